@@ -1,0 +1,35 @@
+"""Wrist wrenches in any frame, with their convention, and the joint torques they cause."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from wrench_tools.errors import WrenchToolsError
+
+if TYPE_CHECKING:
+    from wrench_tools.robot.robot import Robot
+    from wrench_tools.spatial.convention import Convention
+    from wrench_tools.spatial.pose import Pose
+    from wrench_tools.spatial.power_check import check_power
+    from wrench_tools.spatial.vectors import Twist, Wrench
+
+__all__ = ["Convention", "Pose", "Robot", "Twist", "Wrench", "WrenchToolsError", "check_power"]
+
+# Loaded on first use: a node on tf2 never pays for Pinocchio.
+_MODULES = {
+    "Convention": "spatial.convention",
+    "Pose": "spatial.pose",
+    "Robot": "robot.robot",
+    "Twist": "spatial.vectors",
+    "Wrench": "spatial.vectors",
+    "check_power": "spatial.power_check",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

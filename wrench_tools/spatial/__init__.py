@@ -1,0 +1,1 @@
+"""Poses, wrenches, twists and conventions, for one sample or a batch."""

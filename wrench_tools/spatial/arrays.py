@@ -1,0 +1,43 @@
+"""Turning what a caller passed into checked arrays."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wrench_tools.errors import WrenchToolsError
+
+Array: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
+
+
+def checked(what: str, value: ArrayLike, *shape: int) -> Array:
+    """Return a finite float copy whose last axes have this shape; those before are the batch."""
+    try:
+        array = np.array(value, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise WrenchToolsError(f"{what} must be numbers: {error}") from error
+    if shape and array.shape[-len(shape) :] != shape:
+        wanted = ", ".join(map(str, shape))
+        raise WrenchToolsError(f"{what} must have the shape (..., {wanted}), not {array.shape}")
+    if not np.isfinite(array).all():
+        raise WrenchToolsError(f"{what} holds NaN or infinity")
+    return array
+
+
+def common_batch(*shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """Return the batch shape that these broadcast to."""
+    try:
+        return np.broadcast_shapes(*shapes)
+    except ValueError as error:
+        sizes = " and ".join(map(str, shapes))
+        raise WrenchToolsError(f"batches of the shapes {sizes} do not match") from error
+
+
+def turned(rotation: Array, vector: Array) -> Array:
+    """Return R v over any batch."""
+    return np.einsum("...ij,...j->...i", rotation, vector)
+
+
+def skew(vector: Array) -> Array:
+    """Return the matrix [p]× for which [p]× f = p × f."""
+    return np.cross(np.eye(3), vector[..., None, :])

@@ -1,0 +1,80 @@
+"""`Pose` and `Wrench` as plain tuples: the fast path, for one live sample at a time.
+
+NumPy spends more on starting a 3×3 product than Python does on all of it. Apart from
+`quaternion_of`, these functions also take a column of samples in place of each float.
+"""
+
+from collections.abc import Sequence
+from math import sqrt
+from typing import Any
+
+FlatPose = Sequence[Any]  # the rotation's nine numbers by rows, then the position
+Six = Sequence[Any]  # force, then torque
+
+LARGEST = 1e30  # `abs(x) < LARGEST` refuses NaN, and whatever could overflow further on
+IDENTITY: FlatPose = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
+
+
+def rotation_of(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, ...]:
+    """Return the nine numbers of a quaternion's rotation, whatever the quaternion's length."""
+    s = 2.0 / (x * x + y * y + z * z + w * w)
+    return (
+        1.0 - s * (y * y + z * z), s * (x * y - z * w), s * (x * z + y * w),
+        s * (x * y + z * w), 1.0 - s * (x * x + z * z), s * (y * z - x * w),
+        s * (x * z - y * w), s * (y * z + x * w), 1.0 - s * (x * x + y * y),
+    )  # fmt: skip
+
+
+def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
+    """Return the rotation as x, y, z, w."""
+    a, b, c, d, e, f, g, h, i = pose[:9]
+    # Each row is the quaternion times four of its own components; the largest loses no digits.
+    rows = (
+        (1 + a - e - i, b + d, c + g, h - f),
+        (b + d, 1 - a + e - i, f + h, c - g),
+        (c + g, f + h, 1 - a - e + i, d - b),
+        (h - f, c - g, d - b, 1 + a + e + i),
+    )
+    best = max(range(4), key=lambda k: rows[k][k])
+    length = 2 * sqrt(rows[best][best])
+    return tuple(value / length for value in rows[best])
+
+
+def turn(a_T_b: FlatPose, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
+    """Return a free vector's components in a."""
+    a, b, c, d, e, f, g, h, i, _, _, _ = a_T_b
+    return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+
+
+def compose(a_T_b: FlatPose, b_T_c: FlatPose) -> FlatPose:
+    """Return `a_T_c`."""
+    a, d, g = turn(a_T_b, *b_T_c[0:9:3])
+    b, e, h = turn(a_T_b, *b_T_c[1:9:3])
+    c, f, i = turn(a_T_b, *b_T_c[2:9:3])
+    x, y, z = turn(a_T_b, *b_T_c[9:])
+    return a, b, c, d, e, f, g, h, i, x + a_T_b[9], y + a_T_b[10], z + a_T_b[11]
+
+
+def rotate(a_T_b: FlatPose, wrench_in_b: Six) -> Six:
+    """Change the axes only."""
+    fx, fy, fz, nx, ny, nz = wrench_in_b
+    return turn(a_T_b, fx, fy, fz) + turn(a_T_b, nx, ny, nz)
+
+
+def transform(a_T_b: FlatPose, wrench_in_b: Six) -> Six:
+    """Change the axes and the point."""
+    a, b, c, d, e, f, g, h, i, px, py, pz = a_T_b
+    x, y, z, nx, ny, nz = wrench_in_b
+    fx, fy, fz = a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
+    return (
+        fx, fy, fz,
+        a * nx + b * ny + c * nz + py * fz - pz * fy,
+        d * nx + e * ny + f * nz + pz * fx - px * fz,
+        g * nx + h * ny + i * nz + px * fy - py * fx,
+    )  # fmt: skip
+
+
+def scale(wrench: Six, force: float, torque: float) -> Six:
+    """Multiply the force and the torque by a factor each."""
+    fx, fy, fz, nx, ny, nz = wrench
+    return fx * force, fy * force, fz * force, nx * torque, ny * torque, nz * torque

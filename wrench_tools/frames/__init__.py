@@ -1,0 +1,1 @@
+"""Where a frame was at a time."""

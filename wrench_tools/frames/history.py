@@ -1,0 +1,106 @@
+"""The recent values of one joint or one transform, and which times they can answer for."""
+
+from bisect import bisect_left
+from typing import Generic, TypeVar
+
+from wrench_tools.errors import SampleError
+from wrench_tools.frames.source import Timing
+
+Value = TypeVar("Value")
+
+LENGTH = 2048  # two seconds at 1 kHz
+_REORDERING = 500_000_000  # a message is never this late: time itself went back
+
+
+class History(Generic[Value]):
+    """Values in the order of their stamps. At least the last `length` are kept."""
+
+    def __init__(self, name: str, timing: Timing, length: int = LENGTH) -> None:
+        self.name, self.length, self._timing = name, length, timing
+        self.stamps: list[int] = []
+        self.values: list[Value] = []
+        self._arrived = 0
+
+    def add(self, stamp: int, value: Value) -> bool:
+        """Store a value. Return whether all that was stored before still holds."""
+        stamps, values, intact = self.stamps, self.values, True
+        if len(stamps) >= 2 * self.length:
+            del stamps[: -self.length], values[: -self.length]
+        index = len(stamps)
+        if index and stamp <= stamps[-1]:
+            index = bisect_left(stamps, stamp)
+            if stamps[-1] - stamp > _REORDERING:  # also ends the reign of a stamp from the future
+                del stamps[index:], values[index:]
+                intact = False
+            elif stamps[index] == stamp:
+                intact, values[index] = values[index] == value, value
+                return intact
+        if index == len(stamps):
+            self._arrived = self._timing.now
+        stamps.insert(index, stamp)
+        values.insert(index, value)
+        return intact
+
+    def rewind(self) -> None:
+        """The simulation's clock went back: forget a history that now lies in the future."""
+        if self.stamps and self.stamps[-1] > self._timing.now:
+            del self.stamps[:], self.values[:]
+        self._arrived = min(self._arrived, self._timing.now)
+
+    def time_for(self, time: int) -> int:
+        """Return the time to look up for a sample: its own, or the newest if that is asked for."""
+        timing = self._timing
+        if not self.stamps:
+            raise SampleError("no pose", f"{self.name} has not been published", may_arrive=True)
+        if time and not timing.latest:
+            return time
+        newest = self.stamps[-1]
+        if self._arrived > timing.now and self.stamps[0] <= time <= newest:
+            return time  # the sample was held back, and "latest" has moved on since it came
+        age = time - newest
+        if not time or age < -timing.timeout:  # the stamps tell nothing
+            age = timing.now - self._arrived
+        elif age > timing.timeout:  # the pose is old, unless the sample's clock runs ahead
+            age = min(age, abs(timing.stamp_now() - newest))
+        if age > timing.timeout:
+            raise SampleError(
+                "stale pose",
+                f"the latest pose of {self.name} is {age / 1e9:.3f} s old. "
+                "Has its publisher stopped? If it is only slow, raise tf_timeout",
+            )
+        return newest
+
+    def around(self, time: int) -> tuple[Value, Value, float]:
+        """Return the values before and after a time, and how far it lies between them."""
+        stamps = self.stamps
+        index = bisect_left(stamps, time)
+        if index == len(stamps):
+            raise self._too_new(time - stamps[-1])
+        if stamps[index] == time:
+            return self.values[index], self.values[index], 0.0
+        if index == 0:
+            raise SampleError(
+                "no pose",
+                f"the sample is {(stamps[0] - time) / 1e9:.3f} s older than the first pose of "
+                f"{self.name}. If this lasts, the sensor and the robot stamp with different clocks",
+            )
+        gap = stamps[index] - stamps[index - 1]
+        if gap > self._timing.max_gap:
+            raise SampleError(
+                "gap in the poses",
+                f"{self.name} was silent for {gap / 1e9:.3f} s, and no pose is invented in a gap. "
+                "If it is always that slow, raise max_pose_gap",
+                may_arrive=True,
+            )
+        return self.values[index - 1], self.values[index], (time - stamps[index - 1]) / gap
+
+    def _too_new(self, lead: int) -> SampleError:
+        return SampleError(
+            "stale pose",
+            lambda: (
+                f"the newest pose of {self.name} is {lead / 1e9:.3f} s older than the sample. Has "
+                "its publisher stopped, or do the clocks differ? If it is only slow, raise "
+                "tf_timeout"
+            ),
+            may_arrive=True,
+        )

@@ -1,0 +1,89 @@
+"""What every source of poses offers. Times are nanoseconds; time 0 asks for the latest pose."""
+
+import time
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+from wrench_tools.errors import SampleError, suggestion
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.flat import FlatPose
+
+
+@dataclass
+class Timing:
+    """The rules for matching a sample with a pose, and the present time.
+
+    `now` never steps unless a simulation does; `stamp_now` reads the clock that stamps come from.
+    """
+
+    latest: bool = False
+    timeout: int = 100_000_000
+    max_gap: int = 250_000_000
+    now: int = 0
+    stamp_now: Callable[[], int] = time.time_ns
+
+
+class Chain(NamedTuple):
+    """The way from one frame to another. `at(time)` raises `SampleError` if it has no pose."""
+
+    at: Callable[[Any], FlatPose]
+    fixed: FlatPose | None = None
+
+    @classmethod
+    def rigid(cls, pose: FlatPose) -> "Chain":
+        return cls(lambda _: pose, pose)
+
+    def then(self, other: "Chain") -> "Chain":
+        """Join `a_T_b` and `b_T_c`."""
+        if self.fixed and other.fixed:
+            return Chain.rigid(flat.compose(self.fixed, other.fixed))
+        return Chain(lambda time: flat.compose(self.at(time), other.at(time)))
+
+
+class PoseSource(Protocol):
+    timing: Timing
+
+    @property
+    def version(self) -> int:
+        """A number that changes whenever the chains handed out so far become void."""
+
+    def frames(self) -> Collection[str]: ...
+
+    def chain(self, target: str, source: str) -> Chain:
+        """Return the chain that gives `target_T_source`."""
+
+
+class UnknownFrame(SampleError):
+    def __init__(self, frame: str, where: str, known: Callable[[], Collection[str]]) -> None:
+        self.frame = frame
+        super().__init__(
+            "unknown frame",
+            lambda: f"no frame {frame!r} in {where}. {suggestion(frame, known())}",
+            may_arrive=True,
+        )
+
+
+def lineage(parents: Mapping[str, str], frame: str) -> list[str]:
+    """Return the frame, its parent, and so on up to the root."""
+    line = [frame]
+    while line[-1] in parents:
+        line.append(parents[line[-1]])
+        if len(line) > len(parents) + 1:
+            raise SampleError("frames in a loop", f"the parents of {frame!r} form a loop")
+    return line
+
+
+def branches(parents: Mapping[str, str], target: str, source: str) -> tuple[list[str], list[str]]:
+    """Return the frames from each of the two up to their common ancestor, which is left out."""
+    above_target, above_source = lineage(parents, target), lineage(parents, source)
+    if above_target[-1] != above_source[-1]:
+        raise SampleError(
+            "frames not connected",
+            f"{target!r} hangs from {above_target[-1]!r} and {source!r} from "
+            f"{above_source[-1]!r}. Is a joint or a transform between them not published?",
+            may_arrive=True,
+        )
+    while above_target and above_source and above_target[-1] == above_source[-1]:
+        del above_target[-1], above_source[-1]
+    return above_target, above_source

@@ -1,0 +1,1 @@
+"""The rigid model of a robot, on Pinocchio."""

@@ -1,0 +1,162 @@
+"""Pinocchio's model of a URDF, on plain arrays. Nothing here checks its numbers: `Robot` does.
+
+Joint vectors follow `Tree.joints`, which leaves out mimic followers. Six numbers are force first.
+"""
+
+import os
+import re
+import tempfile
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
+from wrench_tools.frames.source import branches, lineage
+from wrench_tools.robot.urdf import Description, Inertial
+from wrench_tools.spatial.arrays import Array
+
+pin: Any = import_optional("pinocchio", "pip install pin, or rosdep install")
+
+GRAVITY = (0.0, 0.0, -9.81)
+
+
+class Tree:
+    def __init__(self, description: Description, gravity: ArrayLike = GRAVITY) -> None:
+        self.description = description
+        self.model = _build(description.xml)
+        self.parents = {link: joint.parent for link, joint in description.joint_above.items()}
+        self.root = next(link for link in description.links if link not in self.parents)
+        # By type too: a joint may have the name of a link.
+        self._frames = {
+            frame.name: index
+            for index, frame in enumerate(self.model.frames)
+            if frame.type == pin.BODY
+        }
+        if loose := [link for link in description.links if link not in self._frames]:
+            raise WrenchToolsError(
+                f"link {loose[0]!r} is part of a loop, but a URDF must be a tree"
+            )
+        self.data = self.model.createData()
+        self.set_gravity(gravity)
+
+        by_name = {joint.name: joint for joint in description.joint_above.values()}
+        self.moving = {name: by_name[name] for name in list(self.model.names)[1:]}
+        self.joints = tuple(name for name, joint in self.moving.items() if joint.leader is None)
+        self.effort_limits = np.array([self.moving[name].effort for name in self.joints])
+        self._couple()
+
+    def _couple(self) -> None:
+        """Find G and q₀ such that all of Pinocchio's joints are G q + q₀."""
+        self.coupled = len(self.joints) < len(self.moving)
+        self.coupling = np.zeros((len(self.moving), len(self.joints)))
+        self._offsets = np.zeros(len(self.moving))
+        self.driver: dict[str, int] = {}
+        for row, (name, joint) in enumerate(self.moving.items()):
+            factor = 1.0
+            while joint.leader is not None:
+                self._offsets[row] += factor * joint.offset
+                factor *= joint.multiplier
+                joint = self.moving[joint.leader]
+            self.driver[name] = self.joints.index(joint.name)
+            self.coupling[row, self.driver[name]] = factor
+
+    def all_positions(self, q: Array) -> Array:
+        return self.coupling @ q + self._offsets if self.coupled else q
+
+    def all_rates(self, v: Array) -> Array:
+        return self.coupling @ v if self.coupled else v
+
+    def on_leaders(self, per_joint: Array) -> Array:
+        """Move the followers' share, along the last axis, to their leaders. Always a new array."""
+        return per_joint @ self.coupling if self.coupled else per_joint.copy()
+
+    def set_gravity(self, gravity_in_root: ArrayLike) -> None:
+        self.model.gravity = pin.Motion(np.asarray(gravity_in_root, dtype=float), np.zeros(3))
+
+    def frame(self, link: str) -> int:
+        """Return Pinocchio's index for a link."""
+        if link not in self._frames:
+            raise WrenchToolsError(
+                f"no frame {link!r} in the robot {self.description.name!r}. "
+                + suggestion(str(link), self._frames)
+            )
+        return self._frames[link]
+
+    def joints_between(self, target: str, source: str) -> list[int]:
+        """Return the indices of the joints that move one link against the other."""
+        up, down = branches(self.parents, target, source)
+        names = (self.description.joint_above[link].name for link in up + down)
+        return sorted({self.driver[name] for name in names if name in self.driver})
+
+    def links_from(self, link: str) -> list[str]:
+        """Return the link and all that hang from it."""
+        return [each for each in self._frames if link in lineage(self.parents, each)]
+
+    def placement(self, q: Array, target: int, source: int) -> Any:
+        """Return `target_T_source` as Pinocchio's SE3."""
+        model, data = self.model, self.data
+        pin.forwardKinematics(model, data, self.all_positions(q))
+        root_T_target = pin.updateFramePlacement(model, data, target)
+        return root_T_target.actInv(pin.updateFramePlacement(model, data, source))
+
+    def jacobian(self, q: Array, frame: int) -> Array:
+        """Return the link's Jacobian in its own axes, about its own origin, linear rows first."""
+        full = pin.computeFrameJacobian(self.model, self.data, self.all_positions(q), frame)
+        full = full.reshape(6, -1)  # Pinocchio hands a single column over as a vector
+        return full @ self.coupling if self.coupled else full
+
+    def gravity_torques(self, q: Array) -> Array:
+        torques = pin.computeGeneralizedGravity(self.model, self.data, self.all_positions(q))
+        return self.on_leaders(torques)
+
+    def coriolis_torques(self, q: Array, v: Array) -> Array:
+        both = pin.nonLinearEffects(self.model, self.data, self.all_positions(q), self.all_rates(v))
+        return self.on_leaders(both) - self.gravity_torques(q)
+
+    def bodies(self, links: Iterable[str]) -> list[tuple[int, Any]]:
+        """Return these links' inertias, summed over each of Pinocchio's joints, in its frame."""
+        by_joint: dict[int, Any] = {}
+        for link in links:
+            frame = self.model.frames[self.frame(link)]
+            inertia = frame.placement.act(spatial_inertia(self.description.links[link]))
+            by_joint[frame.parentJoint] = inertia + by_joint.get(frame.parentJoint, _NOTHING)
+        return list(by_joint.items())
+
+    def weight(self, q: Array, bodies: Sequence[tuple[int, Any]], frame: int) -> Array:
+        """Return the weight of some bodies in a link's axes, about its origin."""
+        model, data = self.model, self.data
+        pin.forwardKinematics(model, data, self.all_positions(q))
+        in_root = sum((data.oMi[joint].act(inertia) for joint, inertia in bodies), _NOTHING)
+        root_T_link = pin.updateFramePlacement(model, data, frame)
+        return np.array(root_T_link.actInv(in_root * model.gravity).vector)
+
+
+_NOTHING = pin.Inertia.Zero()
+
+
+def spatial_inertia(inertial: Inertial) -> Any:
+    """Return a link's inertia in the link's frame."""
+    xx, xy, yy, xz, yz, zz = inertial.xx_xy_yy_xz_yz_zz
+    turn = pin.rpy.rpyToMatrix(*inertial.rpy)
+    tensor = turn @ np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]]) @ turn.T
+    inertia = pin.Inertia.Zero()  # its constructor refuses what the model check should report
+    inertia.mass, inertia.lever, inertia.inertia = inertial.mass, np.array(inertial.xyz), tensor
+    return inertia
+
+
+def _build(xml: str) -> Any:
+    """Parse with urdfdom, which gives its reasons on the standard error stream alone."""
+    with tempfile.TemporaryFile() as log:
+        stderr = os.dup(2)
+        os.dup2(log.fileno(), 2)
+        try:
+            return pin.buildModelFromXML(xml)
+        except (ValueError, RuntimeError) as error:
+            log.seek(0)
+            reasons = re.findall(r"Error:\s+(.*)", log.read().decode(errors="replace"))
+            raise WrenchToolsError(f"bad URDF: {'; '.join(reasons) or error}") from error
+        finally:
+            os.dup2(stderr, 2)
+            os.close(stderr)

@@ -1,0 +1,166 @@
+"""The serialized form of the three messages that come a thousand times a second.
+
+Building a message object costs more than all the arithmetic on it, so these are read and written
+as bytes: plain CDR, in which a four-byte header gives the byte order and every number is aligned
+to its own size, counted from the end of that header. Stamps are nanoseconds.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from struct import Struct, pack, unpack_from
+from struct import error as StructError
+from typing import NamedTuple
+
+from wrench_tools.errors import SampleError
+
+SECOND = 1_000_000_000
+_LITTLE_ENDIAN = b"\x00\x01\x00\x00"
+_MALFORMED = (StructError, KeyError, IndexError, ValueError)
+
+
+class _Layouts(NamedTuple):
+    order: str
+    size: Struct
+    header: Struct
+    six: Struct
+    seven: Struct
+
+
+_LAYOUTS = {
+    mark: _Layouts(order, *(Struct(order + fields) for fields in ("I", "iII", "6d", "7d")))
+    for mark, order in ((b"\x00\x00", ">"), (b"\x00\x01", "<"))
+}
+
+Transform = tuple[int, str, str, Sequence[float]]  # stamp, parent, child, x y z qx qy qz qw
+
+
+class JointSample(NamedTuple):
+    stamp: int
+    names: tuple[str, ...]
+    position: Sequence[float]
+    velocity: Sequence[float]
+    effort: Sequence[float]
+
+
+def read_wrench(data: bytes) -> tuple[int, str, Sequence[float]]:
+    """Return a `WrenchStamped` as its stamp, its frame, and force then torque."""
+    try:
+        layouts = _LAYOUTS[data[:2]]
+        stamp, frame, at = _header(data, 4, layouts)
+        at += (4 - at) % 8
+        _check_end(data, at + 48)
+        return stamp, frame, layouts.six.unpack_from(data, at)
+    except _MALFORMED as error:
+        raise _unreadable("geometry_msgs/WrenchStamped", data) from error
+
+
+def read_transforms(data: bytes) -> list[Transform]:
+    """Return the transforms of a `TFMessage`."""
+    try:
+        layouts = _LAYOUTS[data[:2]]
+        transforms: list[Transform] = []
+        at = 8
+        for _ in range(layouts.size.unpack_from(data, 4)[0]):
+            stamp, parent, at = _header(data, at, layouts)
+            child, at = _text(data, at, layouts)
+            at += (4 - at) % 8
+            transforms.append((stamp, parent, child, layouts.seven.unpack_from(data, at)))
+            at += 56
+        _check_end(data, at)
+        return transforms
+    except _MALFORMED as error:
+        raise _unreadable("tf2_msgs/TFMessage", data) from error
+
+
+def read_joint_state(data: bytes) -> JointSample:
+    """Return a `JointState`. Its arrays may differ in length, as the sender left them."""
+    try:
+        layouts = _LAYOUTS[data[:2]]
+        stamp, _, at = _header(data, 4, layouts)
+        at += -at % 4
+        (count,) = layouts.size.unpack_from(data, at)
+        at += 4
+        names = []
+        for _ in range(count):
+            name, at = _text(data, at, layouts)
+            names.append(name)
+        arrays = []
+        for _ in range(3):
+            at += -at % 4
+            (count,) = layouts.size.unpack_from(data, at)
+            at += 4
+            if count:  # an empty array is not aligned
+                at += (4 - at) % 8
+            arrays.append(unpack_from(f"{layouts.order}{count}d", data, at))
+            at += 8 * count
+        _check_end(data, at)
+        return JointSample(stamp, tuple(names), *arrays)
+    except _MALFORMED as error:
+        raise _unreadable("sensor_msgs/JointState", data) from error
+
+
+def wrench_writer(frame: str) -> Callable[[int, Sequence[float]], bytes]:
+    """Return a function from a stamp and six numbers to a `WrenchStamped` in this frame."""
+    middle = _padded(_texts(frame), 8)
+    fill = Struct(f"<4siI{len(middle)}s6d").pack
+    return lambda stamp, six: fill(_LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, middle, *six)
+
+
+def write_transform(stamp: int, parent: str, child: str, xyz_xyzw: Sequence[float]) -> bytes:
+    """Return a `TFMessage` that holds one transform."""
+    start = pack("<IiI", 1, *divmod(stamp, SECOND)) + _texts(parent, child)
+    return _LITTLE_ENDIAN + _padded(start, 8) + pack("<7d", *xyz_xyzw)
+
+
+def write_efforts(
+    stamp: int,
+    frame: str,
+    names: tuple[str, ...],
+    position: Sequence[float],
+    effort: Sequence[float],
+) -> bytes:
+    """Return a `JointState` with positions and efforts for at least one joint."""
+    middle, layout = _efforts_layout(frame, names)
+    seconds, rest = divmod(stamp, SECOND)
+    return layout.pack(_LITTLE_ENDIAN, seconds, rest, middle, *position, 0, len(names), *effort)
+
+
+@lru_cache(maxsize=8)
+def _efforts_layout(frame: str, names: tuple[str, ...]) -> tuple[bytes, Struct]:
+    count = pack("<I", len(names))
+    middle = _padded(_texts(frame) + count + _texts(*names) + count, 8)
+    return middle, Struct(f"<4siI{len(middle)}s{len(names)}dII{len(names)}d")
+
+
+def _texts(*texts: str) -> bytes:
+    encoded = (text.encode() + b"\0" for text in texts)
+    return b"".join(_padded(pack("<I", len(text)) + text, 4) for text in encoded)
+
+
+def _padded(data: bytes, size: int) -> bytes:
+    return data + bytes(-len(data) % size)
+
+
+def _header(data: bytes, at: int, layouts: _Layouts) -> tuple[int, str, int]:
+    seconds, rest, size = layouts.header.unpack_from(data, at)
+    stamp, end = seconds * SECOND + rest, at + 12 + size
+    if data[end - 1] or stamp >= 2**31 * SECOND:
+        raise ValueError("no header")
+    return stamp, data[at + 12 : end - 1].decode(), end
+
+
+def _text(data: bytes, at: int, layouts: _Layouts) -> tuple[str, int]:
+    at += -at % 4 + 4
+    end = at + layouts.size.unpack_from(data, at - 4)[0]
+    if data[end - 1]:
+        raise ValueError("no string")
+    return data[at : end - 1].decode(), end
+
+
+def _check_end(data: bytes, end: int) -> None:
+    if not 0 <= len(data) - end < 4:  # a sender may pad to four bytes
+        raise ValueError("wrong length")
+
+
+def _unreadable(kind: str, data: bytes) -> SampleError:
+    return SampleError("unreadable message", f"{len(data)} bytes arrived that are no {kind}")

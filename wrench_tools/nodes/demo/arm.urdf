@@ -1,0 +1,178 @@
+<?xml version="1.0"?>
+<!-- A six-joint arm with a wrist sensor and a 1.2 kg tool that sits off its axis. -->
+<robot name="demo_arm">
+  <material name="light"><color rgba="0.8 0.8 0.82 1"/></material>
+  <material name="dark"><color rgba="0.25 0.27 0.3 1"/></material>
+  <material name="blue"><color rgba="0.1 0.45 0.8 1"/></material>
+  <material name="orange"><color rgba="0.9 0.5 0.1 1"/></material>
+
+  <link name="world"/>
+  <joint name="mount" type="fixed">
+    <parent link="world"/>
+    <child link="base_link"/>
+    <origin xyz="0 0 0"/>
+  </joint>
+  <link name="base_link">
+    <inertial>
+      <origin xyz="0 0 0.05"/>
+      <mass value="4"/>
+      <inertia ixx="0.009733" ixy="0" ixz="0" iyy="0.009733" iyz="0" izz="0.0128"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.05"/>
+      <geometry><cylinder radius="0.08" length="0.1"/></geometry>
+      <material name="dark"/>
+    </visual>
+  </link>
+
+  <joint name="shoulder_pan" type="revolute">
+    <parent link="base_link"/>
+    <child link="shoulder_link"/>
+    <origin xyz="0 0 0.1"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+  </joint>
+  <link name="shoulder_link">
+    <inertial>
+      <origin xyz="0 0 0.05"/>
+      <mass value="3"/>
+      <inertia ixx="0.0052" ixy="0" ixz="0" iyy="0.0052" iyz="0" izz="0.0054"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.05"/>
+      <geometry><cylinder radius="0.06" length="0.1"/></geometry>
+      <material name="light"/>
+    </visual>
+  </link>
+
+  <joint name="shoulder_lift" type="revolute">
+    <parent link="shoulder_link"/>
+    <child link="upper_arm_link"/>
+    <origin xyz="0 0 0.1"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+  </joint>
+  <link name="upper_arm_link">
+    <inertial>
+      <origin xyz="0 0 0.2"/>
+      <mass value="4"/>
+      <inertia ixx="0.05583" ixy="0" ixz="0" iyy="0.05583" iyz="0" izz="0.005"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.2"/>
+      <geometry><cylinder radius="0.05" length="0.4"/></geometry>
+      <material name="light"/>
+    </visual>
+  </link>
+
+  <joint name="elbow" type="revolute">
+    <parent link="upper_arm_link"/>
+    <child link="forearm_link"/>
+    <origin xyz="0 0 0.4"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-3.14" upper="3.14" effort="60" velocity="3"/>
+  </joint>
+  <link name="forearm_link">
+    <inertial>
+      <origin xyz="0 0 0.125"/>
+      <mass value="2"/>
+      <inertia ixx="0.01122" ixy="0" ixz="0" iyy="0.01122" iyz="0" izz="0.0016"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.125"/>
+      <geometry><cylinder radius="0.04" length="0.25"/></geometry>
+      <material name="light"/>
+    </visual>
+  </link>
+
+  <joint name="wrist_1" type="revolute">
+    <parent link="forearm_link"/>
+    <child link="wrist_1_link"/>
+    <origin xyz="0 0 0.25"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+  </joint>
+  <link name="wrist_1_link">
+    <inertial>
+      <origin xyz="0 0 0.05"/>
+      <mass value="0.8"/>
+      <inertia ixx="0.0009117" ixy="0" ixz="0" iyy="0.0009117" iyz="0" izz="0.00049"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.05"/>
+      <geometry><cylinder radius="0.035" length="0.1"/></geometry>
+      <material name="dark"/>
+    </visual>
+  </link>
+
+  <joint name="wrist_2" type="revolute">
+    <parent link="wrist_1_link"/>
+    <child link="wrist_2_link"/>
+    <origin xyz="0 0 0.1"/>
+    <axis xyz="0 1 0"/>
+    <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+  </joint>
+  <link name="wrist_2_link">
+    <inertial>
+      <origin xyz="0 0 0.03"/>
+      <mass value="0.6"/>
+      <inertia ixx="0.0003637" ixy="0" ixz="0" iyy="0.0003637" iyz="0" izz="0.0003675"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.03"/>
+      <geometry><cylinder radius="0.035" length="0.06"/></geometry>
+      <material name="light"/>
+    </visual>
+  </link>
+
+  <joint name="wrist_3" type="revolute">
+    <parent link="wrist_2_link"/>
+    <child link="flange"/>
+    <origin xyz="0 0 0.06"/>
+    <axis xyz="0 0 1"/>
+    <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+  </joint>
+  <link name="flange">
+    <inertial>
+      <origin xyz="0 0 0.015"/>
+      <mass value="0.3"/>
+      <inertia ixx="0.0001144" ixy="0" ixz="0" iyy="0.0001144" iyz="0" izz="0.0001838"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.015"/>
+      <geometry><cylinder radius="0.035" length="0.03"/></geometry>
+      <material name="dark"/>
+    </visual>
+  </link>
+
+  <!-- The sensor measures what passes through this joint: all that follows is its load. -->
+  <joint name="sensor_joint" type="fixed">
+    <parent link="flange"/>
+    <child link="sensor"/>
+    <origin xyz="0 0 0.03" rpy="0 0 0.7854"/>
+  </joint>
+  <link name="sensor">
+    <inertial>
+      <origin xyz="0.02 -0.01 0.06"/>
+      <mass value="1.2"/>
+      <inertia ixx="0.0022" ixy="0" ixz="0" iyy="0.0025" iyz="0" izz="0.0009"/>
+    </inertial>
+    <visual>
+      <origin xyz="0 0 0.01"/>
+      <geometry><cylinder radius="0.04" length="0.02"/></geometry>
+      <material name="blue"/>
+    </visual>
+    <visual>
+      <origin xyz="0.02 -0.01 0.085"/>
+      <geometry><box size="0.07 0.05 0.13"/></geometry>
+      <material name="orange"/>
+    </visual>
+  </link>
+
+  <joint name="tcp_joint" type="fixed">
+    <parent link="sensor"/>
+    <child link="tcp"/>
+    <origin xyz="0.02 -0.01 0.15"/>
+  </joint>
+  <link name="tcp"/>
+</robot>

@@ -1,0 +1,91 @@
+"""What a node says about itself, on /diagnostics and in its log."""
+
+from collections.abc import Callable
+from math import inf
+from time import monotonic
+from typing import NamedTuple
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+
+from wrench_tools.pipeline.lane import Tally
+
+_PERIOD = 1.0
+_LINGER = 0.7  # seconds a problem stays on show after it was last seen
+_LOG_PERIOD = 10.0
+_HARMLESS = {"no velocity", "clock went back"}
+
+
+class _Problem(NamedTuple):
+    words: object
+    until: float
+    level: bytes
+
+
+class Health:
+    """One status for the node: its present problems, and the count of every sample."""
+
+    def __init__(self, node: Node) -> None:
+        self.tallies: list[Tally] = []
+        self.details: Callable[[], dict[str, str]] = dict
+        self._node = node
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
+        self._problems: dict[str, _Problem] = {}
+        self._shown: dict[str, bytes] = {}
+        self._logged: dict[str, float] = {}
+        self._last_passed: dict[Tally, tuple[int, float]] = {}
+        self._next = 0.0
+
+    def report(self, cause: str, words: object, level: bytes = DiagnosticStatus.WARN) -> None:
+        """Show a problem for a moment. Report it again at each tick for as long as it lasts."""
+        self._problems[cause] = _Problem(words, monotonic() + _LINGER, level)
+
+    def update(self) -> None:
+        now = monotonic()
+        for tally in self.tallies:
+            self._collect(tally, now)
+        self._problems = {cause: each for cause, each in self._problems.items() if each.until > now}
+        for cause, problem in self._problems.items():
+            if now >= self._logged.get(cause, 0.0):
+                self._logged[cause] = inf if cause in _HARMLESS else now + _LOG_PERIOD
+                self._node.get_logger().warning(f"{cause}: {problem.words}")
+        levels = {cause: problem.level for cause, problem in self._problems.items()}
+        if levels != self._shown or now >= self._next:
+            self._shown, self._next = levels, now + _PERIOD
+            self._publish()
+
+    def _collect(self, tally: Tally, now: float) -> None:
+        count, when = self._last_passed.get(tally, (0, -inf))
+        if tally.published != count:
+            when = now
+            self._last_passed[tally] = tally.published, now
+        level = DiagnosticStatus.WARN if now - when < _LINGER else DiagnosticStatus.ERROR
+        for cause, error in tally.news.items():
+            self.report(cause, error, DiagnosticStatus.OK if cause in _HARMLESS else level)
+        tally.news.clear()
+
+    def _publish(self) -> None:
+        values = self.details()
+        for tally in self.tallies:
+            dropped = tally.dropped.total()
+            values |= {
+                f"{tally.name}: received": str(tally.received),
+                f"{tally.name}: published": str(tally.published),
+                f"{tally.name}: waiting": str(tally.received - tally.published - dropped),
+                f"{tally.name}: dropped": str(dropped),
+            }
+            values |= {f"{tally.name}: dropped, {c}": str(n) for c, n in tally.dropped.items()}
+        problems = sorted(self._problems.items(), key=lambda item: item[1].level, reverse=True)
+        name = self._node.get_fully_qualified_name()
+        message = DiagnosticArray()
+        message.header.stamp = self._node.get_clock().now().to_msg()
+        message.status = [
+            DiagnosticStatus(
+                level=problems[0][1].level if problems else DiagnosticStatus.OK,
+                name=name,
+                hardware_id=name,
+                message=" | ".join(f"{cause}: {each.words}" for cause, each in problems) or "OK",
+                values=[KeyValue(key=key, value=value) for key, value in values.items()],
+            )
+        ]
+        self._publisher.publish(message)

@@ -1,0 +1,70 @@
+"""A wait set in place of rclpy's executor, which alone costs more than a 1 kHz budget.
+
+This is the only file that uses rclpy beyond its public API. The calls are the ones that rclpy's own
+`executors.py` makes; docs/performance.md lists the distributions they were read against.
+"""
+
+from collections.abc import Callable
+from time import monotonic_ns, sleep
+from typing import Any
+
+from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
+from rclpy.node import Node
+from rclpy.subscription import Subscription
+
+_TURN = range(100)  # messages from one topic before the others get their turn
+
+
+class Loop:
+    """Serves a node's subscriptions at once, and its services at each tick. It has no timers."""
+
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._subscriptions: list[Subscription] = []
+        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None]]] = []
+        self._wait_set: Any = None
+        self.served_last: Subscription | None = None  # its messages need the others' first
+
+    def refresh(self) -> None:
+        """Notice subscriptions that were made or destroyed."""
+        current = sorted(self._node.subscriptions, key=lambda each: each is self.served_last)
+        if current != self._subscriptions:
+            self._subscriptions = current
+            self._readers = [(s.handle, s.msg_type, s.raw, s.callback) for s in current]
+            self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
+
+    def run(self, tick: Callable[[], float | None]) -> None:
+        """Call `tick` after as many seconds as it last returned, until it returns None."""
+        while (seconds := tick()) is not None:
+            self._answer_requests()
+            self.refresh()
+            end = monotonic_ns() + int(seconds * 1e9)
+            while (left := end - monotonic_ns()) > 0:
+                self._take_messages(left)
+
+    def _take_messages(self, timeout: int) -> None:
+        wait_set, readers = self._wait_set, self._readers
+        if not readers:
+            sleep(timeout / 1e9)  # rcl refuses to wait on nothing
+            return
+        wait_set.clear_entities()
+        for reader in readers:
+            wait_set.add_subscription(reader[0])
+        wait_set.wait(timeout)
+        for index, (handle, kind, raw, callback) in enumerate(readers):
+            if wait_set.is_ready("subscription", index):
+                for _ in _TURN:
+                    taken = handle.take_message(kind, raw)
+                    if taken is None:
+                        break
+                    callback(taken[0])
+
+    def _answer_requests(self) -> None:
+        for service in self._node.services:
+            for _ in _TURN:
+                request, header = service.handle.service_take_request(service.srv_type.Request)
+                if header is None:
+                    break
+                service.send_response(
+                    service.callback(request, service.srv_type.Response()), header
+                )

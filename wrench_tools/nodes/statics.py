@@ -1,0 +1,66 @@
+"""`wrench_statics`: the joint torques of gravity, of motion and of the contact."""
+
+from importlib.util import find_spec
+
+import numpy as np
+from sensor_msgs.msg import JointState
+
+from wrench_tools import cdr
+from wrench_tools.nodes import topics
+from wrench_tools.nodes.wrench_node import WrenchNode
+from wrench_tools.pipeline.settings import Gravity
+from wrench_tools.pipeline.statics import Statics
+from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.spatial.arrays import Array
+
+
+class StaticsNode(WrenchNode):
+    def __init__(self) -> None:
+        super().__init__("wrench_statics")
+        self._publish = {
+            name: topics.offer(self.node, JointState, f"~/{name}").publish
+            for name in ("gravity", "coriolis", "external", "holding")
+        }
+        self._model = self.open_model(lambda state: statics.push_joint_state(state))
+        has_tf = self.values["pose_source"] == "tf2" and find_spec("tf2_ros")
+        poses = ExtendedPoses(self._model, self.open_tf if has_tf else None)
+        statics = Statics(poses, Gravity.of(self.values), self._send)
+        self.add_lanes(statics.joint_lane, statics.wrench_lane)
+        self.health.tallies.append(statics.coriolis)
+        self._intake = self.listen(poses, statics.wrench_lane.push)
+        self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
+        self._loads_version = self._model.version
+
+    def tick(self) -> float:
+        self._warn_of_loads()
+        if self._intake.convention and self._intake.convention.weight == "tared":
+            self.health.report(
+                "tared input",
+                "the wrench was zeroed in one pose, so the torques are right in that pose only",
+            )
+        return super().tick()
+
+    def _send(self, name: str, stamp: int, q: Array, torques: Array) -> None:
+        tree = self._model.tree
+        frame = self._model.prefix + tree.root
+        self._publish[name](
+            cdr.write_efforts(stamp, frame, tree.joints, q.tolist(), torques.tolist())
+        )
+        if name in self._loads:
+            self._loads[name].append(torques)
+
+    def _warn_of_loads(self) -> None:
+        """Judge every sample since the last tick; without a wrench, gravity is the whole load."""
+        loads = self._loads["holding"] or self._loads["gravity"]
+        version, self._loads_version = self._loads_version, self._model.version
+        self._loads = {"gravity": [], "holding": []}
+        if not loads or version != self._model.version:
+            return
+        tree, peaks = self._model.tree, np.abs(loads).max(axis=0)
+        near = [
+            f"{name!r} needs {peak:.1f} of its {limit:g} ({peak / limit:.0%})"
+            for name, peak, limit in zip(tree.joints, peaks, tree.effort_limits, strict=True)
+            if peak / limit > self.values["effort_warning"]
+        ]
+        if near:
+            self.health.report("near the effort limit", ", ".join(near))

@@ -1,0 +1,150 @@
+"""Poses from tf2, with the checks that tf2 leaves out: gaps, staleness and clocks that go back.
+
+tf2 composes and interpolates. Beside it, this keeps each transform's recent history, and hands tf2
+only those on a chain that somebody asked for: most of a cell's tf traffic is of no use here.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tf2_ros
+from geometry_msgs.msg import TransformStamped
+from rclpy.time import Time
+
+from wrench_tools import cdr
+from wrench_tools.errors import SampleError
+from wrench_tools.frames.history import LENGTH, History
+from wrench_tools.frames.source import Chain, Timing, UnknownFrame, branches
+from wrench_tools.spatial.flat import LARGEST, FlatPose, rotation_of
+
+_MOST_FRAMES = 4096
+_SPARE_LENGTH = 256  # of a transform that nobody has asked for yet
+
+
+@dataclass
+class _Edge:
+    parent: str
+    static: bool
+    history: History[Sequence[float]]
+    message: TransformStamped | None = None  # set while tf2 is being told of this transform
+
+
+class Tf2Poses:
+    """A `PoseSource` fed with serialized `TFMessage`s."""
+
+    def __init__(self, timing: Timing) -> None:
+        self.timing, self.version = timing, 0
+        self.parents: dict[str, str] = {}
+        self._edges: dict[str, _Edge] = {}
+        self._buffer = tf2_ros.Buffer()
+
+    def frames(self) -> Collection[str]:
+        return {*self.parents, *self.parents.values()}
+
+    def add(self, data: bytes, static: bool) -> None:
+        bad = None
+        for stamp, parent, child, pose in cdr.read_transforms(data):
+            parent, child = parent.lstrip("/"), child.lstrip("/")
+            x, y, z, qx, qy, qz, qw = pose
+            length = qx * qx + qy * qy + qz * qz + qw * qw
+            sound = abs(length - 1) < 0.01 and x * x + y * y + z * z < LARGEST
+            if sound and parent and child and parent != child:
+                self._add(0 if static else stamp, parent, child, pose, static)
+            else:
+                bad = f"the transform from {parent!r} to {child!r} is no pose: {tuple(pose)}"
+        if bad:
+            raise SampleError("bad transform", bad)
+
+    def rewind(self) -> None:
+        for edge in self._edges.values():
+            edge.history.rewind()
+        self._start_again()
+
+    def chain(self, target: str, source: str) -> Chain:
+        for frame in (source, target):
+            if frame not in self.parents and frame not in self.parents.values():
+                raise UnknownFrame(frame, "tf", self.frames)
+        children = [each for side in branches(self.parents, target, source) for each in side]
+        for child in children:
+            self._tell_tf2_of(child)
+        moving = [self._edges[each].history for each in children if not self._edges[each].static]
+        if not moving:
+            return Chain.rigid(self._look_up(target, source, 0))
+        last: tuple[int, FlatPose] = (-1, ())
+
+        def at(time: int) -> FlatPose:
+            nonlocal last
+            time = min([history.time_for(time) for history in moving])
+            if time != last[0]:
+                for history in moving:
+                    history.around(time)
+                last = time, self._look_up(target, source, time)
+            return last[1]
+
+        return Chain(at)
+
+    def _add(
+        self, stamp: int, parent: str, child: str, pose: Sequence[float], static: bool
+    ) -> None:
+        edge = self._edges.get(child)
+        if edge is None or edge.parent != parent or edge.static != static:
+            if edge and edge.message:
+                self._start_again()
+            self._make_room()
+            history: History[Sequence[float]] = History(f"{child!r}", self.timing, _SPARE_LENGTH)
+            edge = self._edges[child] = _Edge(parent, static, history)
+            self.parents[child] = parent
+        count = len(edge.history.stamps)
+        intact = edge.history.add(stamp, pose)
+        if edge.message is None:
+            return
+        if not intact:
+            self._start_again()
+        elif len(edge.history.stamps) != count:
+            self._set(edge.message, static, stamp, pose)
+
+    def _make_room(self) -> None:
+        if len(self._edges) >= _MOST_FRAMES:
+            spare = [child for child, edge in self._edges.items() if edge.message is None]
+            spare.sort(key=lambda child: (self._edges[child].static, self._last_stamp(child)))
+            for child in spare[: _MOST_FRAMES // 4]:
+                del self._edges[child], self.parents[child]
+
+    def _last_stamp(self, child: str) -> int:
+        return max(self._edges[child].history.stamps[-1:], default=0)
+
+    def _start_again(self) -> None:
+        """tf2 cannot forget one transform, so it gets a new buffer, filled as chains are made."""
+        self._buffer, self.version = tf2_ros.Buffer(), self.version + 1
+        for edge in self._edges.values():
+            edge.message, edge.history.length = None, _SPARE_LENGTH
+
+    def _tell_tf2_of(self, child: str) -> None:
+        edge = self._edges[child]
+        if edge.message is None:
+            history = edge.history
+            edge.message, history.length = TransformStamped(child_frame_id=child), LENGTH
+            edge.message.header.frame_id = edge.parent
+            del history.stamps[:-_SPARE_LENGTH], history.values[:-_SPARE_LENGTH]
+            for stamp, pose in zip(history.stamps, history.values, strict=True):
+                self._set(edge.message, edge.static, stamp, pose)
+
+    def _set(self, message: Any, static: bool, stamp: int, pose: Sequence[float]) -> None:
+        time, p, q = message.header.stamp, message.transform.translation, message.transform.rotation
+        time.sec, time.nanosec = divmod(stamp, cdr.SECOND)
+        p.x, p.y, p.z, x, y, z, w = pose
+        length = (x * x + y * y + z * z + w * w) ** 0.5  # tf2 takes it to be 1
+        q.x, q.y, q.z, q.w = x / length, y / length, z / length, w / length
+        if static:
+            self._buffer.set_transform_static(message, "wrench_tools")
+        else:
+            self._buffer.set_transform(message, "wrench_tools")
+
+    def _look_up(self, target: str, source: str, time: int) -> FlatPose:
+        try:
+            found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=time))
+        except (tf2_ros.TransformException, ValueError) as error:
+            raise SampleError("no pose", f"tf2 says: {error}") from None
+        p, q = found.transform.translation, found.transform.rotation
+        return (*rotation_of(q.x, q.y, q.z, q.w), p.x, p.y, p.z)

@@ -1,0 +1,39 @@
+"""The quality of service of each kind of topic."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.subscription import Subscription
+
+from wrench_tools.errors import WrenchToolsError
+
+DEPTH = 500
+
+
+def latched(depth: int = 1) -> QoSProfile:
+    return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+def listen(node: Node, kind: Any, topic: str, callback: Callable[[bytes], None]) -> Subscription:
+    """Subscribe to serialized messages. Best effort hears both kinds of publisher."""
+    qos = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
+    return _overridable(node.create_subscription, kind, topic, callback, qos, raw=True)
+
+
+def offer(node: Node, kind: Any, topic: str) -> Publisher:
+    """Make a publisher. Reliable serves both kinds of subscriber."""
+    return _overridable(node.create_publisher, kind, topic, QoSProfile(depth=DEPTH))
+
+
+def _overridable(create: Callable[..., Any], kind: Any, topic: str, *rest: Any, **more: Any) -> Any:
+    options = QoSOverridingOptions.with_default_policies()
+    try:
+        return create(kind, topic, *rest, qos_overriding_options=options, **more)
+    except Exception as error:  # rclpy has no common base for a bad name and a bad override
+        raise WrenchToolsError(
+            f"cannot open the topic {topic!r}; check its name and its qos_overrides: {error}"
+        ) from error

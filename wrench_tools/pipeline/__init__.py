@@ -1,0 +1,1 @@
+"""Samples in, samples out, without ROS."""

@@ -1,0 +1,138 @@
+"""The nodes' parameters: their names, defaults and descriptions, and the check of their values."""
+
+import math
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
+from wrench_tools.sensor.presets import PRESETS
+from wrench_tools.spatial.convention import CHOICES
+
+
+@dataclass(frozen=True)
+class Text:
+    """A parameter that holds text. An empty default means "not set"."""
+
+    description: str
+    default: str = ""
+    choices: tuple[str, ...] = ()
+
+    def read(self, name: str, value: object) -> str:
+        if self.choices and value != self.default:
+            return check_choice(name, value, self.choices)
+        if not isinstance(value, str):
+            raise WrenchToolsError(f"{name} is {value!r}; it must be text, so put it in quotes")
+        return value
+
+
+@dataclass(frozen=True)
+class Names:
+    description: str
+    default: tuple[str, ...] = ()
+
+    def read(self, name: str, value: object) -> list[str]:
+        names = [value] if isinstance(value, str) else value
+        if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+            raise WrenchToolsError(f"{name} is {value!r}; it must be a list of names")
+        return [each for each in names if each]  # a parameter file can hold [""], but not []
+
+
+@dataclass(frozen=True)
+class Number:
+    description: str
+    default: float
+    least: float = 0.0
+    most: float = math.inf
+
+    def read(self, name: str, value: object) -> float:
+        if not (_is_number(value) and self.least <= value <= self.most):  # type: ignore[operator]
+            span = f"to {self.most:g}" if self.most < math.inf else "up"
+            raise WrenchToolsError(
+                f"{name} is {value!r}; it must be a number from {self.least:g} {span}"
+            )
+        return float(value)  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Vector:
+    description: str
+    default: tuple[float, float, float]
+
+    def read(self, name: str, value: object) -> list[float]:
+        if not (
+            isinstance(value, list | tuple) and len(value) == 3 and all(map(_is_number, value))
+        ):
+            raise WrenchToolsError(f"{name} is {value!r}; it must be three numbers")
+        return [float(part) for part in value]
+
+
+Parameter = Text | Names | Number | Vector
+
+_COMMON: dict[str, Parameter] = {
+    "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
+    "input.axes": Text("The frame whose axes the input uses; by default header.frame_id"),
+    "input.about": Text("The frame whose origin the torque is about; by default header.frame_id"),
+    "input.acts_on": Text("The first link beyond the sensor; by default the link that has `about`"),
+    "input.sign": Text("Who pushes whom; by default on_robot", "", CHOICES["sign"]),
+    "input.force_unit": Text("By default N", "", CHOICES["force_unit"]),
+    "input.torque_unit": Text("By default N*m", "", CHOICES["torque_unit"]),
+    "input.weight": Text("The tool's weight; by default included", "", CHOICES["weight"]),
+    "input.delay": Number("Seconds from a sample's measurement to its stamp", 0.0, -1.0, 1.0),
+    "input.convention": Text(
+        "How to treat <topic>/convention", "auto", ("auto", "required", "ignore")
+    ),
+    "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
+    "pose_time": Text("The pose at the stamp, or the latest", "stamp", ("stamp", "latest")),
+    "tf_timeout": Number("Seconds a sample may wait, or the latest pose be old", 0.1, 0.0, 3600.0),
+    "max_pose_gap": Number("Seconds of silence that may be interpolated", 0.25, 0.0, 3600.0),
+    "robot_description": Text("URDF text; by default the latched topic of that name"),
+    "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
+    "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
+    "gravity_frame": Text("By default the URDF's root link"),
+}
+_OWN: dict[str, dict[str, Parameter]] = {
+    "wrench_transformer": {
+        "target_frames": Names("One output for each, in its axes and about its origin"),
+    },
+    "wrench_statics": {
+        "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
+    },
+}
+_OUTPUT: dict[str, Parameter] = {
+    "axes": Text("The frame whose axes this output uses; by default the input's"),
+    "about": Text("The frame whose origin this output is about; by default the input's"),
+    "sign": Text("Who pushes whom", "on_robot", CHOICES["sign"]),
+}
+_ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
+
+
+def output_names(given: Mapping[str, object]) -> list[str]:
+    """Return each <name> for which there is a parameter outputs.<name>.<field>."""
+    matches = (re.fullmatch(r"outputs\.(.+)\.[^.]+", name) for name in given)
+    return list(dict.fromkeys(match[1] for match in matches if match))
+
+
+def table(node: str, given: Mapping[str, object]) -> dict[str, Parameter]:
+    """Return a node's parameters, with those of the outputs that `given` names."""
+    outputs = output_names(given) if node == "wrench_transformer" else []
+    per_output = {f"outputs.{n}.{key}": spec for n in outputs for key, spec in _OUTPUT.items()}
+    return _COMMON | _OWN[node] | per_output
+
+
+def read(node: str, given: Mapping[str, object]) -> dict[str, Any]:
+    """Return the checked value of each of a node's parameters, by its dotted name."""
+    known = table(node, given)
+    for name in given:
+        if name not in known and not _ROS_OWN.fullmatch(name):
+            owner = next((other for other in _OWN if name in table(other, given)), None)
+            hint = f"It belongs to {owner}." if owner else suggestion(name, known)
+            if name.startswith("outputs") and name.count(".") < 2:
+                hint = "An output is set by outputs.<name>.axes, .about and .sign."
+            raise WrenchToolsError(f"{node} has no parameter {name!r}. {hint}")
+    return {name: spec.read(name, given.get(name, spec.default)) for name, spec in known.items()}
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)

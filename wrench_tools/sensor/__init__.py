@@ -1,0 +1,1 @@
+"""What is known, and can be found out, about a sensor."""

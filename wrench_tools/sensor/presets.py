@@ -1,0 +1,57 @@
+"""What each driver is confirmed to publish. A fact that is absent here is not confirmed."""
+
+from dataclasses import dataclass
+
+_SI = {"force_unit": "N", "torque_unit": "N*m"}
+
+
+@dataclass(frozen=True)
+class Preset:
+    """`facts` are declared; `advice` says what is left to the user and to `doctor`."""
+
+    facts: dict[str, str]
+    advice: str
+    about_is_on_the_tool: bool = True
+
+
+PRESETS = {
+    "ur": Preset(
+        _SI,
+        "the sign is unconfirmed, and the weight is removed only if the pendant has a payload: "
+        "check both with doctor. The frame tool0_controller is not in the URDF",
+    ),
+    "franka_stiffness": Preset(
+        {**_SI, "sign": "by_robot", "weight": "removed"},
+        "this is an estimate from joint torques, and exactly zero near a singularity",
+    ),
+    "franka_base": Preset(
+        {**_SI, "sign": "by_robot", "weight": "removed"},
+        "the torque is about the base's origin, but the wrench acts on the hand: set input.acts_on",
+        about_is_on_the_tool=False,
+    ),
+    "kuka_lbr": Preset(
+        {**_SI, "weight": "removed"},
+        "the sign is unconfirmed: push the tool and watch. It reads zero below 2 N and 0.5 N·m",
+    ),
+    "ati": Preset(
+        {"weight": "included"},
+        "the units follow the box's setting, the sign is unconfirmed, and the driver's default "
+        "frame_id is not the sensor's frame: check all three with doctor",
+    ),
+    "bota": Preset(
+        {**_SI, "sign": "on_robot", "weight": "included"},
+        "doctor can check how the sensor is mounted",
+    ),
+    "robotiq": Preset(
+        {**_SI, "weight": "included"},
+        "the sign is unconfirmed: check it with doctor",
+    ),
+    "gazebo": Preset(
+        {**_SI, "sign": "on_robot", "weight": "included"},
+        "this holds for child_to_parent; for parent_to_child set input.sign to by_robot",
+    ),
+    "mujoco": Preset(
+        {**_SI, "sign": "by_robot", "weight": "included"},
+        "this is MuJoCo's own sign; behind mujoco_ros2_control set input.sign to on_robot",
+    ),
+}

@@ -1,0 +1,27 @@
+# A Universal Robots arm under ur_robot_driver:
+#   ros2 launch wrench_tools cell.launch.py params_file:=ur.yaml \
+#     wrench_topic:=/force_torque_sensor_broadcaster/ft_data
+# Older drivers call the topic .../wrench.
+
+/**:
+  ros__parameters:
+    input:
+      preset: ur
+      # The driver reports at the pendant's TCP, tool0_controller, which is in tf but not in the
+      # URDF. So nothing else says which link the wrench loads.
+      acts_on: tool0
+      # Right once the pendant's payload is set and the sensor zeroed. Without a payload there,
+      # write "included", and give the tool's mass in the URDF.
+      weight: removed
+      # The sign is assumed to be on_robot: press the tool down, and base_link's z must go negative.
+
+/**/wrench_transformer:
+  ros__parameters:
+    target_frames: [base_link, tool0]
+    outputs:
+      contact: {axes: base_link}  # base axes, about the pendant's TCP
+
+/**/wrench_statics:
+  ros__parameters:
+    # Do not compare the results with /joint_states: a UR puts motor current in `effort`.
+    effort_warning: 0.8

@@ -1,0 +1,66 @@
+"""Both nodes, beside a robot that is already running."""
+
+from pathlib import Path
+
+from launch import LaunchDescription
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import IfCondition
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+
+CONFIG = Path(__file__).absolute().parent.parent / "config"
+ARGUMENTS = {
+    "wrench_topic": ("wrench", "The driver's WrenchStamped topic"),
+    "joint_states_topic": ("joint_states", "The robot's JointState topic"),
+    "params_file": (str(CONFIG / "cell.yaml"), "Parameters for both nodes"),
+    "namespace": ("", "The namespace of both nodes"),
+    "use_sim_time": ("false", "Follow /clock"),
+    "rviz": ("false", "Start rviz"),
+    "rviz_config": (str(CONFIG / "cell.rviz"), "The file that rviz opens"),
+}
+
+
+def generate_launch_description():
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, (default, description) in ARGUMENTS.items()
+    ]
+    return LaunchDescription([*declarations, OpaqueFunction(function=nodes)])
+
+
+def nodes(context):
+    given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
+    params_file = Path(given["params_file"]).expanduser()
+    if not params_file.is_file():  # launch_ros would only warn, and start with the defaults
+        raise RuntimeError(f"params_file: there is no file {params_file}")
+    clock = {"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}
+    namespace = given["namespace"] or None
+    cell = [
+        Node(
+            package="wrench_tools",
+            executable=executable,
+            namespace=namespace,
+            parameters=[str(params_file), clock],
+            remappings=[
+                ("wrench", given["wrench_topic"]),
+                ("joint_states", given["joint_states_topic"]),
+            ],
+            output="screen",
+            on_exit=stop_if_refused,
+        )
+        for executable in ("wrench_transformer", "wrench_statics")
+    ]
+    rviz = Node(
+        package="rviz2",
+        executable="rviz2",
+        namespace=namespace,
+        arguments=["-d", given["rviz_config"]],
+        parameters=[clock],
+        condition=IfCondition(given["rviz"]),
+    )
+    return [*cell, rviz]
+
+
+def stop_if_refused(event, context):
+    """Half a cell would bury the message about the bad parameter."""
+    return Shutdown(reason="a node refused its parameters") if event.returncode == 2 else None

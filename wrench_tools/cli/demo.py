@@ -1,0 +1,101 @@
+"""`demo`: the real nodes, over real DDS, beside an arm that moves and is pushed."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from time import monotonic
+from typing import TYPE_CHECKING
+
+from wrench_tools.cli.common import Result, number, table
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.nodes import demo
+from wrench_tools.nodes.demo.cast import node_command, running
+from wrench_tools.nodes.main import ros, stop_requests
+
+if TYPE_CHECKING:
+    from wrench_tools.nodes.demo.audience import Audience
+
+# What is left is the error of a straight line between two joint states.
+_TOLERANCES = {"force": (0.05, "N"), "torque": (0.05, "N·m"), "joint_torque": (0.05, "N·m")}
+_START_UP = 60.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--duration", type=number, default=8.0, metavar="S", help="by default 8 s")
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    if arguments.duration <= 0:
+        raise WrenchToolsError(f"--duration is {arguments.duration}; it must be above 0")
+    os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
+    commands = {
+        "the arm": [sys.executable, "-m", "wrench_tools.nodes.demo.arm"],
+        "wrench_transformer": node_command("transformer", "--params-file", str(demo.PARAMETERS)),
+        "wrench_statics": node_command("statics", "--params-file", str(demo.PARAMETERS)),
+    }
+    stop = stop_requests()
+    with ros([]), running(commands) as check:
+        audience = import_module("wrench_tools.nodes.demo.audience").Audience()
+        show = _Show(audience, arguments.duration, quiet=arguments.json, check=check)
+        audience.loop.run(lambda: None if stop else show.tick())
+        audience.node.destroy_node()
+    if not audience.has_heard_all:
+        return Result({"passed": None}, "Stopped before the nodes were up.")
+    errors = audience.errors
+    passed = all(errors[kind] <= most for kind, (most, _) in _TOLERANCES.items())
+    rows = [(kind.replace("_", " "), errors[kind], unit) for kind, (_, unit) in _TOLERANCES.items()]
+    text = (
+        f"\nThe nodes published {audience.counts.total()} messages. "
+        f"The largest differences from the known push:\n{table(rows, 6)}\n"
+        + ("They agree." if passed else "They DISAGREE: the limit is 0.05.")
+    )
+    data = {"passed": passed, "errors": errors, "messages": dict(audience.counts)}
+    return Result(data, text, 0 if passed else 1)
+
+
+class _Show:
+    """Prints the outputs: in place on a terminal, and once a second into a log."""
+
+    def __init__(
+        self, audience: Audience, duration: float, *, quiet: bool, check: Callable[[], None]
+    ) -> None:
+        self._audience, self._duration, self._quiet, self._check = audience, duration, quiet, check
+        self._made, self._started, self._next, self._lines = monotonic(), 0.0, 0.0, 0
+        if not quiet:
+            print("Starting the arm, wrench_transformer and wrench_statics…", flush=True)
+
+    def tick(self) -> float | None:
+        self._check()
+        now = monotonic()
+        if not self._audience.has_heard_all:
+            if now - self._made > _START_UP:
+                raise WrenchToolsError("the nodes stay silent. Is the loopback interface up?")
+            return 0.1
+        self._started = self._started or now
+        if not self._quiet and now >= self._next:
+            text = self._screen(now - self._started)
+            print(f"\x1b[{self._lines}F\x1b[J" * bool(self._lines) + text, flush=True)
+            if sys.stdout.isatty():
+                self._lines = text.count("\n") + 1
+            else:
+                self._next = now + 1
+        return 0.1 if now - self._started < self._duration else None
+
+    def _screen(self, time: float) -> str:
+        latest = self._audience.latest
+        wrenches = [
+            (f"t = {time:4.1f} s", "fx", "fy", "fz", "tx", "ty", "tz"),
+            ("the known push", *self._audience.push, 0.0, 0.0, 0.0, "base axes, about the tcp"),
+            ("contact", *latest["contact"], "the same, from the sensor"),
+            *((name, *latest[name], "its own axes and origin") for name in self._audience.FRAMES),
+        ]
+        torques: list[tuple[object, ...]] = [("", *self._audience.robot.joints)]
+        torques += [(name, *latest[name]) for name in self._audience.TORQUES]
+        return (
+            f"\nWrench on the robot, in N and N·m\n{table(wrenches, 2)}\n"
+            f"Joint torques, in N·m\n{table(torques, 2)}"
+        )

@@ -1,0 +1,50 @@
+"""`wrench-tools VERB`. A verb's module has `add_arguments(parser)` and `run(arguments)`."""
+
+import argparse
+import json
+import os
+import re
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from wrench_tools.errors import WrenchToolsError
+
+VERBS = {
+    "transform": "take a wrench, and a twist, from one frame to another",
+    "statics": "the joint torques of gravity and of a contact",
+    "demo": "run the nodes on a simulated arm, and check them against the known push",
+}
+
+
+def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> int:
+    words = sys.argv[1:] if words is None else words
+    parser = argparse.ArgumentParser(prog=program, description=sys.modules["wrench_tools"].__doc__)
+    verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
+    try:
+        for name, summary in VERBS.items():
+            verb = verbs.add_parser(name, help=summary, description=summary)
+            if name in words[:1]:  # each verb pays for its own imports only
+                module = import_module(f"wrench_tools.cli.{name}")
+                module.add_arguments(verb)
+                _finish(verb)
+        arguments = parser.parse_args(words)
+        result = module.run(arguments)
+        print(
+            json.dumps(result.data, allow_nan=False) if arguments.json else result.text, flush=True
+        )
+    except WrenchToolsError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # as under `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    return int(result.status)
+
+
+def _finish(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument("--json", action="store_true", help="print one JSON object")
+    # Before Python 3.14, argparse takes -1e-3 for an option.
+    verb._negative_number_matcher = re.compile(r"-\.?\d")

@@ -1,0 +1,44 @@
+"""The arguments that name a robot, its posture and a contact."""
+
+import argparse
+
+from wrench_tools.cli.common import add_assignments, add_vector, assignments
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.robot.robot import Robot
+from wrench_tools.robot.tree import GRAVITY
+from wrench_tools.spatial.convention import SIGNS
+from wrench_tools.spatial.vectors import Wrench
+
+
+def add_robot(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("urdf", metavar="URDF", help="a URDF or xacro file")
+    add_assignments(parser, "--xacro-args", "arguments for xacro")
+    add_assignments(parser, "--joints", "each joint's position, in rad or m")
+    add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81", GRAVITY)
+
+
+def add_contact(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--frame", metavar="LINK", help="the link that the contact acts on")
+    add_vector(parser, "--force", "in N, at LINK's origin")
+    add_vector(parser, "--torque", "in N·m, about LINK's origin")
+    parser.add_argument("--axes", metavar="FRAME", help="the contact's axes; by default LINK's")
+    parser.add_argument(
+        "--sign", choices=SIGNS, default="on_robot", help="by_robot for a force to exert"
+    )
+
+
+def robot_of(arguments: argparse.Namespace) -> Robot:
+    xacro_args = assignments("--xacro-args", arguments.xacro_args)
+    return Robot.from_file(arguments.urdf, gravity=arguments.gravity, xacro_args=xacro_args)
+
+
+def contact_of(arguments: argparse.Namespace) -> Wrench:
+    """Return the contact on the robot, in the axes that were asked for."""
+    if (arguments.force or arguments.torque or arguments.axes) and not arguments.frame:
+        raise WrenchToolsError("a contact needs --frame, the link that it acts on")
+    contact = Wrench(arguments.force or (0, 0, 0), arguments.torque or (0, 0, 0))
+    return contact * SIGNS[arguments.sign]
+
+
+def effort_units(robot: Robot) -> list[str]:
+    return ["N" if name in robot.prismatic_joints else "N·m" for name in robot.joints]

@@ -93,7 +93,7 @@ def read_joint_state(data: bytes) -> JointSample:
                 at += (4 - at) % 8
             arrays.append(unpack_from(f"{layouts.order}{count}d", data, at))
             at += 8 * count
-        _check_end(data, at)
+        _check_end(data, at, spare=16)  # rmw reserves alignment for empty arrays too
         return JointSample(stamp, tuple(names), *arrays)
     except _MALFORMED as error:
         raise _unreadable("sensor_msgs/JointState", data) from error
@@ -157,8 +157,8 @@ def _text(data: bytes, at: int, layouts: _Layouts) -> tuple[str, int]:
     return data[at : end - 1].decode(), end
 
 
-def _check_end(data: bytes, end: int) -> None:
-    if not 0 <= len(data) - end < 4:  # a sender may pad to four bytes
+def _check_end(data: bytes, end: int, spare: int = 4) -> None:
+    if not 0 <= len(data) - end < spare:  # a sender may pad to four bytes
         raise ValueError("wrong length")
 
 

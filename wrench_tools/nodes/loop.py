@@ -40,9 +40,10 @@ class Loop:
             self.refresh()
             end = monotonic_ns() + int(seconds * 1e9)
             while (left := end - monotonic_ns()) > 0:
-                self._take_messages(left)
+                self.take_messages(left)
 
-    def _take_messages(self, timeout: int) -> None:
+    def take_messages(self, timeout: int) -> None:
+        """Wait for at most this many nanoseconds, and serve what has come."""
         wait_set, readers = self._wait_set, self._readers
         if not readers:
             sleep(timeout / 1e9)  # rcl refuses to wait on nothing
@@ -68,3 +69,9 @@ class Loop:
                 service.send_response(
                     service.callback(request, service.srv_type.Response()), header
                 )
+
+
+def given_parameters(node: Node) -> dict[str, object]:
+    """Return what files and arguments set, declared or not. rcl gives an empty list no value."""
+    given = node._parameter_overrides
+    return {name: [] if each.value is None else each.value for name, each in given.items()}

@@ -18,7 +18,7 @@ from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.health import Health
-from wrench_tools.nodes.loop import Loop
+from wrench_tools.nodes.loop import Loop, given_parameters
 from wrench_tools.nodes.wrench_input import WrenchInput
 from wrench_tools.pipeline import parameters
 from wrench_tools.pipeline.intake import Intake, Sink
@@ -35,7 +35,7 @@ class WrenchNode:
     """The base of a node that works on poses. A subclass wires its lanes, then calls `listen`."""
 
     def __init__(self, name: str) -> None:
-        self.node = Node(name, automatically_declare_parameters_from_overrides=True)
+        self.node = Node(name)
         self.values = _declare_parameters(self.node, name)
         self.loop, self.health = Loop(self.node), Health(self.node)
         self.timing = timing_of(self.values)
@@ -172,12 +172,9 @@ class WrenchNode:
 
 
 def _declare_parameters(node: Node, name: str) -> dict[str, Any]:
-    """Check what the user gave, then declare it again: converted, described and read-only."""
-    given = {key: each.value for key, each in node.get_parameters_by_prefix("").items()}
+    """Check what the user gave, then declare it: converted, described and read-only."""
+    given = given_parameters(node)
     values = parameters.read(name, given)
-    for key in given:
-        if key in values or key.startswith("qos_overrides."):
-            node.undeclare_parameter(key)
     for key, spec in parameters.table(name, given).items():
         descriptor = ParameterDescriptor(description=spec.description, read_only=True)
         descriptor.additional_constraints = ", ".join(getattr(spec, "choices", ()))

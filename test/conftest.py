@@ -1,0 +1,32 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from support import require
+from wrench_tools.nodes import demo
+
+# Before anything starts ROS: the tests' made-up robots must not reach a real one.
+os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def rig(tmp_path):
+    require("rclpy")
+    from support.rig import Rig
+
+    with Rig(tmp_path) as rig:
+        yield rig
+
+
+@pytest.fixture(params=["model", "tf2"])
+def cell(request, rig):
+    """The small test arm, seen through each source of poses in turn."""
+    if request.param == "tf2":
+        require("tf2")
+    from support.cell import Cell
+
+    return Cell(rig, request.param)

@@ -1,0 +1,52 @@
+"""demo.launch.py, heard from the domain that it is told to use."""
+
+import os
+import unittest
+from unittest.mock import patch
+
+import pytest
+
+from support import close, require
+from wrench_tools.nodes import demo
+from wrench_tools.nodes.demo import story
+
+require("tf2", "launch")
+import launch_testing
+from geometry_msgs.msg import WrenchStamped
+from launch import LaunchDescription
+from launch.actions import IncludeLaunchDescription
+from launch_testing.actions import ReadyToTest
+from sensor_msgs.msg import JointState
+from tf2_msgs.msg import TFMessage
+
+from support import installed
+from support.rig import Rig, six, stamp_of
+
+DOMAIN = str(demo.spare_domain(os.getpid()))  # not the tests' own
+
+
+@pytest.mark.launch_test
+def generate_test_description():
+    path = str(installed.share() / "launch" / "demo.launch.py")
+    return LaunchDescription(
+        [IncludeLaunchDescription(path, launch_arguments=[("domain", DOMAIN)]), ReadyToTest()]
+    )
+
+
+class TestDemo(unittest.TestCase):
+    def test_the_contact_is_the_known_push_and_rviz_has_its_frame(self):
+        with patch.dict(os.environ, ROS_DOMAIN_ID=DOMAIN), Rig(None) as rig:
+            contacts = rig.collect(WrenchStamped, "/wrench_transformer/contact/wrench")
+            holding = rig.collect(JointState, "/wrench_statics/holding")
+            tf = rig.collect(TFMessage, "/tf")
+            rig.until(lambda: len(contacts) > 100 and holding)
+            frames = {"tcp", contacts[0].header.frame_id}
+            rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
+        known = [(*story.push_in_base(stamp_of(each)), 0, 0, 0) for each in contacts]
+        close([six(each) for each in contacts], known, 0.05)
+
+
+@launch_testing.post_shutdown_test()
+class TestShutdown(unittest.TestCase):
+    def test_exit_codes(self, proc_info):
+        launch_testing.asserts.assertExitCodes(proc_info)

@@ -1,0 +1,34 @@
+name: colcon test
+
+on: [push, pull_request]
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    strategy:
+      fail-fast: false
+      matrix:
+        distro: [humble, jazzy, kilted, lyrical]
+    container: ros:${{ matrix.distro }}-ros-base
+    defaults:
+      run:
+        shell: bash
+    env:
+      WRENCH_TOOLS_REQUIRE: tf2,launch
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          path: src/wrench_tools
+      - name: Install the dependencies
+        run: |
+          apt-get update
+          rosdep update --rosdistro "$ROS_DISTRO"
+          rosdep install --from-paths src --ignore-src -y --skip-keys rviz2
+      - name: Build and test
+        run: |
+          source "/opt/ros/$ROS_DISTRO/setup.bash"
+          colcon build
+          source install/setup.bash
+          colcon test --event-handlers console_direct+ --return-code-on-test-failure
+          colcon test-result --verbose

@@ -1,0 +1,237 @@
+"""A driver and a listener in one process, and the measurement of one node between them."""
+
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import partial
+from math import cos, sin
+from pathlib import Path
+
+import psutil
+import yaml
+from geometry_msgs.msg import TransformStamped, WrenchStamped
+from rclpy.node import Node
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import serialize_message
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from wrench_tools import cdr
+from wrench_tools.nodes import demo, topics
+from wrench_tools.nodes.demo.cast import node_command
+from wrench_tools.nodes.loop import Loop
+from wrench_tools.nodes.main import ros
+
+FIXED = ["tool0", "tool1", "tool2", "tool3"]
+_FRAMES_A_CYCLE = 500
+
+
+def arm(joints):
+    """A chain from `link0`, with `sensor` on its last link and the `FIXED` frames beyond that."""
+    inertial = (
+        '<inertial><origin xyz="0 0.02 0.05"/><mass value="0.5"/>'
+        '<inertia ixx="0.01" iyy="0.01" izz="0.01" ixy="0" ixz="0" iyz="0"/></inertial>'
+    )
+    parts = ['<link name="link0"/>']
+    for parent, child, axis in edges(joints):
+        limit = f'<axis xyz="{axis}"/><limit lower="-3" upper="3" effort="9000" velocity="9"/>'
+        parts.append(
+            f'<link name="{child}">{inertial * (child not in FIXED)}</link>'
+            f'<joint name="to_{child}" type="{"revolute" if axis else "fixed"}">'
+            f'<parent link="{parent}"/><child link="{child}"/><origin xyz="0 0 0.1"/>'
+            f"{limit * bool(axis)}</joint>"
+        )
+    return f'<robot name="arm">{"".join(parts)}</robot>'
+
+
+def edges(joints):
+    moving = [(f"link{k}", f"link{k + 1}", "0 1 0" if k % 2 else "0 0 1") for k in range(joints)]
+    return [*moving, (f"link{joints}", "sensor", ""), *(("sensor", tool, "") for tool in FIXED)]
+
+
+@dataclass
+class Traffic:
+    """Rates in Hz. With `tf` None nothing of tf2 is needed; with 0 there is only /tf_static."""
+
+    wrench: int = 1000
+    joint_states: int = 0
+    tf: int | None = None
+    joints: int = 6
+
+
+@dataclass
+class Subject:
+    """A node's command, and its outputs, each of which should answer every wrench."""
+
+    command: list
+    outputs: list
+    kind: type = WrenchStamped
+    parameters: dict = field(default_factory=dict)
+
+
+def transformer(frames, **parameters):
+    outputs = [f"/wrench_transformer/{frame}/wrench" for frame in frames]
+    parameters["target_frames"] = frames
+    return Subject(node_command("transformer"), outputs, parameters=parameters)
+
+
+def statics():
+    outputs = ["/wrench_statics/external", "/wrench_statics/holding"]
+    return Subject(node_command("statics"), outputs, JointState)
+
+
+@dataclass
+class Figures:
+    cpu: float  # µs of all the node's threads, for each wrench sent
+    cores: float
+    median: float  # µs from sending a wrench to hearing an output of it
+    p99: float
+    loss: float  # %
+    memory: float  # MB resident
+    rate: float  # Hz that the driver reached
+
+
+class Driver:
+    """Sends prepared bytes with fresh stamps, so that it leaves the node a core of its own."""
+
+    def __init__(self, traffic):
+        self.node = node = Node("driver")
+        self.loop, self.streams, self.sent = Loop(node), [], []
+        description = node.create_publisher(String, "robot_description", topics.latched())
+        description.publish(String(data=arm(traffic.joints)))
+        angles = [0.5 * sin(6.283 * k / _FRAMES_A_CYCLE) for k in range(_FRAMES_A_CYCLE)]
+        if traffic.joint_states:
+            names, ones = [f"to_link{k + 1}" for k in range(traffic.joints)], [1.0] * traffic.joints
+            states = [
+                JointState(name=names, position=[q] * len(names), velocity=ones) for q in angles
+            ]
+            self._stream("joint_states", traffic.joint_states, states, lambda state: [state])
+        if traffic.tf is not None:
+            self._tf(traffic, angles)
+        wrench = WrenchStamped()
+        wrench.header.frame_id, wrench.wrench.force.x, wrench.wrench.torque.y = "sensor", 10.0, 1.0
+        if traffic.wrench:
+            self._stream("wrench", traffic.wrench, [wrench], lambda each: [each])
+
+    def _tf(self, traffic, angles):
+        from tf2_msgs.msg import TFMessage
+
+        def message(angle, moving):
+            transforms = []
+            for parent, child, axis in edges(traffic.joints):
+                if bool(axis) == moving:
+                    transforms.append(each := TransformStamped(child_frame_id=child))
+                    each.header.frame_id, each.transform.translation.z = parent, 0.1
+                    turn = each.transform.rotation
+                    turn.w = cos(angle / 2)
+                    setattr(turn, "y" if axis == "0 1 0" else "z", sin(angle / 2))
+            return TFMessage(transforms=transforms)
+
+        static = self.node.create_publisher(TFMessage, "/tf_static", topics.latched())
+        static.publish(message(0.0, False))
+        if traffic.tf:
+            messages = [message(angle, True) for angle in angles]
+            self._stream("/tf", traffic.tf, messages, lambda each: each.transforms)
+
+    def _stream(self, topic, rate, messages, stamped_parts):
+        mark = b"\x7f\x7e\x7d\x7c\x04\x03\x02\x01"
+        for message in messages:
+            for part in stamped_parts(message):
+                part.header.stamp.sec, part.header.stamp.nanosec = 0x7C7D7E7F, 0x01020304
+        pieces = [serialize_message(message).split(mark) for message in messages]
+        publish = topics.offer(self.node, type(messages[0]), topic).publish
+        self.streams.append({"topic": topic, "period": 1 / rate, "due": 0.0, "count": 0})
+        self.streams[-1] |= {"pieces": pieces, "publish": publish}
+
+    def run(self, seconds, until=lambda: False):
+        end = time.monotonic() + seconds
+        self.loop.refresh()
+        while (now := time.monotonic()) < end and not until():
+            for stream in self.streams:
+                if now >= stream["due"]:
+                    self._send(stream, now)
+            due = min([stream["due"] for stream in self.streams], default=now + 0.1)
+            self.loop.take_messages(max(0, int((due - time.monotonic()) * 1e9)))
+
+    def _send(self, stream, now):
+        stamp = time.time_ns()
+        seconds, rest = divmod(stamp, cdr.SECOND)
+        pieces = stream["pieces"][stream["count"] % len(stream["pieces"])]
+        stream["publish"]((seconds | rest << 32).to_bytes(8, "little").join(pieces))
+        stream["count"] += 1
+        stream["due"] = max(stream["due"] + stream["period"], now - 0.005)
+        if stream["topic"] == "wrench":
+            self.sent.append(stamp)
+
+
+@contextmanager
+def started(subject):
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "parameters.yaml")
+        parameters = {"use_sim_time": False, **subject.parameters}
+        file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
+        with Path(folder, "log").open("w+") as log:
+            command = [*subject.command, "--params-file", str(file)]
+            process = subprocess.Popen(command, stdout=log, stderr=log)
+            try:
+                yield process
+            except RuntimeError:
+                print(Path(log.name).read_text(), file=sys.stderr)
+                raise
+            finally:
+                process.send_signal(signal.SIGINT)
+                try:
+                    process.wait(10)
+                finally:
+                    process.kill()
+
+
+def cpu_seconds(process):
+    return time.clock_gettime(~process.pid << 3 | 2)  # Linux's clock for a process's CPU time
+
+
+def listening(driver, subject):
+    """Return, for each output, a dict from a stamp to the time at which it was heard."""
+
+    def hear(times, data):
+        stamp = int.from_bytes(data[4:12], "little")
+        times[(stamp & 0xFFFFFFFF) * cdr.SECOND + (stamp >> 32)] = time.time_ns()
+
+    heard = [{} for _ in subject.outputs]
+    qos = QoSProfile(depth=5000, reliability=ReliabilityPolicy.RELIABLE)
+    for topic, times in zip(subject.outputs, heard, strict=True):
+        driver.node.create_subscription(subject.kind, topic, partial(hear, times), qos, raw=True)
+    return heard
+
+
+def measure(subject, traffic, seconds):
+    driver = Driver(traffic)
+    heard = listening(driver, subject)
+    with started(subject) as process:
+        if traffic.wrench:
+            driver.run(30, lambda: all(heard))
+            if not all(heard):
+                raise RuntimeError("the node stays silent")
+        driver.run(1.0 if traffic.wrench else 3.0)
+        first, cpu = len(driver.sent), cpu_seconds(process)
+        driver.run(seconds)
+        sent, cpu = driver.sent[first:], cpu_seconds(process) - cpu
+        driver.run(0.3)
+        memory = psutil.Process(process.pid).memory_info().rss / 1e6
+    driver.node.destroy_node()
+    delays = [(times[stamp] - stamp) / 1e3 for times in heard for stamp in sent if stamp in times]
+    cuts = statistics.quantiles(delays, n=100) if len(delays) > 1 else [float("nan")] * 99
+    loss = 100 * (1 - len(delays) / len(heard) / len(sent)) if sent else 0.0
+    each = 1e6 * cpu / max(len(sent), 1)
+    return Figures(each, cpu / seconds, cuts[49], cuts[98], loss, memory, len(sent) / seconds)
+
+
+def isolated_ros():
+    os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
+    return ros([])

@@ -15,7 +15,7 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
         "visualization-msgs",
     )
 ]
-OPTIONAL = ["xacro"]
+OPTIONAL = ["matplotlib>=3.5", "rosbags>=0.11", "sympy", "tqdm", "xacro"]
 
 setup(
     name=PACKAGE,
@@ -31,12 +31,12 @@ setup(
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
-    install_requires=["numpy>=1.21", "pin>=3,<5"],
+    install_requires=["numpy>=1.21", "pin>=3,<5", "pyyaml", "scipy>=1.8"],
     extras_require={
         "all": OPTIONAL,
         "ros-wheels": ROS_WHEELS,
         # colcon runs pytest only if it is named here; launch_testing's plugin crashes 9.1.
-        "test": ["pytest<9.1", "hypothesis", "mujoco", "psutil", "pyyaml", "scipy"],
+        "test": ["pytest<9.1", "hypothesis", "mujoco", "psutil"],
         "lint": ["ruff==0.17.8", "mypy==2.5.0", "types-PyYAML"],
     },
     entry_points={

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ament_index_python import get_package_prefix
 from launch import LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch.conditions import IfCondition
@@ -31,16 +32,21 @@ def generate_launch_description():
 def nodes(context):
     given = {name: LaunchConfiguration(name).perform(context) for name in ARGUMENTS}
     params_file = Path(given["params_file"]).expanduser()
+    if not params_file.exists() and (CONFIG / params_file).is_file():
+        params_file = CONFIG / params_file
     if not params_file.is_file():  # launch_ros would only warn, and start with the defaults
         raise RuntimeError(f"params_file: there is no file {params_file}")
-    clock = {"use_sim_time": IfCondition(given["use_sim_time"]).evaluate(context)}
+    if IfCondition(given["rviz"]).evaluate(context):
+        get_package_prefix("rviz2")  # to fail later would leave the nodes running
+    # "false" is not passed on, so that the parameter file can still say true.
+    clock = [{"use_sim_time": True}] * IfCondition(given["use_sim_time"]).evaluate(context)
     namespace = given["namespace"] or None
     cell = [
         Node(
             package="wrench_tools",
             executable=executable,
             namespace=namespace,
-            parameters=[str(params_file), clock],
+            parameters=[str(params_file), *clock],
             remappings=[
                 ("wrench", given["wrench_topic"]),
                 ("joint_states", given["joint_states_topic"]),
@@ -55,7 +61,7 @@ def nodes(context):
         executable="rviz2",
         namespace=namespace,
         arguments=["-d", given["rviz_config"]],
-        parameters=[clock],
+        parameters=clock,
         condition=IfCondition(given["rviz"]),
     )
     return [*cell, rviz]

@@ -42,4 +42,4 @@ def isolated_cell(context):
     )
     isolation = [SetEnvironmentVariable(*each) for each in demo.isolation(domain).items()]
     hint = LogInfo(msg=f"To watch, in another terminal: ROS_DOMAIN_ID={domain} ros2 topic list")
-    return [GroupAction([*isolation, hint, arm, cell])]
+    return [GroupAction([*isolation, hint, cell, arm])]

@@ -106,9 +106,9 @@ def test_short_and_foreign_payloads_are_refused(read):
     )
     payloads = [own[:length] for length in range(len(own))] + [own + bytes(16), b"\0\7" + own[2:]]
     payloads += [each for each in (wrench, state) if each is not own]
-    payloads += [
-        serialize_message(set_header(kind(), STAMP)) for kind in (PoseStamped, PointStamped)
-    ]
+    point = PointStamped()
+    point.point.x = 0.1  # with zeros alone, its bytes are those of an empty JointState
+    payloads += [serialize_message(set_header(each, STAMP)) for each in (PoseStamped(), point)]
     for payload in payloads:
         with pytest.raises(SampleError, match="that are no"):
             read(payload)

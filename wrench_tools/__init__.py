@@ -8,15 +8,26 @@ from wrench_tools.errors import WrenchToolsError
 if TYPE_CHECKING:
     from wrench_tools.robot.robot import Robot
     from wrench_tools.spatial.convention import Convention
+    from wrench_tools.spatial.payload import Payload
     from wrench_tools.spatial.pose import Pose
     from wrench_tools.spatial.power_check import check_power
     from wrench_tools.spatial.vectors import Twist, Wrench
 
-__all__ = ["Convention", "Pose", "Robot", "Twist", "Wrench", "WrenchToolsError", "check_power"]
+__all__ = [
+    "Convention",
+    "Payload",
+    "Pose",
+    "Robot",
+    "Twist",
+    "Wrench",
+    "WrenchToolsError",
+    "check_power",
+]
 
 # Loaded on first use: a node on tf2 never pays for Pinocchio.
 _MODULES = {
     "Convention": "spatial.convention",
+    "Payload": "spatial.payload",
     "Pose": "spatial.pose",
     "Robot": "robot.robot",
     "Twist": "spatial.vectors",

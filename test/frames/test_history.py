@@ -47,13 +47,15 @@ def test_the_latest_pose_is_fresh_if_only_the_sensors_clock_runs_ahead():
     assert history_of(20, latest=True, stamp_now=lambda: 30 * MS).time_for(9000 * MS) == 20 * MS
 
 
-def test_a_sample_that_was_held_back_gets_the_pose_of_its_own_time():
-    timing = Timing(latest=True, now=900)
+@pytest.mark.parametrize("time", [0, 15])
+def test_a_sample_that_was_held_back_gets_the_pose_that_was_the_latest_when_it_came(time):
+    timing = Timing(latest=True, now=700)
     history = History("it", timing)
     history.add(10, "then")
+    timing.now = 900
     history.add(20, "since")
     timing.now = 800
-    assert history.time_for(10) == 10
+    assert history.time_for(time) == 10
 
 
 def test_a_loop_of_parents_is_an_error_and_no_hang():

@@ -152,3 +152,15 @@ def test_a_real_panda_through_both_nodes_with_the_shipped_parameters(rig):
     bench = Bench(rig, urdfs.panda(), q, "panda_link8", state["K_F_ext_hat_K"], file)
     close(-bench.efforts("external")[0], state["tau_ext_hat_filtered"], 0.12)
     close(six(rig.until(lambda: in_base, bench.step)[0]), state["O_F_ext_hat_K"], 1e-4)
+
+
+def test_a_delay_reaches_statics_through_the_convention(rig):
+    rig.start("transformer", pose_source="model", target_frames=["base"], input={"delay": 0.05})
+    remap = ["-r", f"wrench:={TRANSFORMER}/base/wrench"]
+    bench = Bench(rig, urdfs.turntable(), {}, "flange", (0, 10, 0), remap)
+
+    def step():
+        bench.positions = {"turn": bench.time / 1e9}
+        bench.step()
+
+    close(rig.until(lambda: bench.heard["external"], step)[0].effort, [5])

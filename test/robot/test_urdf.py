@@ -14,6 +14,7 @@ GOOD = urdfs.seesaw()
         (GOOD.replace('mass value="1"', 'mass value="-1"'), "link 'tool' has a negative mass"),
         (GOOD.replace('mass value="1"', 'mass value="1,5"'), "link 'tool'.*'1,5'.*not a number"),
         (GOOD.replace('mass value="1"', 'mass value="nan"'), "link 'tool'.*not a number"),
+        (GOOD.replace('mass value="1"', 'mass value="1e308"'), "link 'tool'.*not a number"),
         (GOOD.replace('ixx="0.0"', ""), "link 'tool' lacks <inertia ixx"),
         (GOOD.replace('"0.0 1.0 0.0"', '"0 0 0"'), "joint 'tilt' has a zero axis"),
         (GOOD.replace('"0.5 0.0 0.0"', '"0.5 0"'), "joint 'to_tool'.*three numbers"),
@@ -65,8 +66,15 @@ def test_the_limits(tmp_path):
             link("a"), joint("arm", "fixed", "tool", "a", axis=(0, 0, 0), more=mimic("x"))
         ),
         GOOD.replace('"0.0 1.0 0.0"', '"0 5 0"'),
+        GOOD.replace('mass value="1"', 'mass value=" 1 "'),
     ],
-    ids=["blank line first", "undeclared prefix", "leftovers on a fixed joint", "long axis"],
+    ids=[
+        "blank line first",
+        "undeclared prefix",
+        "leftovers on a fixed joint",
+        "long axis",
+        "spaces",
+    ],
 )
 def test_the_habits_of_real_urdfs_are_no_obstacle(text):
     close(Robot.from_urdf(text).gravity_torques([0]), [-4.905])

@@ -13,6 +13,10 @@ from wrench_tools.errors import WrenchToolsError
 VERBS = {
     "transform": "take a wrench, and a twist, from one frame to another",
     "statics": "the joint torques of gravity and of a contact",
+    "calibrate": "find a tool's mass and centre of mass, and the sensor's bias",
+    "doctor": "find out which sign, axes, point, units and delay a sensor has",
+    "process": "run the nodes' pipeline over a recording",
+    "report": "write one HTML page about a recording",
     "demo": "run the nodes on a simulated arm, and check them against the known push",
 }
 

@@ -1,6 +1,7 @@
 """The recent values of one joint or one transform, and which times they can answer for."""
 
 from bisect import bisect_left
+from collections import deque
 from typing import Generic, TypeVar
 
 from wrench_tools.errors import SampleError
@@ -19,7 +20,7 @@ class History(Generic[Value]):
         self.name, self.length, self._timing = name, length, timing
         self.stamps: list[int] = []
         self.values: list[Value] = []
-        self._arrived = 0
+        self._arrivals: deque[tuple[int, int]] = deque(maxlen=512)  # of each newest stamp
 
     def add(self, stamp: int, value: Value) -> bool:
         """Store a value. Return whether all that was stored before still holds."""
@@ -36,7 +37,7 @@ class History(Generic[Value]):
                 intact, values[index] = values[index] == value, value
                 return intact
         if index == len(stamps):
-            self._arrived = self._timing.now
+            self._arrivals.append((self._timing.now, stamp))
         stamps.insert(index, stamp)
         values.insert(index, value)
         return intact
@@ -45,7 +46,8 @@ class History(Generic[Value]):
         """The simulation's clock went back: forget a history that now lies in the future."""
         if self.stamps and self.stamps[-1] > self._timing.now:
             del self.stamps[:], self.values[:]
-        self._arrived = min(self._arrived, self._timing.now)
+        self._arrivals.clear()
+        self._arrivals.extend((self._timing.now, stamp) for stamp in self.stamps[-1:])
 
     def time_for(self, time: int) -> int:
         """Return the time to look up for a sample: its own, or the newest if that is asked for."""
@@ -54,12 +56,15 @@ class History(Generic[Value]):
             raise SampleError("no pose", f"{self.name} has not been published", may_arrive=True)
         if time and not timing.latest:
             return time
-        newest = self.stamps[-1]
-        if self._arrived > timing.now and self.stamps[0] <= time <= newest:
-            return time  # the sample was held back, and "latest" has moved on since it came
+        arrived, newest = self._arrivals[-1]
+        if arrived > timing.now:  # the sample was held back, and "latest" has moved on since
+            then = (each for each in reversed(self._arrivals) if each[0] <= timing.now)
+            arrived, newest = next(then, self._arrivals[0])
+            if arrived > timing.now + timing.timeout:
+                raise SampleError("no pose", f"the sample came before any pose of {self.name}")
         age = time - newest
         if not time or age < -timing.timeout:  # the stamps tell nothing
-            age = timing.now - self._arrived
+            age = timing.now - arrived
         elif age > timing.timeout:  # the pose is old, unless the sample's clock runs ahead
             age = min(age, abs(timing.stamp_now() - newest))
         if age > timing.timeout:

@@ -23,6 +23,10 @@ class Timing:
     now: int = 0
     stamp_now: Callable[[], int] = time.time_ns
 
+    def longest_hold(self, period: int) -> int:
+        """Return for how long the last value counts, of a joint that does not move the sensor."""
+        return max(self.max_gap, 2 * min(period, 1_100_000_000))
+
 
 class Chain(NamedTuple):
     """The way from one frame to another. `at(time)` raises `SampleError` if it has no pose."""
@@ -50,6 +54,12 @@ class PoseSource(Protocol):
 
     def frames(self) -> Collection[str]: ...
 
+    def root(self) -> str:
+        """Return the frame of the URDF's root link."""
+
+    def top(self, frame: str) -> str:
+        """Return the frame at the top of this one's tree."""
+
     def chain(self, target: str, source: str) -> Chain:
         """Return the chain that gives `target_T_source`."""
 
@@ -62,6 +72,39 @@ class UnknownFrame(SampleError):
             lambda: f"no frame {frame!r} in {where}. {suggestion(frame, known())}",
             may_arrive=True,
         )
+
+
+class TransformTree:
+    """What the sources share that learn their frames from tf."""
+
+    def __init__(self, timing: Timing) -> None:
+        self.timing, self.version = timing, 0
+        self.parents: dict[str, str] = {}
+        self._root = ""
+
+    def frames(self) -> Collection[str]:
+        return {*self.parents, *self.parents.values()}
+
+    def root(self) -> str:
+        if not self._root:
+            raise SampleError(
+                "no robot model",
+                "without a robot_description, nothing says where down is: set gravity_frame",
+                may_arrive=True,
+            )
+        return self._root
+
+    def set_root(self, frame: str) -> None:
+        self._root, self.version = frame, self.version + 1
+
+    def top(self, frame: str) -> str:
+        return lineage(self.parents, frame)[-1]
+
+    def branches(self, target: str, source: str, where: str) -> tuple[list[str], list[str]]:
+        for frame in (source, target):
+            if frame not in self.parents and frame not in self.parents.values():
+                raise UnknownFrame(frame, where, self.frames)
+        return branches(self.parents, target, source)
 
 
 def lineage(parents: Mapping[str, str], frame: str) -> list[str]:

@@ -5,6 +5,8 @@ This is the only file that uses rclpy beyond its public API. The calls are the o
 """
 
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from time import monotonic_ns, sleep
 from typing import Any
 
@@ -23,7 +25,14 @@ class Loop:
         self._subscriptions: list[Subscription] = []
         self._readers: list[tuple[Any, Any, bool, Callable[[Any], None]]] = []
         self._wait_set: Any = None
+        self._answering_later: set[Any] = set()
         self.served_last: Subscription | None = None  # its messages need the others' first
+
+    def serve_later(
+        self, kind: Any, name: str, begin: Callable[[Callable[[Any], None]], None]
+    ) -> None:
+        """Offer a service without arguments. `begin` gets the function that sends the answer."""
+        self._answering_later.add(self._node.create_service(kind, name, begin))
 
     def refresh(self) -> None:
         """Notice subscriptions that were made or destroyed."""
@@ -66,9 +75,16 @@ class Loop:
                 request, header = service.handle.service_take_request(service.srv_type.Request)
                 if header is None:
                     break
-                service.send_response(
-                    service.callback(request, service.srv_type.Response()), header
-                )
+                answer = partial(_answer, service, header)
+                if service in self._answering_later:
+                    service.callback(answer)
+                else:
+                    answer(service.callback(request, service.srv_type.Response()))
+
+
+def _answer(service: Any, header: Any, response: Any) -> None:
+    with suppress(_rclpy.RCLError):  # the client has gone
+        service.send_response(response, header)
 
 
 def given_parameters(node: Node) -> dict[str, object]:

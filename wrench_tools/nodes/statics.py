@@ -8,7 +8,8 @@ from sensor_msgs.msg import JointState
 from wrench_tools import cdr
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.wrench_node import WrenchNode
-from wrench_tools.pipeline.settings import Gravity
+from wrench_tools.pipeline.compensation import compensated
+from wrench_tools.pipeline.settings import Input
 from wrench_tools.pipeline.statics import Statics
 from wrench_tools.robot.beyond import ExtendedPoses
 from wrench_tools.spatial.arrays import Array
@@ -21,24 +22,27 @@ class StaticsNode(WrenchNode):
             name: topics.offer(self.node, JointState, f"~/{name}").publish
             for name in ("gravity", "coriolis", "external", "holding")
         }
-        self._model = self.open_model(lambda state: statics.push_joint_state(state))
+        self._model = self.pose_inputs.open_model(lambda state: statics.push_joint_state(state))
         has_tf = self.values["pose_source"] == "tf2" and find_spec("tf2_ros")
-        poses = ExtendedPoses(self._model, self.open_tf if has_tf else None)
-        statics = Statics(poses, Gravity.of(self.values), self._send)
+        poses = ExtendedPoses(self._model, self.pose_inputs.open_tf if has_tf else None)
+        acts_on = Input.of(self.values).facts.get("acts_on", "")
+        self._statics = statics = Statics(poses, self.settings, acts_on, self._send)
+        self.listen(poses, statics.wrench_lane.push)
         self.add_lanes(statics.joint_lane, statics.wrench_lane)
         self.health.tallies.append(statics.coriolis)
-        self._intake = self.listen(poses, statics.wrench_lane.push)
+        self.chores += [self._warn_of_loads, self._warn_of_doubts]
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self._model.version
 
-    def tick(self) -> float:
-        self._warn_of_loads()
-        if self._intake.convention and self._intake.convention.weight == "tared":
+    def _warn_of_doubts(self) -> None:
+        if self._statics.doubt:
+            self.health.report("assumed link", self._statics.doubt)
+        given, tared = self.intake.convention, "tare" in self.compensator.notes
+        if given and compensated(given, self.settings, tared=tared).weight == "tared":
             self.health.report(
                 "tared input",
                 "the wrench was zeroed in one pose, so the torques are right in that pose only",
             )
-        return super().tick()
 
     def _send(self, name: str, stamp: int, q: Array, torques: Array) -> None:
         tree = self._model.tree

@@ -4,7 +4,7 @@ tf2 composes and interpolates. Beside it, this keeps each transform's recent his
 only those on a chain that somebody asked for: most of a cell's tf traffic is of no use here.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,11 +15,11 @@ from rclpy.time import Time
 from wrench_tools import cdr
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.history import LENGTH, History
-from wrench_tools.frames.source import Chain, Timing, UnknownFrame, branches
+from wrench_tools.frames.source import Chain, Timing, TransformTree
 from wrench_tools.spatial.flat import LARGEST, FlatPose, rotation_of
 
 _MOST_FRAMES = 4096
-_SPARE_LENGTH = 256  # of a transform that nobody has asked for yet
+_SPARE_LENGTH = 512  # of a transform that nobody has asked for yet: the first samples are held
 
 
 @dataclass
@@ -30,17 +30,13 @@ class _Edge:
     message: TransformStamped | None = None  # set while tf2 is being told of this transform
 
 
-class Tf2Poses:
+class Tf2Poses(TransformTree):
     """A `PoseSource` fed with serialized `TFMessage`s."""
 
     def __init__(self, timing: Timing) -> None:
-        self.timing, self.version = timing, 0
-        self.parents: dict[str, str] = {}
+        super().__init__(timing)
         self._edges: dict[str, _Edge] = {}
         self._buffer = tf2_ros.Buffer()
-
-    def frames(self) -> Collection[str]:
-        return {*self.parents, *self.parents.values()}
 
     def add(self, data: bytes, static: bool) -> None:
         bad = None
@@ -62,10 +58,7 @@ class Tf2Poses:
         self._start_again()
 
     def chain(self, target: str, source: str) -> Chain:
-        for frame in (source, target):
-            if frame not in self.parents and frame not in self.parents.values():
-                raise UnknownFrame(frame, "tf", self.frames)
-        children = [each for side in branches(self.parents, target, source) for each in side]
+        children = [each for side in self.branches(target, source, "tf") for each in side]
         for child in children:
             self._tell_tf2_of(child)
         moving = [self._edges[each].history for each in children if not self._edges[each].static]

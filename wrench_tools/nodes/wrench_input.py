@@ -1,7 +1,6 @@
 """The topic `wrench` and its sibling `<topic>/convention`, which may come after some samples."""
 
 from collections import deque
-from collections.abc import Callable
 from math import inf
 from time import monotonic
 
@@ -12,8 +11,8 @@ from std_msgs.msg import String
 
 from wrench_tools import cdr
 from wrench_tools.errors import SampleError
-from wrench_tools.frames.source import Timing
 from wrench_tools.nodes import topics
+from wrench_tools.nodes.clock import Clock
 from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.pipeline.intake import Intake
@@ -29,11 +28,11 @@ class WrenchInput:
     """Holds samples back for as long as a sibling may yet correct the guess at their meaning."""
 
     def __init__(
-        self, node: Node, loop: Loop, intake: Intake, timing: Timing, read_clock: Callable[[], None]
+        self, node: Node, loop: Loop, intake: Intake, clock: Clock, health: Health
     ) -> None:
-        self._node, self._loop, self._intake = node, loop, intake
-        self._timing, self._read_clock = timing, read_clock
-        self.held: deque[tuple[float, int, bytes]] = deque()
+        self._node, self._loop, self._intake, self._health = node, loop, intake, health
+        self._timing, self._read_clock = clock.timing, clock.read
+        self._held: deque[tuple[float, int, bytes]] = deque()
         self._holding = intake.settings.sibling != "ignore"
         self._publishers: set[bytes] = set()
         self._grace_ends, self._last_sample, self._started = inf, -inf, monotonic()
@@ -41,10 +40,12 @@ class WrenchInput:
         self.topic: str = loop.served_last.topic_name
         self._sibling = self._subscribe_to_sibling() if self._holding else None
 
-    def tick(self, health: Health) -> None:
+    def tick(self) -> None:
         now, intake = monotonic(), self._intake
         if now - max(self._last_sample, self._started) > _SILENT:
-            health.report("no input", f"nothing arrives on {self.topic}. Is the driver running?")
+            self._health.report(
+                "no input", f"nothing arrives on {self.topic}. Is the driver running?"
+            )
         if self._sibling is None or intake.has_sibling:
             return
         self._holding = (
@@ -53,13 +54,13 @@ class WrenchInput:
             or self._node.count_publishers(self._sibling.topic_name) > 0
         )
         self._release()
-        while self.held and now - self.held[0][0] > _LONGEST_HOLD:
+        while self._held and now - self._held[0][0] > _LONGEST_HOLD:
             self._give_up()
 
     def rewind(self) -> None:
-        if self.held:
-            self._intake.tally.drop(CLOCK_WENT_BACK, len(self.held))
-            self.held.clear()
+        if self._held:
+            self._intake.tally.drop(CLOCK_WENT_BACK, len(self._held))
+            self._held.clear()
 
     def _on_wrench(self, data: bytes) -> None:
         self._read_clock()
@@ -71,8 +72,8 @@ class WrenchInput:
         if not self._holding:
             self._pass_on(data)
             return
-        self.held.append((now, self._timing.now, data))
-        if len(self.held) > MOST_WAITING:
+        self._held.append((now, self._timing.now, data))
+        if len(self._held) > MOST_WAITING:
             self._give_up()
 
     def _on_sibling(self, message: String) -> None:
@@ -90,13 +91,13 @@ class WrenchInput:
 
     def _release(self) -> None:
         present = self._timing.now
-        while self.held and not self._holding:
-            _, self._timing.now, data = self.held.popleft()  # judge poses as of its arrival
+        while self._held and not self._holding:
+            _, self._timing.now, data = self._held.popleft()  # judge poses as of its arrival
             self._pass_on(data)
         self._timing.now = present
 
     def _give_up(self) -> None:
-        self.held.popleft()
+        self._held.popleft()
         self._intake.tally.drop(
             SampleError(
                 "no convention",

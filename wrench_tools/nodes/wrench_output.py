@@ -40,11 +40,11 @@ class WrenchOutput:
             self._announced = text
             self._sibling.publish(String(data=text))
 
-    def connect(self, convention: Convention) -> Step:
+    def connect(self, convention: Convention, notes: dict[str, object]) -> Step:
         """Announce what the wrenches will mean, and return the step that publishes one."""
         frame = header_frame(self._node.get_fully_qualified_name(), self._output, convention)
         write, publish = cdr.wrench_writer(frame), self._publisher.publish
-        self.announce(convention)
+        self.announce(convention, **notes)
         if frame == convention.axes or self._tf is None:
             return lambda stamp, _, wrench: publish(write(stamp, wrench))
         broadcast = self._broadcaster(self._tf, frame, convention)

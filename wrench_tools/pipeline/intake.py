@@ -3,12 +3,14 @@
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from operator import ge
 from typing import Any
 
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.pipeline.lane import Tally
-from wrench_tools.pipeline.settings import Input
+from wrench_tools.pipeline.parameters import Number
+from wrench_tools.pipeline.settings import Input, nanoseconds
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import FACTS, Convention
 from wrench_tools.spatial.flat import LARGEST, Six
@@ -20,8 +22,9 @@ class Intake:
     def __init__(self, settings: Input, poses: PoseSource, sink: Sink) -> None:
         self.settings, self.tally = settings, Tally("input")
         self.convention: Convention | None = None  # of the last reading, as it came
+        self.delay = settings.delay
         self._poses, self._sink = poses, sink
-        self._declared = {**(settings.preset.facts if settings.preset else {}), **settings.facts}
+        self._declared = settings.declared
         self._sibling: Convention | None = None
         self._refusal = ""
         self._frame: str | None = None
@@ -32,19 +35,26 @@ class Intake:
     def has_sibling(self) -> bool:
         return bool(self._sibling or self._refusal)
 
+    @property
+    def notes(self) -> dict[str, object]:
+        """Outputs keep the input's stamp, so their readers must know of its delay."""
+        return {"delay": self.delay / 1e9} if self.delay else {}
+
     def declare(self, text: str | None) -> None:
         """Take the text of `<topic>/convention`, or forget it."""
         self._sibling, self._refusal, self._frame = None, "", None
+        self.delay = self.settings.delay
         if text is None:
             return
         try:
-            sibling = Convention.from_json(text)
+            sibling, more = Convention.from_json(text), json.loads(text)
+            delay = Number("", 0, -1, 1).read("its delay", more.get("delay", 0))
         except WrenchToolsError as error:
             self._refusal = f"the input's convention topic cannot be read: {error}"
             return
-        if json.loads(text).get("provisional") is True:
+        if more.get("provisional") is True:
             return
-        self._sibling = sibling
+        self._sibling, self.delay = sibling, self.delay or nanoseconds(delay)
         for fact, value in self._declared.items():
             theirs = getattr(sibling, fact)
             if fact not in sibling.assumed and theirs not in (None, value):
@@ -61,17 +71,19 @@ class Intake:
                 self._learn(frame)
             if not sum(map(abs, reading)) < LARGEST:
                 raise SampleError("not finite", f"the sensor sent {tuple(reading)}")
+            if self._scales != (1.0, 1.0):
+                reading = flat.scale(reading, *self._scales)
+            if self.settings.limits and any(map(ge, map(abs, reading), self.settings.limits)):
+                raise saturated(reading, self.settings.limits)
         except SampleError as error:
             self.tally.drop(error)
             return
-        if self._scales != (1.0, 1.0):
-            reading = flat.scale(reading, *self._scales)
         self.tally.published += 1
-        self._sink(stamp, stamp and stamp - self.settings.delay, reading, self._passed_on)
+        self._sink(stamp, stamp and stamp - self.delay, reading, self._passed_on)
 
     def _learn(self, frame: str) -> None:
         convention = self.resolve(frame)
-        if convention != self.convention:  # the lanes plan again for each new object
+        if convention != self.convention or self._frame is None:  # lanes replan for a new object
             self._passed_on = in_si_on_robot(convention)
             self.convention, self._scales = convention, convention.scales
         self._frame = frame
@@ -99,6 +111,15 @@ class Intake:
             )
         assumed = tuple(fact for fact in FACTS if fact in unsure and fact not in self._declared)
         return Convention(**facts, assumed=assumed)
+
+
+def saturated(reading: Six, limits: Six) -> SampleError:
+    names = ("fx", "fy", "fz", "tx", "ty", "tz")
+    name, value, limit = next(
+        each for each in zip(names, reading, limits, strict=True) if abs(each[1]) >= each[2]
+    )
+    words = f"{name} reads {abs(value):.4g}, at its range of {limit:g}, so the true load is unknown"
+    return SampleError("saturated", words)
 
 
 def in_si_on_robot(convention: Convention) -> Convention:

@@ -53,6 +53,9 @@ class Lane:
         while waiting and self._settle(*waiting[0][1:], expire and now >= waiting[0][0]):
             waiting.popleft()
 
+    def plan_again(self) -> None:
+        self._version = -1
+
     def rewind(self) -> None:
         """The clock went back: what waits belongs to a past that is gone."""
         if self.waiting:

@@ -68,7 +68,31 @@ class Vector:
         return [float(part) for part in value]
 
 
-Parameter = Text | Names | Number | Vector
+@dataclass(frozen=True)
+class Range:
+    """A limit for each of three axes, or one for all. Zero means none."""
+
+    description: str
+    default: float = 0.0
+
+    def read(self, name: str, value: object) -> list[float]:
+        three = [value] * 3 if _is_number(value) else value
+        limits = Vector("", (0, 0, 0)).read(name, three)
+        return [Number("", 0).read(name, limit) for limit in limits]
+
+
+@dataclass(frozen=True)
+class Switch:
+    description: str
+    default: bool = False
+
+    def read(self, name: str, value: object) -> bool:
+        if not isinstance(value, bool):
+            raise WrenchToolsError(f"{name} is {value!r}; choose true or false")
+        return value
+
+
+Parameter = Text | Names | Number | Vector | Range | Switch
 
 _COMMON: dict[str, Parameter] = {
     "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
@@ -80,6 +104,8 @@ _COMMON: dict[str, Parameter] = {
     "input.torque_unit": Text("By default N*m", "", CHOICES["torque_unit"]),
     "input.weight": Text("The tool's weight; by default included", "", CHOICES["weight"]),
     "input.delay": Number("Seconds from a sample's measurement to its stamp", 0.0, -1.0, 1.0),
+    "input.force_range": Range("N, on all axes or on each, at which the sensor saturates"),
+    "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates"),
     "input.convention": Text(
         "How to treat <topic>/convention", "auto", ("auto", "required", "ignore")
     ),
@@ -91,6 +117,11 @@ _COMMON: dict[str, Parameter] = {
     "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
     "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
     "gravity_frame": Text("By default the URDF's root link"),
+    "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
+    "compensate_inertia": Switch("Also remove the payload's inertial load"),
+    "inertia_step": Number("Seconds over which poses are differentiated for it", 0.02, 0.001, 0.5),
+    "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
+    "tare_window": Number("Seconds that ~/tare averages", 0.25, 0.01, 10.0),
 }
 _OWN: dict[str, dict[str, Parameter]] = {
     "wrench_transformer": {

@@ -12,8 +12,13 @@ from wrench_tools.spatial.flat import Six
 Route = Callable[[Any, Six], Six]  # takes the time and the wrench
 
 
-def route(poses: PoseSource, given: Convention, axes: str, about: str) -> Route:
-    """Return the fewest changes that bring a wrench to `axes` and `about`."""
+def route(
+    poses: PoseSource, given: Convention, axes: str, about: str, of_input: Convention | None = None
+) -> Route:
+    """Return the fewest changes that bring a wrench to `axes` and `about`.
+
+    `of_input` is for the messages, where the wrench is not the input itself.
+    """
     if about == given.about:
         wanted = [(flat.rotate, axes, given.axes)]
     else:
@@ -23,7 +28,7 @@ def route(poses: PoseSource, given: Convention, axes: str, about: str) -> Route:
             (flat.rotate, axes, about),
         ]
     changes = [
-        (change, input_chain(poses, given, target, source).at)
+        (change, input_chain(poses, of_input or given, target, source).at)
         for change, target, source in wanted
         if target != source
     ]

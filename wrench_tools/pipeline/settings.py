@@ -5,13 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
 from typing import Any
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.files import naming
 from wrench_tools.frames.source import Timing
 from wrench_tools.pipeline.parameters import output_names
 from wrench_tools.sensor.presets import PRESETS, Preset
 from wrench_tools.spatial.convention import FACTS
+from wrench_tools.spatial.payload import Payload
 
 
 @dataclass(frozen=True)
@@ -22,16 +25,23 @@ class Input:
     preset: Preset | None = None
     delay: int = 0
     sibling: str = "auto"
+    limits: tuple[float, ...] = ()  # of the six numbers in SI, if any has one
 
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Input:
         facts = {fact: _frame(values[f"input.{fact}"]) for fact in FACTS}
+        ranges = values["input.force_range"] + values["input.torque_range"]
         return cls(
             {fact: value for fact, value in facts.items() if value},
             PRESETS.get(values["input.preset"]),
             nanoseconds(values["input.delay"]),
             values["input.convention"],
+            tuple(limit or inf for limit in ranges) if any(ranges) else (),
         )
+
+    @property
+    def declared(self) -> dict[str, str]:
+        return {**(self.preset.facts if self.preset else {}), **self.facts}
 
 
 @dataclass(frozen=True)
@@ -54,6 +64,38 @@ class Gravity:
     @classmethod
     def of(cls, values: Mapping[str, Any]) -> Gravity:
         return cls(tuple(values["gravity"]), _frame(values["gravity_frame"]))
+
+
+@dataclass(frozen=True)
+class Compensation:
+    """`inertia_step` is in nanoseconds, and 0 if the inertial load stays in."""
+
+    gravity: Gravity
+    payload: Payload | None = None
+    inertia_step: int = 0
+    low_pass_hz: float = 0.0
+
+    @classmethod
+    def of(cls, values: Mapping[str, Any]) -> Compensation:
+        payload, step = None, 0
+        if path := values["payload_file"]:
+            weight = Input.of(values).declared.get("weight", "included")
+            if weight != "included":
+                raise WrenchToolsError(
+                    f"payload_file is {path!r}, but by input.weight or input.preset the weight is "
+                    f"already {weight}. It would be taken away twice"
+                )
+            with naming("payload_file"):
+                payload = Payload.from_file(path)
+        if values["compensate_inertia"]:
+            step = nanoseconds(values["inertia_step"])
+            if not payload or values["pose_time"] != "stamp":
+                raise WrenchToolsError(
+                    "compensate_inertia needs payload_file and pose_time 'stamp'"
+                )
+            if values["tf_timeout"] < 2 * values["inertia_step"]:
+                raise WrenchToolsError("tf_timeout must be at least twice inertia_step")
+        return cls(Gravity.of(values), payload, step, values["low_pass_hz"])
 
 
 def timing_of(values: Mapping[str, Any]) -> Timing:

@@ -27,6 +27,12 @@ class ExtendedPoses:
     def frames(self) -> Collection[str]:
         return {*self.model.frames(), *(self._tree.frames() if self._tree else ())}
 
+    def root(self) -> str:
+        return self.model.root()
+
+    def top(self, frame: str) -> str:
+        return self.model.root()
+
     def carrier(self, frame: str) -> str:
         """Return the frame of the link that a frame hangs from, or else of the root."""
         if self.model.link(frame) is not None or not self._open_tree:
@@ -35,7 +41,7 @@ class ExtendedPoses:
         if frame not in self._tree.frames():
             raise UnknownFrame(frame, "the URDF or in tf", self.frames)
         ours = (each for each in lineage(self._tree.parents, frame) if self.model.link(each))
-        return next(ours, self.model.prefix + self.model.tree.root)
+        return next(ours, self.root())
 
     def chain(self, target: str, source: str) -> Chain:
         near_target, near_source = self.carrier(target), self.carrier(source)

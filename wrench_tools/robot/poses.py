@@ -74,6 +74,12 @@ class ModelPoses:
     def frames(self) -> Collection[str]:
         return [self.prefix + link for link in self._tree.description.links] if self._tree else []
 
+    def root(self) -> str:
+        return self.prefix + self.tree.root
+
+    def top(self, frame: str) -> str:
+        return self.root()
+
     def link(self, frame: str) -> str | None:
         """Return the link that a frame names, if it names one."""
         link = frame.removeprefix(self.prefix)
@@ -107,7 +113,7 @@ class ModelPoses:
         return Chain(at)
 
     def positions(self, time: int, exact: Sequence[int] = ()) -> Array:
-        """Return all joints at a time. Those not in `exact` may lag by up to `max_pose_gap`.
+        """Return all joints at a time. Those not in `exact` keep their last value for a while.
 
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
         """
@@ -132,7 +138,8 @@ class ModelPoses:
 
     def _held(self, time: int, index: int) -> float:
         history, turns = self._in_order[index]
-        lag, most = time - history.stamps[-1], self.timing.max_gap
+        last = history.stamps[-2:]
+        lag, most = time - last[-1], self.timing.longest_hold(last[-1] - last[0])
         if 0 <= lag <= most or not time:
             return history.values[-1]
         if lag > 0:

@@ -27,7 +27,7 @@ class Tree:
         self.description = description
         self.model = _build(description.xml)
         self.parents = {link: joint.parent for link, joint in description.joint_above.items()}
-        self.root = next(link for link in description.links if link not in self.parents)
+        self.root = description.root
         # By type too: a joint may have the name of a link.
         self._frames = {
             frame.name: index
@@ -38,6 +38,7 @@ class Tree:
             raise WrenchToolsError(
                 f"link {loose[0]!r} is part of a loop, but a URDF must be a tree"
             )
+        self.inertials = description.links
         self.data = self.model.createData()
         self.set_gravity(gravity)
 
@@ -120,9 +121,14 @@ class Tree:
         by_joint: dict[int, Any] = {}
         for link in links:
             frame = self.model.frames[self.frame(link)]
-            inertia = frame.placement.act(spatial_inertia(self.description.links[link]))
+            inertia = frame.placement.act(spatial_inertia(self.inertials[link]))
             by_joint[frame.parentJoint] = inertia + by_joint.get(frame.parentJoint, _NOTHING)
         return list(by_joint.items())
+
+    def set_inertials(self, inertials: dict[str, Inertial]) -> None:
+        self.inertials = inertials
+        for joint, inertia in self.bodies(inertials):
+            self.model.inertias[joint] = inertia
 
     def weight(self, q: Array, bodies: Sequence[tuple[int, Any]], frame: int) -> Array:
         """Return the weight of some bodies in a link's axes, about its origin."""
@@ -152,11 +158,14 @@ def _build(xml: str) -> Any:
         stderr = os.dup(2)
         os.dup2(log.fileno(), 2)
         try:
-            return pin.buildModelFromXML(xml)
+            model, refusal = pin.buildModelFromXML(xml), ""
         except (ValueError, RuntimeError) as error:
-            log.seek(0)
-            reasons = re.findall(r"Error:\s+(.*)", log.read().decode(errors="replace"))
-            raise WrenchToolsError(f"bad URDF: {'; '.join(reasons) or error}") from error
+            model, refusal = None, str(error)
         finally:
             os.dup2(stderr, 2)
             os.close(stderr)
+        log.seek(0)
+        reasons = re.findall(r"Error:\s+(.*)", log.read().decode(errors="replace"))
+    if reasons or model is None:  # after some errors it goes on, with zeros
+        raise WrenchToolsError(f"bad URDF: {'; '.join(reasons) or refusal}")
+    return model

@@ -9,6 +9,8 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 from xml.parsers import expat
 
 from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
+from wrench_tools.files import naming
+from wrench_tools.spatial.flat import LARGEST
 
 MAX_BYTES = 16 * 2**20
 MAX_JOINTS = 256  # Pinocchio's workspace is cubic in the joints that move
@@ -42,7 +44,7 @@ class Joint:
     offset: float = 0.0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Description:
     """A checked URDF. In `xml`, continuous joints are revolute, so each joint has one number."""
 
@@ -51,19 +53,19 @@ class Description:
     joint_above: dict[str, Joint]
     xml: str
 
+    @property
+    def root(self) -> str:
+        return next((link for link in self.links if link not in self.joint_above), "")
+
 
 def read_file(path: str | Path, xacro_args: Mapping[str, str] | None = None) -> Description:
     """Read a URDF, running xacro first if the file's name or the arguments ask for it."""
     path = Path(path).expanduser()
-    try:
+    with naming(path):
         _check_size(path.stat().st_size)
         if ".xacro" in path.name.lower() or xacro_args:
             return parse(_run_xacro(path, xacro_args or {}))
         return parse(path.read_bytes())
-    except OSError as error:
-        raise WrenchToolsError(f"cannot read {path}: {error.strerror}") from error
-    except WrenchToolsError as error:
-        raise WrenchToolsError(f"{path}: {error}") from error
 
 
 def parse(text: str | bytes) -> Description:
@@ -136,7 +138,7 @@ def _numbers(owner: Element, path: str, name: str, default: str | None = None) -
     words = text.split()
     if len(words) != count or not all(
         re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", word, re.ASCII)
-        and math.isfinite(float(word))
+        and abs(float(word)) < LARGEST
         for word in words
     ):
         raise WrenchToolsError(
@@ -209,6 +211,9 @@ def _bare(element: Element) -> Element:
             SubElement(bare, child.tag, child.attrib).extend(
                 Element(c.tag, c.attrib) for c in child
             )
+    for each in bare.iter():  # urdfdom reads "1 " as 0
+        numeric = (key for key in each.attrib if key not in ("name", "link"))
+        each.attrib |= {key: " ".join(each.attrib[key].split()) for key in numeric}
     if bare.get("type") == "continuous":
         bare.set("type", "revolute")
         bare[:] = [child for child in bare if child.tag != "limit"]

@@ -1,13 +1,13 @@
 """Turning what a caller passed into checked arrays."""
 
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from wrench_tools.errors import WrenchToolsError
 
-Array: TypeAlias = "np.ndarray[Any, np.dtype[np.float64]]"
+Array: TypeAlias = NDArray[np.float64]
 
 
 def checked(what: str, value: ArrayLike, *shape: int) -> Array:

@@ -9,7 +9,8 @@ from math import sqrt
 from typing import Any
 
 FlatPose = Sequence[Any]  # the rotation's nine numbers by rows, then the position
-Six = Sequence[Any]  # force, then torque
+Six = Any  # a sequence or an array: force, then torque
+Three = Sequence[Any]
 
 LARGEST = 1e30  # `abs(x) < LARGEST` refuses NaN, and whatever could overflow further on
 IDENTITY: FlatPose = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
@@ -78,3 +79,38 @@ def scale(wrench: Six, force: float, torque: float) -> Six:
     """Multiply the force and the torque by a factor each."""
     fx, fy, fz, nx, ny, nz = wrench
     return fx * force, fy * force, fz * force, nx * torque, ny * torque, nz * torque
+
+
+def inverse(a_T_b: FlatPose) -> FlatPose:
+    """Return `b_T_a`."""
+    a, b, c, d, e, f, g, h, i, x, y, z = a_T_b
+    return (
+        a, d, g, b, e, h, c, f, i,
+        -(a * x + d * y + g * z), -(b * x + e * y + h * z), -(c * x + f * y + i * z),
+    )  # fmt: skip
+
+
+def subtract(wrench: Six, other: Six) -> Six:
+    a, b, c, d, e, f = wrench
+    g, h, i, j, k, m = other
+    return a - g, b - h, c - i, d - j, e - k, f - m
+
+
+def cross(left: Three, right: Three) -> Three:
+    (a, b, c), (x, y, z) = left, right
+    return b * z - c * y, c * x - a * z, a * y - b * x
+
+
+def motion(before: FlatPose, now: FlatPose, after: FlatPose, step: float) -> tuple[Three, ...]:
+    """Return a frame's ω, its α and its origin's acceleration, all in its own axes.
+
+    They are central differences of three poses in a frame at rest, `step` seconds apart.
+    """
+    here_T_rest = inverse(now)
+    past, next_ = compose(here_T_rest, before), compose(here_T_rest, after)
+    back, ahead = ((d[7] - d[5], d[2] - d[6], d[3] - d[1]) for d in (past, next_))  # twice the turn
+    return (
+        [(ahead[k] - back[k]) / (4 * step) for k in range(3)],
+        [(ahead[k] + back[k]) / (2 * step**2) for k in range(3)],
+        [(next_[k] + past[k]) / step**2 for k in range(9, 12)],
+    )

@@ -1,0 +1,72 @@
+import json
+
+import numpy as np
+import pytest
+
+from support import close
+from support.simulated import save
+from support.verbs import json_of
+from wrench_tools import Robot
+from wrench_tools.nodes import demo
+from wrench_tools.pipeline.compensation import LowPass
+
+
+@pytest.mark.parametrize("rate", [500, 4000])
+def test_the_low_pass_halves_the_power_at_its_corner_at_any_rate(rate):
+    times, low_pass = np.arange(3 * rate) / rate, LowPass(5)
+    out = [low_pass(round(t * 1e9), [np.sin(10 * np.pi * t)] * 6)[0] for t in times]
+    close(2 * np.mean(np.square(out[rate:])), 0.5, 0.002)
+
+
+def test_the_low_pass_starts_again_when_time_goes_back():
+    low_pass = LowPass(1)
+    low_pass(10**11, [5] * 6)
+    assert low_pass(1, [1] * 6) == [1] * 6
+
+
+def fast_swing_in_mujoco(times):
+    """Return the demo arm's joints, and what MuJoCo says that the tool exerts on the flange."""
+    from support.judge import Judge, mujoco
+
+    judge = Judge(demo.URDF.read_text(), Robot.from_file(demo.URDF).joints)
+    rates = 2 * np.pi * np.array([0.6, 0.9, 1.1, 1.3, 1.0, 1.5])
+    q, wrenches = 0.5 * np.sin(np.outer(times, rates)), []
+    for row, time in zip(q, times, strict=True):
+        judge.place(row, 0.5 * rates * np.cos(rates * time))
+        judge.data.qacc[judge.order] = -(rates**2) * row
+        mujoco.mj_rnePostConstraint(judge.model, judge.data)
+        torque, force = -judge.data.body("sensor").cfrc_int.reshape(2, 3)
+        R, p = judge.pose("sensor")
+        reference = judge.data.subtree_com[judge.model.body("sensor").rootid[0]]
+        wrenches.append([*force @ R, *(torque + np.cross(reference - p, force)) @ R])
+    return q, np.array(wrenches)
+
+
+def test_on_a_fast_mujoco_arm_calibration_finds_the_inertia_and_compensation_removes_it(tmp_path):
+    times = np.arange(0, 8, 0.001)
+    q, wrenches = fast_swing_in_mujoco(times)
+    files = [
+        save(tmp_path / "wrench.csv", "t fx fy fz tx ty tz", times, wrenches),
+        save(
+            tmp_path / "q.csv",
+            " ".join(["t", *Robot.from_file(demo.URDF).joints]),
+            times[::4],
+            q[::4],
+        ),
+        "--frame sensor --urdf",
+        demo.URDF,
+    ]
+    found = json_of("calibrate", *files, "-o", tmp_path / "tool.yaml")
+    close([found["mass"], *found["com"]], (1.2, 0.02, -0.01, 0.06), 0.005)
+    close(list(found["inertia"].values()), (0.0022, 0, 0, 0.0025, 0, 0.0009), 1e-4)
+
+    left = []
+    for inertia in (False, True):
+        parameters = {"payload_file": str(tmp_path / "tool.yaml"), "compensate_inertia": inertia}
+        config = {"/**": {"ros__parameters": parameters | {"target_frames": ["sensor"]}}}
+        (tmp_path / "cell.yaml").write_text(json.dumps(config))
+        json_of("process", *files, "--config", tmp_path / "cell.yaml", "-o", tmp_path / "out.csv")
+        out = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=range(1, 7))
+        left.append(np.sqrt(np.mean(out.reshape(-1, 2, 3) ** 2, axis=(0, 2))))
+
+    assert (left[1] < 0.1 * left[0]).all()

@@ -1,0 +1,95 @@
+"""Bags for the tests, serialized by rosbags itself."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from support import require
+
+require("rosbags")
+from rosbags import rosbag1, rosbag2
+from rosbags.highlevel import AnyReader
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+START = 1_700_000_000 * 10**9
+
+
+class Recorder:
+    """Collects messages by their time in seconds, and writes them in that order."""
+
+    def __init__(self, kind="mcap"):
+        self.kind, self.messages = kind, []
+        self.store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
+        if kind == "ros1":
+            text = "geometry_msgs/TransformStamped[] transforms"
+            self.store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
+
+    def make(self, name, *fields):
+        return self.store.types[name.replace("/", "/msg/")](*fields)
+
+    def header(self, time, frame):
+        stamp = self.make("builtin_interfaces/Time", *divmod(START + round(time * 1e9), 10**9))
+        return self.make("std_msgs/Header", *[0] * (self.kind == "ros1"), stamp, frame)
+
+    def add(self, time, topic, message):
+        self.messages.append((START + round(time * 1e9), topic, message))
+
+    def text(self, topic, text, logged=0):
+        self.add(logged, topic, self.make("std_msgs/String", text))
+
+    def wrenches(self, times, values, frame="sensor", topic="/wrench", late=0):
+        for time, six in zip(times, values, strict=True):
+            parts = (self.make("geometry_msgs/Vector3", *part) for part in (six[:3], six[3:]))
+            wrench = self.make("geometry_msgs/Wrench", *parts)
+            message = self.make("geometry_msgs/WrenchStamped", self.header(time, frame), wrench)
+            self.add(time + late, topic, message)
+
+    def transforms(self, times, R, p, parent="base", child="sensor", topic="/tf", late=0):
+        for time, xyzw, xyz in zip(times, Rotation.from_matrix(R).as_quat(), p, strict=True):
+            parts = (
+                self.make("geometry_msgs/Vector3", *xyz),
+                self.make("geometry_msgs/Quaternion", *xyzw),
+            )
+            pose = self.make("geometry_msgs/Transform", *parts)
+            stamped = self.make(
+                "geometry_msgs/TransformStamped", self.header(time, parent), child, pose
+            )
+            self.add(time + late, topic, self.make("tf2_msgs/TFMessage", [stamped]))
+
+    def joint_states(self, times, names, positions):
+        for time, q in zip(times, positions, strict=True):
+            fields = (
+                self.header(time, ""),
+                list(names),
+                np.array(q, float),
+                np.zeros(0),
+                np.zeros(0),
+            )
+            self.add(time, "/joint_states", self.make("sensor_msgs/JointState", *fields))
+
+    def save(self, folder):
+        if self.kind == "ros1":
+            path = folder / "recording.bag"
+            writer, serialize = rosbag1.Writer(path), self.store.serialize_ros1
+        else:
+            path, storage = folder / "recording", rosbag2.StoragePlugin[self.kind.upper()]
+            writer = rosbag2.Writer(path, version=8, storage_plugin=storage)
+            serialize = self.store.serialize_cdr
+        with writer:
+            connections = {}
+            for time, topic, message in sorted(self.messages, key=lambda each: each[0]):
+                kind = message.__msgtype__
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(topic, kind, typestore=self.store)
+                writer.write(connections[topic], time, serialize(message, kind))
+        return path
+
+
+def read_bag(path):
+    """Return each topic's messages."""
+    topics = {}
+    with AnyReader([path]) as reader:
+        for connection, _, data in reader.messages():
+            topics.setdefault(connection.topic, []).append(
+                reader.deserialize(data, connection.msgtype)
+            )
+    return topics

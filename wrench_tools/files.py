@@ -1,0 +1,123 @@
+"""Reading the YAML files that people type, and writing files so that a failure loses nothing."""
+
+import math
+import os
+import shutil
+import tempfile
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from wrench_tools.errors import WrenchToolsError, listed, suggestion
+
+MAX_YAML_BYTES = 2**20
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Leaves each value as text, since YAML 1.1 misreads 200e9 and 010, and refuses repeats."""
+
+    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+        seen = set()
+        for key, _ in node.value:
+            if isinstance(key.value, str) and key.value in seen:
+                raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value!r}")
+            seen.add(str(key.value))
+        return super().construct_mapping(node, deep)
+
+
+@contextmanager
+def naming(path: str | Path) -> Iterator[None]:
+    """Put a file's name before any error about it."""
+    try:
+        yield
+    except OSError as error:
+        raise WrenchToolsError(f"{path}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise WrenchToolsError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    except WrenchToolsError as error:
+        raise WrenchToolsError(f"{path}: {error}") from error
+
+
+def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_BYTES) -> Any:
+    file = Path(path).expanduser()
+    if file.stat().st_size > most:
+        raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
+    try:
+        return yaml.load(file.read_text("utf-8-sig"), loader)
+    except (yaml.YAMLError, RecursionError) as error:
+        raise WrenchToolsError(f"this is not valid YAML: {error}") from error
+
+
+def fields(
+    what: str, value: object, required: Collection[str], optional: Collection[str] = ()
+) -> dict[str, Any]:
+    """Return a mapping that has the required keys, in any letter case, and no unknown one."""
+    if not isinstance(value, dict):
+        raise WrenchToolsError(f"{what} must hold the fields {listed(required)}")
+    known, found = [*required, *optional], {}
+    for key, each in value.items():
+        if key.lower() not in known:
+            raise WrenchToolsError(f"{what} has no field {key!r}. {suggestion(key, known)}")
+        if key.lower() in found:
+            raise WrenchToolsError(f"{what} has {key!r} twice")
+        found[key.lower()] = each
+    if missing := [key for key in required if key not in found]:
+        raise WrenchToolsError(f"{what} lacks {listed(missing)}")
+    return found
+
+
+def check_schema(value: object, schema: int) -> None:
+    """Come before `fields`, so that a later version's file is not blamed for its new fields."""
+    if isinstance(value, dict) and number("schema", value.get("schema", schema)) != schema:
+        raise WrenchToolsError(f"the schema is {value['schema']}; this version reads {schema}")
+
+
+def number(what: str, value: object) -> float:
+    try:
+        result = float(value)  # type: ignore[arg-type]
+    except (TypeError, ValueError):
+        result = math.nan
+    if not abs(result) < 1e30:
+        shown = repr(value) if isinstance(value, str | float) else f"a {type(value).__name__}"
+        raise WrenchToolsError(
+            f"{what} is {shown}; it must be a number, with a decimal point and no unit"
+        )
+    return result
+
+
+def numbers(what: str, value: object, count: int | None = 3) -> list[float]:
+    if not isinstance(value, list) or len(value) != (count or len(value) or 1):
+        raise WrenchToolsError(f"{what} must be a list of {count or 'some'} numbers, as [0.1, …]")
+    return [number(what, each) for each in value]
+
+
+def check_output(path: str | Path, inputs: Iterable[str | Path | None]) -> None:
+    """Refuse an output that is, holds or lies in one of the inputs, or that has no folder."""
+    target = Path(path).expanduser().resolve()
+    for each in (Path(each).expanduser().resolve() for each in inputs if each):
+        same = target.exists() and each.exists() and target.samefile(each)
+        in_a_bag = each.name == "metadata.yaml" and target.parent == each.parent
+        if same or in_a_bag or each in target.parents or target in each.parents:
+            raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
+    if not target.parent.is_dir():
+        raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")
+
+
+@contextmanager
+def replacing(path: str | Path) -> Iterator[Path]:
+    """Yield a path to write a file or a folder at. It takes `path`'s place only on success."""
+    target = Path(path).expanduser().resolve()
+    if target.exists() and not target.is_file():
+        raise WrenchToolsError(f"{path} exists and is no plain file, so it is left alone")
+    try:
+        folder = tempfile.mkdtemp(prefix=".wrench-tools-", dir=target.parent)
+        try:
+            yield Path(folder, target.name)
+            os.replace(Path(folder, target.name), target)
+        finally:
+            shutil.rmtree(folder)
+    except OSError as error:
+        raise WrenchToolsError(f"cannot write {path}: {error.strerror or error}") from error

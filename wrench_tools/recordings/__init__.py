@@ -1,0 +1,1 @@
+"""Bags, tables and plots, without ROS."""

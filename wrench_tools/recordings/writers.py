@@ -1,0 +1,162 @@
+"""Writing the pipeline's results into a bag or a table."""
+
+import csv
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TextIO
+
+import numpy as np
+
+from wrench_tools import cdr
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.files import replacing
+from wrench_tools.recordings.bags import JOINTS, TEXT, TF, WRENCH, message_types, rosbags
+from wrench_tools.recordings.columns import WRENCH as SIX_NAMES
+from wrench_tools.robot.scene import Scene
+from wrench_tools.robot.series import Efforts, Wrenches
+from wrench_tools.spatial.flat import quaternion_of
+
+_TF_PERIOD = 20_000_000
+
+
+@contextmanager
+def open_writer(path: str) -> Iterator["TableWriter | BagWriter"]:
+    """The name decides: a table, one storage file, or else a bag's folder."""
+    suffix = Path(path).suffix.lower()
+    if suffix == ".bag":
+        raise WrenchToolsError("ROS 1 bags are only read: name a .csv, a .mcap, a .db3 or a folder")
+    with replacing(path) as new:
+        if suffix in (".csv", ".tsv", ".txt"):
+            with new.open("w", encoding="utf-8", newline="") as file:
+                yield TableWriter(file, "\t" if suffix == ".tsv" else ",")
+            return
+        is_file, rosbag2 = suffix in (".mcap", ".db3"), rosbags("rosbag2")
+        folder = new.with_name("bag") if is_file else new
+        storage = rosbag2.StoragePlugin["SQLITE3" if suffix == ".db3" else "MCAP"]
+        with rosbag2.Writer(folder, version=8, storage_plugin=storage) as writer:
+            yield BagWriter(writer)
+        if is_file:
+            next(folder.glob(f"*{suffix}")).rename(new)
+
+
+class TableWriter:
+    """A row for each sample that reached an output. The columns are those of the first scene."""
+
+    def __init__(self, file: TextIO, separator: str) -> None:
+        self._csv = csv.writer(file, delimiter=separator, lineterminator="\n")
+        self._layout: dict[str, Sequence[str]] = {}
+
+    def write(self, scene: Scene, results: Sequence[Wrenches | Efforts]) -> None:
+        if not self._layout:
+            self._start(results)
+        by_name = {each.name: each for each in results}
+        if any(tuple(_names(each)) != self._layout.get(each.name) for each in results):
+            raise WrenchToolsError("the outputs change within the recording: write a bag instead")
+        rows = np.flatnonzero(np.any([each.known for each in results], axis=0))
+        columns: list[Any] = [[_seconds(stamp) for stamp in scene.stamps[rows].tolist()]]
+        for name, names in self._layout.items():
+            if (result := by_name.get(name)) is None:
+                columns += [[""] * len(rows)] * len(names)
+                continue
+            cells = result.values[rows].astype(object)
+            cells[~result.known[rows]] = ""
+            columns += cells.T.tolist()
+            if isinstance(result, Wrenches):
+                facts = (getattr(result.convention, fact) for fact in _FACTS)
+                columns += [[_as_text(fact)] * len(rows) for fact in facts]
+        self._csv.writerows(zip(*columns, strict=True))
+
+    def _start(self, results: Sequence[Wrenches | Efforts]) -> None:
+        self._layout = {each.name: tuple(_names(each)) for each in results}
+        alone = sum(isinstance(each, Wrenches) for each in results) == 1
+        header = [
+            name if alone and isinstance(each, Wrenches) else f"{each.name}/{name}"
+            for each in results
+            for name in _names(each)
+        ]
+        self._csv.writerow(["t", *header])
+
+
+_FACTS = ("axes", "about", "sign", "weight")
+
+
+def _names(result: Wrenches | Efforts) -> Sequence[str]:
+    return SIX_NAMES + _FACTS if isinstance(result, Wrenches) else result.joints
+
+
+def _seconds(stamp: int) -> str:
+    return f"{'-' * (stamp < 0)}{abs(stamp) // cdr.SECOND}.{abs(stamp) % cdr.SECOND:09d}"
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from running a name as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+class BagWriter:
+    """Writes the topics that the nodes would publish, each message at the time of its wrench."""
+
+    def __init__(self, writer: Any) -> None:
+        self._writer, self._types = writer, message_types()
+        self._connections: dict[str, Any] = {}
+        self._announced: dict[str, str] = {}
+
+    def write(self, scene: Scene, results: Sequence[Wrenches | Efforts]) -> None:
+        logged, stamps = np.maximum(scene.logged, 0).tolist(), scene.stamps.tolist()
+        messages: list[tuple[int, Any, bytes]] = []
+        for result in results:
+            rows = np.flatnonzero(result.known).tolist()
+            if isinstance(result, Efforts):
+                topic = self._connection(f"/wrench_statics/{result.name}", JOINTS)
+                start, q, efforts = (result.frame, result.joints), result.positions, result.values
+                messages += [
+                    (
+                        k,
+                        topic,
+                        cdr.write_efforts(stamps[k], *start, q[k].tolist(), efforts[k].tolist()),
+                    )
+                    for k in rows
+                ]
+            elif rows:
+                messages += self._wrench_messages(result, rows, stamps)
+        messages.sort(key=lambda message: message[0])
+        for row, connection, data in messages:
+            self._writer.write(connection, logged[row], data)
+
+    def _wrench_messages(self, result: Wrenches, rows: list[int], stamps: list[int]) -> list[Any]:
+        name, messages = f"/wrench_transformer/{result.name}/wrench", []
+        text = result.convention.to_json(**result.notes)
+        if self._announced.get(name) != text:
+            self._announced[name] = text
+            data = self._types.serialize_cdr(self._types.types[TEXT](text), TEXT)
+            messages.append((rows[0], self._connection(f"{name}/convention", TEXT), bytes(data)))
+        if result.own_axes is not None:
+            known = np.array(rows)[np.isfinite(result.own_axes[rows]).all(axis=1)]
+            _, firsts = np.unique(np.array(stamps)[known] // _TF_PERIOD, return_index=True)
+            for k in known[firsts].tolist():
+                pose = (0, 0, 0, *quaternion_of(result.own_axes[k].tolist()))
+                data = cdr.write_transform(stamps[k], result.convention.about, result.frame, pose)
+                messages.append((k, self._connection("/tf", TF), data))
+        topic, write = self._connection(name, WRENCH), cdr.wrench_writer(result.frame)
+        values = result.values.tolist()
+        return messages + [(k, topic, write(stamps[k], values[k])) for k in rows]
+
+    def _connection(self, topic: str, kind: str) -> Any:
+        if topic not in self._connections:
+            qos = [_latched()] if kind == TEXT else []
+            self._connections[topic] = self._writer.add_connection(
+                topic, kind, typestore=self._types, offered_qos_profiles=qos
+            )
+        return self._connections[topic]
+
+
+def _latched() -> Any:
+    """So that `ros2 bag play` latches the convention again."""
+    names = rosbags("interfaces")
+    unset = names.QosTime(0, 0)
+    return names.Qos(
+        names.QosHistory.KEEP_LAST, 1, names.QosReliability.RELIABLE,
+        names.QosDurability.TRANSIENT_LOCAL, unset, unset,
+        names.QosLiveliness.AUTOMATIC, unset, False,
+    )  # fmt: skip

@@ -1,0 +1,182 @@
+"""Finding a payload and a sensor's bias in readings."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy import optimize
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.sensor import coverage
+from wrench_tools.sensor.fit import (
+    BIAS,
+    CONFIDENCE,
+    INERTIA,
+    MASS,
+    MOMENT,
+    TENSOR,
+    Fit,
+    least_squares,
+    regressor,
+    spread,
+    tensors,
+    untouched,
+)
+from wrench_tools.sensor.observations import Motion, Observations, observe
+from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import SIGNS
+from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
+from wrench_tools.spatial.vectors import Wrench
+
+_MOST_MOVING = 5000
+_LIVELY = 2.0  # rad/s², rms, about the axis that has least
+_POOR, _USELESS = 0.05, 0.3  # shares of the signal that a fit leaves unexplained
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """`down` and `residuals` have a row for each observation; those not `used` were set aside."""
+
+    payload: Payload
+    rms: Array
+    down: Array
+    residuals: Array
+    used: Any
+    at_rest: bool
+    notes: list[str]
+
+    @property
+    def coverage(self) -> float:
+        return coverage.coverage(self.down[self.used])
+
+
+def calibrate(
+    readings: Readings, sign: str = "on_robot", axes: str = "sensor", about: str = "sensor"
+) -> Calibration:
+    """Fit the rests if they suffice, and else the whole motion.
+
+    The readings are already SI and on the robot; `sign` is what they were said to have had.
+    """
+    if readings.base == LEVEL and "base" in (axes, about):
+        raise WrenchToolsError("gravity alone does not give the base's axes: the pose is needed")
+    if about == "base" and not readings.has_position:
+        raise WrenchToolsError("a torque about the base needs the sensor's position, x y z")
+    wrenches = at_the_sensor(readings.wrenches, readings.poses, axes, about)
+    everything = observe(replace(readings, wrenches=wrenches)).thinned(_MOST_MOVING)
+    motion = everything.motion()
+    down, lively = in_own_axes(motion.poses, readings.gravity), is_lively(everything, motion)
+
+    rests = down[everything.still]
+    at_rest = everything.still.all() or (
+        len(rests) >= 6 and coverage.coverage(rests) >= coverage.coverage(down) / 2
+    )
+    rows = everything.still | (not at_rest)
+    _check_coverage(down[rows])
+    fit, used = _fit(everything[rows], inertia=not at_rest)
+    _check_coverage(down[rows][used])
+    notes = _judge(fit, everything[rows][used], sign)
+
+    mass, com = fit.theta[MASS], fit.theta[MOMENT] / fit.theta[MASS]
+    gradient = np.eye(len(fit.theta))[:10]
+    gradient[MOMENT, MASS] = -com
+    gradient[MOMENT] /= mass
+    margins = fit.margin(gradient).tolist()
+    uncertainty = {"confidence": CONFIDENCE, "mass": margins[MASS], "com": margins[MOMENT]}
+    uncertainty["bias"] = {"force": margins[BIAS][:3], "torque": margins[BIAS][3:]}
+    inertia = None
+    if lively:
+        inertia, margin = _inertia(_fit(everything, inertia=True)[0] if at_rest else fit)
+        if margin.max() < 0.5 * np.linalg.eigvalsh(inertia)[-1]:
+            uncertainty["inertia"] = dict(zip(INERTIA_INDICES, margin.tolist(), strict=True))
+        else:
+            inertia = None
+    if inertia is None and not everything.still.all():
+        notes.append(
+            "The motion does not determine the inertia. For that, record positions too, and shake "
+            "the wrist briskly about all three axes"
+        )
+    bias = Wrench.from_vector(fit.theta[BIAS], "force_torque")
+    payload = Payload(readings.frame, float(mass), com, bias, inertia, uncertainty)
+    matrix = regressor(everything[rows].motion(), readings.gravity, inertia=len(fit.theta) > 10)
+    residuals = everything[rows].wrenches - matrix @ fit.theta
+    notes += filter(None, [coverage.advice(down[rows][used])])
+    return Calibration(payload, fit.rms, down[rows], residuals, used, bool(at_rest), notes)
+
+
+def is_lively(observations: Observations, motion: Motion) -> bool:
+    alpha = motion.alpha[~observations.still]
+    if len(alpha) < 30 or not observations.readings.has_position:
+        return False
+    return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LIVELY**2)
+
+
+def _fit(observations: Observations, *, inertia: bool) -> tuple[Fit, Any]:
+    matrix = regressor(observations.motion(), observations.readings.gravity, inertia=inertia)
+    used, _ = untouched(matrix, observations.wrenches)
+    series = not observations.still.all()
+    return least_squares(matrix[used], observations.wrenches[used], series=series), used
+
+
+def _check_coverage(down: Array) -> None:
+    if coverage.coverage(down) < coverage.ENOUGH:
+        raise WrenchToolsError(
+            "the poses do not determine the payload: gravity has nearly the same direction in the "
+            f"sensor's axes, or only two, in all {len(down)}. {coverage.advice(down)}"
+        )
+
+
+def _judge(fit: Fit, used: Observations, sign: str) -> list[str]:
+    """Refuse a fit that must not be saved, and return the doubts about one that may."""
+    mass, margin = fit.theta[MASS], fit.margin(np.eye(len(fit.theta))[:1])[0]
+    signal = spread(used.wrenches) + 1e-9
+    signal[1] = max(signal[1], 0.05 * signal[0])  # a balanced tool gives no torque to explain
+    unexplained = float((fit.rms / signal).max())
+    if mass < -margin and fit.rms[0] < _USELESS * signal[0]:
+        other = next(each for each in SIGNS if each != sign)
+        raise WrenchToolsError(
+            f"the mass comes out negative, {mass:.3f} kg: the readings' sign is {other}, not "
+            f"{sign}. Give --sign {other}"
+        )
+    if mass <= max(margin, 1e-6):
+        raise WrenchToolsError(
+            f"no weight shows in the readings ({mass:.3f} ± {margin:.3f} kg). Does the driver "
+            "remove it, or use the base's axes? `doctor` can tell"
+        )
+    words = (
+        f"a payload leaves {unexplained:.0%} of the signal unexplained ({fit.rms[0]:.3g} N and "
+        f"{fit.rms[1]:.3g} N·m rms). Unless that is noise, the convention is wrong: run `doctor`"
+    )
+    if unexplained > _USELESS:
+        raise WrenchToolsError(words)
+    if (reach := np.linalg.norm(fit.theta[MOMENT]) / mass) > 3:
+        raise WrenchToolsError(
+            f"the centre of mass comes out {reach:.0f} m away. Is the torque in N*mm? "
+            "Give --torque-unit"
+        )
+    return [words[0].upper() + words[1:]] if unexplained > _POOR else []
+
+
+def _inertia(fit: Fit) -> tuple[Array, Array]:
+    """Return the nearest possible inertia about the centre of mass, and its margins."""
+
+    def about_com(theta: Array) -> Array:
+        moment = theta[MOMENT]
+        shift = (moment @ moment * np.eye(3) - np.outer(moment, moment)) / theta[MASS]
+        return theta[INERTIA] - shift[TENSOR]
+
+    free = about_com(fit.theta)
+    gradient = np.stack([(about_com(fit.theta + d) - free) / 1e-7 for d in 1e-7 * np.eye(16)], 1)
+    margins = fit.margin(gradient)
+
+    # A body's inertia is tr(S) 1 − S, for a second moment S = L Lᵀ.
+    def of_factor(factor: Array) -> Array:
+        second = factor.reshape(3, 3) @ factor.reshape(3, 3).T
+        return np.trace(second) * np.eye(3) - second
+
+    values, vectors = np.linalg.eigh(np.trace(tensors(free)) / 2 * np.eye(3) - tensors(free))
+    start = (vectors * np.sqrt(np.maximum(values, 1e-3 * abs(values).max()))).ravel()
+    nearest = optimize.least_squares(
+        lambda factor: (of_factor(factor)[TENSOR] - free) / (margins + 1e-12), start
+    )
+    return of_factor(nearest.x), margins

@@ -1,0 +1,233 @@
+"""Finding a sensor's convention, by testing each hypothesis against the tool's weight.
+
+A fact is stated only if every rival that denies it fits clearly worse. Of hypotheses that fit
+alike, one that needs no mounting rotation and no tilt is preferred.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+from scipy.special import fdtri
+
+from wrench_tools.sensor import coverage, units
+from wrench_tools.sensor.calibration import is_lively
+from wrench_tools.sensor.fit import MASS, MOMENT, Fit, spread, untouched
+from wrench_tools.sensor.hypotheses import Trial, attempt, hypotheses, weight_of
+from wrench_tools.sensor.observations import Observations, observe
+from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
+from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
+from wrench_tools.spatial.arrays import Array
+
+_MOST_MOVING = 400
+_CLEARLY = 2.0  # a rival's force residual times its torque residual must be this much larger
+_LEAST_ANGLE = np.radians(1)
+_DELAY_ERROR = 0.002  # s: the largest standard deviation at which a delay is stated
+
+
+@dataclass
+class Diagnosis:
+    """None is what the data cannot tell; `doubts` says why, and what to record."""
+
+    sign: str | None = None
+    axes: str | None = None
+    about: str | None = None
+    swapped: bool | None = None
+    delay: float | None = None
+    delay_margin: float | None = None
+    mount_rpy: list[float] | None = None
+    gravity: list[float] | None = None
+    force_unit: str | None = None
+    torque_unit: str | None = None
+    mass: float | None = None
+    com: list[float] | None = None
+    doubts: list[str] = field(default_factory=list)
+    rivals: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Result:
+    trial: Trial
+    fit: Fit
+
+    @property
+    def rms(self) -> Array:
+        """Of the readings' first three numbers, and of their last."""
+        return self.fit.rms[::-1] if self.trial.hypothesis.swapped else self.fit.rms
+
+    @property
+    def sign(self) -> str:
+        return "on_robot" if self.fit.theta[MASS] > 0 else "by_robot"
+
+
+def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
+    observations = observe(readings, LONGEST_DELAY).thinned(_MOST_MOVING)
+    down = in_own_axes(observations.poses, readings.gravity)
+    if coverage.coverage(down) < coverage.ENOUGH or len(coverage.directions(down)) < 4:
+        advice = coverage.advice(down) or "Add more of them"
+        return Diagnosis(doubts=[f"The poses are too few, or too much alike, to tell. {advice}"])
+    lively = is_lively(observations, observations.motion())
+    contest = _Contest(observations, lively, 0.0)
+    refinement = refine(contest.winner.trial, contest.used, lively)
+    if refinement.delay_error < 5 * _DELAY_ERROR and abs(refinement.delay) > 0.001:
+        contest = _Contest(observations, lively, refinement.delay)
+        refinement = refine(contest.winner.trial, contest.used, lively, refinement.delay)
+    return _verdict(contest, refinement, known_mass)
+
+
+class _Contest:
+    """Every hypothesis, on the rows in which nothing touched the tool."""
+
+    def __init__(self, observations: Observations, lively: bool, delay: float) -> None:
+        self._lively, self._delay = lively, delay
+        self._run(observations)
+        on_all, motion = self.winner, observations.motion(delay)
+        starts = [on_all] + [each for each in self.results if not each.trial.hypothesis.extras]
+        # The best by its median, as a hard push can hand the contest on all rows to any rival.
+        starts.sort(
+            key=lambda each: np.median(abs(each.fit.residuals).reshape(-1, 2, 3), (0, 2)).prod()
+        )
+        found = [
+            untouched(*each.trial.system(observations.wrenches, motion, lively))
+            for each in starts[:3]
+        ]
+        kept, _ = min(found, key=lambda each: each[1].prod())
+        if (
+            kept.all()
+            or coverage.coverage(in_own_axes(motion.poses, on_all.trial.gravity)[kept])
+            < coverage.ENOUGH
+        ):
+            return
+        self._run(observations[kept])
+        if self._score(on_all) < _CLEARLY * self._score(self.winner):
+            self._run(observations)
+
+    def _run(self, observations: Observations) -> None:
+        motion = observations.motion(self._delay)
+        self.used = observations
+        self.results = [
+            _Result(*attempt(each, observations, motion, self._lively))
+            for each in hypotheses(observations.readings)
+        ]
+        # No model of a real sensor is better than a few parts in a thousand.
+        self._floor = 0.003 * spread(observations.wrenches) + 1e-9
+        self.results.sort(key=self._score)
+        freedom = max(3 * len(observations) - 11, 1)
+        chance = np.sqrt(fdtri(freedom, freedom, 0.999))
+        limit = max(_CLEARLY, chance) * self._score(self.results[0])
+        alike = [each for each in self.results if self._score(each) <= limit]
+        fewest = min(each.trial.hypothesis.extras for each in alike)
+        self.tied = [each for each in alike if each.trial.hypothesis.extras == fewest]
+        self.winner = self.tied[0]
+
+    def _score(self, result: _Result) -> float:
+        return float(np.hypot(result.rms, self._floor).prod())
+
+    def agreed(self, fact: Callable[[_Result], Any]) -> Any:
+        values = {fact(each) for each in self.tied}
+        return values.pop() if len(values) == 1 else None
+
+
+def _verdict(contest: _Contest, refinement: Refinement, known_mass: float | None) -> Diagnosis:
+    trial, fit, readings = contest.winner.trial, contest.winner.fit, contest.used.readings
+    diagnosis = Diagnosis(rivals=_rivals(contest))
+    explained = spread(fit.matrix @ fit.theta)
+    mass_margin = fit.margin(np.eye(len(fit.theta))[:1])[0]
+    if abs(fit.theta[MASS]) < 3 * mass_margin + 1e-9 or fit.rms[0] > 0.3 * explained[0]:
+        diagnosis.doubts.append(
+            "No hypothesis finds a tool's weight in the readings. A stream whose weight is removed "
+            "shows no sign: record it raw, with the driver's payload set to zero, or hang a known "
+            "mass on the tool. If it is raw, the poses may be another frame's, or contacts many"
+        )
+        return diagnosis
+
+    diagnosis.sign = contest.agreed(lambda each: each.sign)
+    for fact in ("axes", "about", "swapped"):
+        setattr(diagnosis, fact, contest.agreed(lambda e, f=fact: getattr(e.trial.hypothesis, f)))  # type: ignore[misc]
+    if fit.rms[1] > max(0.3 * explained[1], 0.01 * weight_of(trial, fit)):
+        diagnosis.about = None
+    if readings.base == LEVEL:
+        diagnosis.doubts.append("With gravity alone, the base's axes and a tilt were not tested")
+    if diagnosis.about is None:
+        diagnosis.doubts.append(
+            "The torque's point is open: record the sensor's position x y z, and move it about"
+        )
+    if None in (diagnosis.sign, diagnosis.axes, diagnosis.swapped):
+        diagnosis.doubts.append("Rivals fit alike: record poses that tilt the tool about two axes")
+    _add_angles(diagnosis, contest, refinement)
+    if refinement.delay_error < _DELAY_ERROR:
+        diagnosis.delay, diagnosis.delay_margin = refinement.delay, 2 * refinement.delay_error
+    else:
+        diagnosis.doubts.append(
+            "The delay is open. At rest it does not show, and in a steady turn it looks like a "
+            "rotation: record the wrist swinging briskly to and fro, with time stamps"
+        )
+    if diagnosis.swapped is not None:
+        mass, com = abs(fit.theta[MASS]), fit.theta[MOMENT] / fit.theta[MASS]
+        lever_unit = trial.lever_unit if diagnosis.about == "base" else None
+        found = units.judge(mass, com if diagnosis.about else None, lever_unit, known_mass)
+        diagnosis.force_unit, diagnosis.torque_unit, diagnosis.mass, diagnosis.com = found[:4]
+        diagnosis.doubts += found.doubts
+    return diagnosis
+
+
+def _add_angles(diagnosis: Diagnosis, contest: _Contest, refinement: Refinement) -> None:
+    trial, stated = contest.winner.trial, contest.used.readings.gravity
+    mount = Rotation.from_matrix(trial.frame_R_sensor)
+    tilt = np.arccos(np.clip(trial.gravity @ stated / (stated @ stated), -1, 1))
+    if contest.agreed(lambda each: each.trial.hypothesis.tilt) is None:
+        diagnosis.doubts.append("A mounting rotation and a tilted base fit alike: vary the yaw too")
+    elif max(mount.magnitude(), tilt) > _LEAST_ANGLE:
+        if mount.magnitude() > max(_LEAST_ANGLE, 4 * refinement.mount_error):
+            diagnosis.mount_rpy = _rpy(mount)
+        if tilt > max(_LEAST_ANGLE, 4 * refinement.tilt_error):
+            diagnosis.gravity = trial.gravity.tolist()
+        if not (diagnosis.mount_rpy or diagnosis.gravity):
+            diagnosis.doubts.append(
+                "Something is turned, but a delay would look the same: record rests as well"
+            )
+    if mount.magnitude() > np.radians(170):
+        diagnosis.doubts.append(
+            f"The sign is open. It is {contest.winner.sign} with the half turn above, but one "
+            "negated axis equals a reversed sign plus a half turn. Check the driver for a negated "
+            "axis, and the sensor's markings against the URDF"
+        )
+        diagnosis.sign = None
+    if tilt > np.radians(60):
+        diagnosis.doubts.append(
+            "The sign is open, as gravity may point either way along that line: give --gravity"
+        )
+        diagnosis.sign = None
+
+
+def _rpy(rotation: Rotation) -> list[float]:
+    """SciPy warns at a pitch of 90°, which is a usual way to mount a sensor."""
+    matrix = rotation.as_matrix()
+    yaw = np.arctan2(matrix[1, 0], matrix[0, 0]) if np.hypot(*matrix[:2, 0]) > 0.02 else 0.0
+    rest = Rotation.from_rotvec((0, 0, -yaw)).as_matrix() @ matrix
+    return [
+        float(np.arctan2(-rest[1, 2], rest[1, 1])),
+        float(np.arctan2(-rest[2, 0], rest[0, 0])),
+        float(yaw),
+    ]
+
+
+def _rivals(contest: _Contest) -> list[dict[str, Any]]:
+    """Return the winner, the plain hypotheses, and the winner with each extra, best first."""
+    best, rivals = contest.winner.trial.hypothesis, []
+    for each in sorted(contest.results, key=lambda each: each is not contest.winner):
+        it = each.trial.hypothesis
+        is_kin = (it.swapped, it.axes, it.about) == (best.swapped, best.axes, best.about)
+        if not it.extras or each is contest.winner or (is_kin and it.extras == 1):
+            rivals.append(
+                {
+                    "sign": each.sign, "axes": it.axes, "about": it.about, "swapped": it.swapped,
+                    "mount": it.mount is not None, "tilt": it.tilt,
+                    "force_rms": float(each.rms[0]), "torque_rms": float(each.rms[1]),
+                }
+            )  # fmt: skip
+    return rivals

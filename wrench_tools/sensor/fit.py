@@ -1,0 +1,159 @@
+"""Least squares for wrenches. Force and torque are each weighted by their own noise."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.special import stdtrit
+
+from wrench_tools.sensor.observations import Motion
+from wrench_tools.spatial.arrays import Array, skew
+
+CONFIDENCE = 0.95
+MASS, MOMENT, BIAS, INERTIA = 0, slice(1, 4), slice(4, 10), slice(10, 16)
+TENSOR = np.triu_indices(3)
+_LEVER = 0.1  # m: turns a floor on force into one on torque
+_OUTLIER = 5.0  # times the median residual
+
+
+def regressor(motion: Motion, gravity_in_base: Array, *, inertia: bool = False) -> Array:
+    """Return A, n×6×p, such that A θ is what the sensor reads, on the robot, in its own frame.
+
+    θ is the mass, the first moment m c, the bias and, if asked for, the inertia about the origin.
+    """
+    felt, spin = motion.felt(gravity_in_base), motion.spin
+    matrix = np.zeros((len(felt), 6, 16 if inertia else 10))
+    matrix[:, :3, MASS] = felt
+    matrix[:, :3, MOMENT] = np.einsum("nii,jk->njk", spin, np.eye(3)) - spin - skew(motion.alpha)
+    matrix[:, 3:, MOMENT] = -skew(felt)
+    matrix[:, :, BIAS] = np.eye(6)
+    if inertia:
+        for column, unit in enumerate(tensors(np.eye(6)), INERTIA.start):
+            outer = spin @ unit  # ω (I ω)ᵀ, whose skew part is ω × I ω
+            gyroscopic = (outer - outer.transpose(0, 2, 1))[:, [1, 2, 0], [2, 0, 1]]
+            matrix[:, 3:, column] = -motion.alpha @ unit - gyroscopic
+    return matrix
+
+
+def tensors(sixes: Array) -> Array:
+    """Return symmetric matrices from xx xy xz yy yz zz."""
+    return sixes[..., [0, 1, 2, 1, 3, 4, 2, 4, 5]].reshape(*sixes.shape[:-1], 3, 3)
+
+
+@dataclass(frozen=True)
+class Fit:
+    theta: Array
+    residuals: Array
+    weights: Array  # of the six channels
+    inverse: Array  # of the weighted normal matrix
+    matrix: Array
+    series: bool  # the rows follow each other closely, so their errors may be alike
+
+    @property
+    def freedom(self) -> float:
+        """Degrees of freedom for each channel."""
+        return max(len(self.residuals) - len(self.theta) / 6, 0.5)
+
+    @property
+    def rms(self) -> Array:
+        """Of the force's components, and of the torque's."""
+        return np.sqrt(np.mean(self.residuals.reshape(-1, 2, 3) ** 2, axis=(0, 2)))
+
+    @cached_property
+    def covariance(self) -> Array:
+        """Each channel has a noise of its own: a sensor's z is often the worst."""
+        variances = np.sum(self.residuals**2, axis=0) / self.freedom
+        if self.series:
+            variances = variances * likeness(self.residuals)
+        scaled = self.matrix * (self.weights**2 * np.sqrt(variances))[:, None]
+        scaled = scaled.reshape(-1, len(self.theta))
+        return self.inverse @ scaled.T @ scaled @ self.inverse
+
+    def margin(self, gradient: Array) -> Array:
+        """Return the half-width of the confidence interval of each row of `gradient @ theta`."""
+        variance = np.einsum("ip,pq,iq->i", gradient, self.covariance, gradient)
+        return stdtrit(self.freedom, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
+
+
+def likeness(residuals: Array) -> Array:
+    """Return, for each column, how many rows in a row are worth one independent row."""
+    shared = np.sum(residuals[1:] * residuals[:-1], axis=0) / (
+        np.sum(residuals**2, axis=0) + 1e-300
+    )
+    shared = np.clip(shared, 0, 0.99)
+    return (1 + shared) / (1 - shared)
+
+
+def least_squares(matrix: Array, wrenches: Array, *, series: bool = False) -> Fit:
+    parts = (
+        matrix.reshape(len(matrix), 2, 3, -1).transpose(1, 0, 2, 3).reshape(2, -1, matrix.shape[2])
+    )
+    targets = wrenches.reshape(-1, 2, 3).transpose(1, 0, 2).reshape(2, -1, 1)
+    normals, rights = parts.transpose(0, 2, 1) @ parts, parts.transpose(0, 2, 1) @ targets
+    least = 1e-6 * spread(wrenches) + 1e-12
+    noise = spread(wrenches) + least
+    for _ in range(3):
+        normal = np.tensordot(noise**-2, normals, 1)
+        inverse = _inverse(normal)
+        theta = inverse @ np.tensordot(noise**-2, rights, 1)[:, 0]
+        weights, residuals = np.repeat(1 / noise, 3), wrenches - matrix @ theta
+        noise = spread(residuals) + least
+    return Fit(theta, residuals, weights, inverse, matrix, series)
+
+
+def spread(wrenches: Array) -> Array:
+    """Return the rms deviation from the mean of the force's components, and of the torque's."""
+    return np.sqrt(wrenches.var(axis=0).reshape(2, 3).mean(axis=1))
+
+
+def untouched(matrix: Array, wrenches: Array) -> tuple[Any, Array]:
+    """Return the rows that one payload explains, and their median residuals of force and torque.
+
+    Least median of squares: nearly half the rows may be contacts. Few rows cannot outvote one.
+    """
+    count = len(matrix)
+    kept = np.ones(count, bool)
+    fit = least_squares(matrix, wrenches)
+    floor = 0.01 * np.linalg.norm(matrix[:, :3, MASS], axis=1).mean() * np.array([1, _LEVER])
+    if count < 7:
+        return kept, np.median(_sizes(fit.residuals), axis=0)
+
+    theta = _best_of_subsets(matrix[..., :10] * fit.weights[:, None], wrenches * fit.weights)
+    sizes = _sizes(wrenches - matrix[..., :10] @ theta)
+    kept = (sizes <= _OUTLIER * np.median(sizes, axis=0) + floor * abs(theta[MASS])).all(axis=1)
+    for _ in range(5):
+        fit = least_squares(matrix[kept], wrenches[kept])
+        sizes = _sizes(wrenches - matrix @ fit.theta)
+        usual = np.median(sizes[kept], axis=0) * np.sqrt(kept.sum() / fit.freedom)
+        # A row that the others predict badly is not wrong for that.
+        weighted = matrix * fit.weights[:, None]
+        reach = np.sqrt(1 + np.einsum("ncp,ncp->n", weighted @ fit.inverse, weighted) / 6 * ~kept)
+        limit = _OUTLIER * usual * reach[:, None] + floor * abs(fit.theta[MASS])
+        before, kept = kept, (sizes <= limit).all(axis=1)
+        if (before == kept).all():
+            break
+    return kept, np.median(sizes, axis=0)
+
+
+def _best_of_subsets(matrix: Array, wrenches: Array) -> Array:
+    rng = np.random.default_rng(0)
+    judges = slice(None, None, max(1, len(matrix) // 300))
+    subsets = rng.integers(len(matrix), size=(120, 4))
+    some, targets = matrix[subsets].reshape(120, 24, -1), wrenches[subsets].reshape(120, 24, 1)
+    thetas = _inverse(some.transpose(0, 2, 1) @ some) @ some.transpose(0, 2, 1) @ targets
+    residuals = wrenches[judges] - np.tensordot(thetas[..., 0], matrix[judges], (1, 2))
+    rank = min(residuals.shape[1] // 2 + 2, residuals.shape[1] - 1)  # past the subset's own rows
+    medians = np.partition(_sizes(residuals), rank, axis=1)[:, rank]
+    return thetas[np.argmin(np.prod(medians + 1e-9, axis=1)), :, 0]
+
+
+def _sizes(residuals: Array) -> Array:
+    return np.linalg.norm(residuals.reshape(*residuals.shape[:-1], 2, 3), axis=-1)
+
+
+def _inverse(normal: Array) -> Array:
+    """What the rows leave open comes out near zero, with a vast uncertainty."""
+    scale = np.sqrt(np.einsum("...ii->...i", normal)) + 1e-30
+    outer = scale[..., :, None] * scale[..., None, :]
+    return np.linalg.inv(normal / outer + 1e-13 * np.eye(normal.shape[-1])) / outer

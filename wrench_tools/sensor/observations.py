@@ -1,0 +1,161 @@
+"""Boiling readings down to what a fit needs: one mean for each rest, and for each moving moment."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wrench_tools.sensor.readings import Readings, in_own_axes
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.arrays import Array
+
+_STEP = 0.025  # seconds, at least, over which poses are differentiated
+_STILL_TURN, _STILL_SPEED = 0.02, 0.005  # rad/s and m/s
+_LEAST_REST = 0.25  # seconds
+_LONGEST_SILENCE = 0.3
+_ROWS = ("times", "wrenches", "poses", "still")
+
+
+class Motion(NamedTuple):
+    """For each observation: the pose at its middle, and the means of the pose, ω ωᵀ, α and a."""
+
+    poses: Array
+    mean_poses: Array
+    spin: Array
+    alpha: Array
+    linear: Array
+
+    def felt(self, gravity_in_base: Array) -> Array:
+        """Return g − a in the sensor's axes: what a kilogram at its origin weighs."""
+        return in_own_axes(self.mean_poses, gravity_in_base) - self.linear
+
+
+@dataclass(frozen=True)
+class Observations:
+    """`poses` counts for the rows that are `still`; a moving row is looked up at its time."""
+
+    readings: Readings
+    times: Array
+    wrenches: Array
+    poses: Array
+    still: Any
+    step: float = _STEP
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __getitem__(self, rows: Any) -> Observations:
+        return replace(self, **{name: getattr(self, name)[rows] for name in _ROWS})
+
+    def thinned(self, most: int) -> Observations:
+        """Keep every rest, and at most this many moving rows."""
+        moving = np.flatnonzero(~self.still)
+        kept = moving[:: max(1, -(-len(moving) // most))]
+        return self[np.union1d(kept, np.flatnonzero(self.still))]
+
+    def motion(self, delay: float = 0.0) -> Motion:
+        moving = ~self.still
+        spin, rates = np.zeros((len(self), 3, 3)), np.zeros((2, len(self), 3))
+        motion = Motion(self.poses.copy(), self.poses.copy(), spin, *rates)
+        if moving.any():
+            found = _motion(self.readings, self.times[moving] - delay, self.step)
+            for whole, part in zip(motion, found, strict=True):
+                whole[moving] = part
+        return motion
+
+
+def observe(readings: Readings, margin: float = 0.0) -> Observations:
+    """Moving rows have poses for `margin` seconds on either side, so that a delay can be tried."""
+    times, count = readings.times, len(readings.wrenches)
+    if times is None or count < 3 or np.median(np.diff(times)) > _LONGEST_SILENCE:
+        rows = np.arange(count, dtype=float)
+        return Observations(readings, rows, readings.wrenches, readings.poses, np.ones(count, bool))
+
+    # A whole number of pose periods, or the corners between straight lines pass for acceleration.
+    period = _period(readings)
+    step = period * np.ceil(_STEP / period - 0.05)
+    width = step * np.sqrt(2)
+    starts = np.flatnonzero(np.diff((times - times[0]) // width, prepend=-1))
+    sizes = np.diff(starts, append=count)
+    centres, wrenches, poses = (
+        np.add.reduceat(each, starts) / sizes[:, None]
+        for each in (times[:, None], readings.wrenches, readings.poses)
+    )
+    centres = centres[:, 0]
+    edges = np.flatnonzero(np.diff(times, prepend=-np.inf, append=np.inf) > _LONGEST_SILENCE)
+    run = np.searchsorted(edges, starts, "right") - 1
+    room = np.minimum(centres - times[edges[run]], times[edges[run + 1] - 1] - centres)
+
+    windows = Observations(readings, centres, wrenches, poses, np.zeros(len(starts), bool), step)
+    still = _is_still(readings, centres, times[edges[run]], times[edges[run + 1] - 1])
+    breaks = np.flatnonzero((np.diff(still) != 0) | (np.diff(run) != 0)) + 1
+    rests = [
+        _steady(windows[rows])
+        for rows in np.split(np.arange(len(starts)), breaks)
+        if still[rows[0]] and (len(rows) * width >= _LEAST_REST or room[rows].max() < _LEAST_REST)
+    ]
+    parts = [*rests, windows[~still & (room >= 3 * step + margin)]]
+    columns: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
+    joined = replace(windows, **columns)
+    return joined[np.argsort(joined.times)]
+
+
+def _poses_at(readings: Readings, times: Array) -> Array:
+    known: Any = readings.times
+    after = np.clip(np.searchsorted(known, times), 1, len(known) - 1)
+    share = np.clip((times - known[after - 1]) / (known[after] - known[after - 1]), 0, 1)[:, None]
+    return (1 - share) * readings.poses[after - 1] + share * readings.poses[after]
+
+
+def _motion(readings: Readings, times: Array, step: float) -> Motion:
+    """Return the means over each window, so that the motion is blurred just as the wrench is."""
+    poses = np.stack([_poses_at(readings, times + k * step) for k in range(-3, 4)])
+    columns: Any = np.nan_to_num(poses).transpose(2, 0, 1)
+    near, far = (
+        np.array(
+            flat.motion(
+                columns[:, 2 - k : 5 - k], columns[:, 2:5], columns[:, 2 + k : 5 + k], k * step
+            )
+        )
+        for k in (1, 2)
+    )
+    omega, alpha, linear = np.moveaxis(4 * near - far, 1, -1) / 3  # Richardson: fourth order
+    # A window of √2 steps has the variance step²/6. Lines between poses blur by period²/6 already.
+    share = max(1 - (_period(readings) / step) ** 2, 0) / 12
+    means = (
+        np.tensordot([share, 1 - 2 * share, share], each, 1)
+        for each in (poses[2:5], omega[..., :, None] * omega[..., None, :], alpha, linear)
+    )
+    return Motion(poses[3], *means)
+
+
+def _period(readings: Readings) -> float:
+    times: Any = readings.times
+    return max(readings.pose_period, float(np.median(np.diff(times[:1000]))), 1e-4)
+
+
+def _is_still(readings: Readings, times: Array, first: Array, last: Array) -> Any:
+    """Look both ways: the tool rings after a stop, and a late sensor still shows the move."""
+    reach, now = 0.15, _poses_at(readings, times)
+    still = np.ones(len(times), bool)
+    for shift in (-reach, reach):
+        change = np.nan_to_num(_poses_at(readings, np.clip(times + shift, first, last)) - now)
+        still &= np.linalg.norm(change[:, :9], axis=1) < np.sqrt(2) * _STILL_TURN * reach
+        still &= np.linalg.norm(change[:, 9:], axis=1) < _STILL_SPEED * reach
+    return still
+
+
+def _steady(rest: Observations) -> Observations:
+    """Return a rest's mean, without the moments in which something touched the tool."""
+    off = abs(rest.wrenches - np.median(rest.wrenches, axis=0))
+    usual = off <= 7 * np.median(off, axis=0) + 1e-9
+    if (quiet := usual.all(axis=1)).any():
+        rest = rest[quiet]
+    means = (each.mean(axis=0, keepdims=True) for each in (rest.times, rest.wrenches, rest.poses))
+    return replace(
+        rest,
+        **dict(zip(("times", "wrenches", "poses"), means, strict=True)),
+        still=np.ones(1, bool),
+    )

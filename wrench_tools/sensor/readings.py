@@ -1,0 +1,51 @@
+"""A sensor's readings with its pose at each, as calibration and diagnosis take them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from wrench_tools.spatial.arrays import Array
+
+LEVEL = "(level)"  # the base of a table that has only gravity: its z is up, its heading unknown
+
+
+@dataclass(frozen=True)
+class Readings:
+    """Rows of `wrenches`, force first and as recorded, and of `poses`, flat and in the base.
+
+    `times` are rising seconds, or None if each row is a pose at rest. Unknown positions are NaN.
+    """
+
+    times: Array | None
+    wrenches: Array
+    poses: Array
+    gravity: Array
+    frame: str = "sensor"
+    base: str = "base"
+    pose_period: float = 0.0
+
+    @property
+    def has_position(self) -> bool:
+        return bool(np.isfinite(self.poses[:, 9:]).all())
+
+
+def rotations(poses: Array) -> Array:
+    return poses[:, :9].reshape(-1, 3, 3)
+
+
+def in_own_axes(poses: Array, vectors_in_base: Any) -> Array:
+    """Return Rᵀ v for each pose."""
+    return np.einsum(
+        "nji,nj->ni", rotations(poses), np.broadcast_to(vectors_in_base, (len(poses), 3))
+    )
+
+
+def at_the_sensor(wrenches: Array, poses: Array, axes: str, about: str) -> Array:
+    """Bring wrenches whose axes and point are each "sensor" or "base" to the sensor's own."""
+    force, torque = wrenches[:, :3], wrenches[:, 3:]
+    if axes == "base":
+        force, torque = in_own_axes(poses, force), in_own_axes(poses, torque)
+    if about == "base":
+        torque = torque - np.cross(in_own_axes(poses, poses[:, 9:]), force)
+    return np.hstack([force, torque])

@@ -12,6 +12,8 @@
       # sign: on_robot      # a hanging tool reads along gravity; otherwise by_robot
       # weight: included    # removed, if the driver takes the tool's weight away
     gravity: [0.0, 0.0, -9.81]
+    # payload_file: tool.yaml   # from `ros2 wrench calibrate`: removes the bias and the tool's weight
+    # low_pass_hz: 30.0
 
 /**/wrench_transformer:
   ros__parameters:

@@ -27,7 +27,6 @@ def test_the_uncertainties_cover_the_truth_as_often_as_they_claim(moving):
         rng = np.random.default_rng(seed)
         tool = Tool.random(rng)
         if moving:
-            tool.inertia *= 0.1
             path = swing(rng, 0.15)
             wrenches = tool.reading(path, times) + rng.normal(0, NOISE, (len(times), 6))
             given = readings(times, wrenches, *path(times))

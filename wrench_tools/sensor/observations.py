@@ -113,6 +113,8 @@ def _motion(readings: Readings, times: Array, step: float) -> Motion:
     """Return the means over each window, so that the motion is blurred just as the wrench is."""
     poses = np.stack([_poses_at(readings, times + k * step) for k in range(-3, 4)])
     columns: Any = np.nan_to_num(poses).transpose(2, 0, 1)
+    near: Array
+    far: Array
     near, far = (
         np.array(
             flat.motion(

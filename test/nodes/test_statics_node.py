@@ -164,3 +164,29 @@ def test_a_delay_reaches_statics_through_the_convention(rig):
         bench.step()
 
     close(rig.until(lambda: bench.heard["external"], step)[0].effort, [5])
+
+
+def test_the_wrench_estimated_from_joint_torques(rig):
+    robot, q = Robot.from_file(demo.URDF), [0.3, 0.5, 1, 0.2, 0.8, 0]
+    estimate = {"link": "tcp", "effort_is_torque": True}
+    bench = Bench(
+        rig,
+        demo.URDF.read_text(),
+        dict(zip(robot.joints, q, strict=True)),
+        "tcp",
+        estimate=estimate,
+    )
+    heard = rig.collect(WrenchStamped, f"{STATICS}/estimated/wrench")
+    rig.complaint(STATICS, "no effort for 'shoulder_pan'", bench.step)
+    bench.velocities = q
+    bench.measured = robot.inverse_dynamics(q, q, [0] * 6, {"tcp": Wrench((1, 2, 3), (4, 5, 6))})
+    close(six(rig.until(lambda: heard, bench.step)[0]), (1, 2, 3, 4, 5, 6))
+    assert rig.convention(f"{STATICS}/estimated/wrench", about="tcp", weight="removed")
+    bench.positions["wrist_2"] = 0
+    rig.complaint(STATICS, "the joints cannot feel", bench.step)
+    close([six(each) for each in heard], [(1, 2, 3, 4, 5, 6)] * len(heard))
+
+
+def test_the_user_must_declare_that_effort_is_torque(rig):
+    node = rig.start("statics", estimate={"link": "tcp"})
+    assert (node.wait(), "on a UR it is current" in node.log) == (2, True)

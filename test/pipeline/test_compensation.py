@@ -24,27 +24,11 @@ def test_the_low_pass_starts_again_when_time_goes_back():
     assert low_pass(1, [1] * 6) == [1] * 6
 
 
-def fast_swing_in_mujoco(times):
-    """Return the demo arm's joints, and what MuJoCo says that the tool exerts on the flange."""
-    from support.judge import Judge, mujoco
-
-    judge = Judge(demo.URDF.read_text(), Robot.from_file(demo.URDF).joints)
-    rates = 2 * np.pi * np.array([0.6, 0.9, 1.1, 1.3, 1.0, 1.5])
-    q, wrenches = 0.5 * np.sin(np.outer(times, rates)), []
-    for row, time in zip(q, times, strict=True):
-        judge.place(row, 0.5 * rates * np.cos(rates * time))
-        judge.data.qacc[judge.order] = -(rates**2) * row
-        mujoco.mj_rnePostConstraint(judge.model, judge.data)
-        torque, force = -judge.data.body("sensor").cfrc_int.reshape(2, 3)
-        R, p = judge.pose("sensor")
-        reference = judge.data.subtree_com[judge.model.body("sensor").rootid[0]]
-        wrenches.append([*force @ R, *(torque + np.cross(reference - p, force)) @ R])
-    return q, np.array(wrenches)
-
-
 def test_on_a_fast_mujoco_arm_calibration_finds_the_inertia_and_compensation_removes_it(tmp_path):
+    from support.judge import fast_swing
+
     times = np.arange(0, 8, 0.001)
-    q, wrenches = fast_swing_in_mujoco(times)
+    q, wrenches, _ = fast_swing(times)
     files = [
         save(tmp_path / "wrench.csv", "t fx fy fz tx ty tz", times, wrenches),
         save(

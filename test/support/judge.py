@@ -3,6 +3,8 @@
 import numpy as np
 
 from support import require
+from wrench_tools import Robot
+from wrench_tools.nodes import demo
 
 require("mujoco")
 import mujoco
@@ -39,3 +41,21 @@ class Judge:
             self.model, self.data, force_in_world, torque_in_world, point_in_world, body, torques
         )
         return torques[self.order]
+
+
+def fast_swing(times):
+    """Return the demo arm's joints, what its tool exerts on the flange, and its motors' torques."""
+    judge = Judge(demo.URDF.read_text(), Robot.from_file(demo.URDF).joints)
+    rates = 2 * np.pi * np.array([0.6, 0.9, 1.1, 1.3, 1.0, 1.5])
+    q, wrenches, torques = 0.5 * np.sin(np.outer(times, rates)), [], []
+    for row, time in zip(q, times, strict=True):
+        judge.place(row, 0.5 * rates * np.cos(rates * time))
+        judge.data.qacc[judge.order] = -(rates**2) * row
+        mujoco.mj_inverse(judge.model, judge.data)
+        torques.append(judge.data.qfrc_inverse[judge.order])
+        mujoco.mj_rnePostConstraint(judge.model, judge.data)
+        torque, force = -judge.data.body("sensor").cfrc_int.reshape(2, 3)
+        R, p = judge.pose("sensor")
+        reference = judge.data.subtree_com[judge.model.body("sensor").rootid[0]]
+        wrenches.append([*force @ R, *(torque + np.cross(reference - p, force)) @ R])
+    return q, np.array(wrenches), np.array(torques)

@@ -72,6 +72,16 @@ def gripper():
     )  # fmt: skip
 
 
+def two_links():
+    """Planar, with point masses of 1 kg at the ends of two 1 m links."""
+    return robot(
+        link("base"), link("upper", 1, (1, 0, 0)), link("fore", 1, (1, 0, 0)), link("hand"),
+        joint("shoulder", "revolute", "base", "upper"),
+        joint("elbow", "continuous", "upper", "fore", (1, 0, 0)),
+        joint("to_hand", "fixed", "fore", "hand", (1, 0, 0)),
+    )  # fmt: skip
+
+
 def panda():
     """The Panda's kinematics, from Franka's table of Denavit–Hartenberg parameters."""
     a = (0, 0, 0, 0.0825, -0.0825, 0, 0.088)

@@ -13,6 +13,7 @@ from wrench_tools.errors import WrenchToolsError
 VERBS = {
     "transform": "take a wrench, and a twist, from one frame to another",
     "statics": "the joint torques of gravity and of a contact",
+    "dynamics": "M, C and g; torques from accelerations and back; a check of a URDF",
     "calibrate": "find a tool's mass and centre of mass, and the sensor's bias",
     "doctor": "find out which sign, axes, point, units and delay a sensor has",
     "process": "run the nodes' pipeline over a recording",

@@ -74,6 +74,7 @@ def _with_parameters(options: Options, values: dict[str, Any], batch: Batch) -> 
     payload, text = batch.settings.payload, values["robot_description"]
     return replace(
         options,
+        joints_suffice=batch.tally.name == "wrench_statics",  # it is the first only if it is alone
         default_frame=payload.frame if payload else "",
         base=options.base or batch.settings.gravity.frame,
         description=options.description or (urdf.parse(text) if text else None),

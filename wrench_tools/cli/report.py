@@ -117,6 +117,8 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, scenes: li
     convention = _convention(diagnosis, readings)
     readings = replace(readings, gravity=np.array(diagnosis.gravity or readings.gravity))
     in_si = readings.wrenches * np.repeat(convention.scales, 3)
+    if diagnosis.delay and (times := readings.times) is not None:
+        in_si = np.stack([np.interp(times + diagnosis.delay, times, each) for each in in_si.T], 1)
     in_si = at_the_sensor(
         in_si, readings.poses, diagnosis.axes or "sensor", diagnosis.about or "sensor"
     )
@@ -128,7 +130,7 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, scenes: li
     page.add("h2", "The contact")
     page.add(
         "p",
-        "Without bias and weight; on the robot, in the sensor's frame.",
+        "In the sensor's frame, without bias and weight. The inertial load stays in.",
     )
     load = (
         result.payload.weight(in_own_axes(readings.poses, readings.gravity)) + result.payload.bias

@@ -3,7 +3,7 @@
 import argparse
 from math import isfinite
 
-from wrench_tools.cli.common import Result, joint_values, table
+from wrench_tools.cli.common import Result, add_vector, joint_values, table
 from wrench_tools.cli.robot_arguments import (
     add_contact,
     add_robot,
@@ -11,11 +11,13 @@ from wrench_tools.cli.robot_arguments import (
     effort_units,
     robot_of,
 )
+from wrench_tools.errors import WrenchToolsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
     add_contact(parser)
+    add_vector(parser, "--largest-force", "find the most that LINK can exert in this direction")
 
 
 def run(arguments: argparse.Namespace) -> Result:
@@ -29,10 +31,18 @@ def run(arguments: argparse.Namespace) -> Result:
         for torque, limit in zip(holding, robot.effort_limits, strict=True)
     ]
     rows = zip(robot.joints, gravity, external, holding, effort_units(robot), shares, strict=True)
-    data = {
+    data: dict[str, object] = {
         "joints": list(robot.joints),
         "gravity": gravity.tolist(),
         "external": external.tolist(),
         "holding": holding.tolist(),
     }
-    return Result(data, table([("joint", "gravity", "external", "holding", "", "limit"), *rows]))
+    text = table([("joint", "gravity", "external", "holding", "", "limit"), *rows])
+    if arguments.largest_force:
+        if not arguments.frame:
+            raise WrenchToolsError("--largest-force needs --frame, the link that exerts it")
+        force, joint = robot.largest_force(q, link, arguments.largest_force, axes=arguments.axes)
+        data["largest_force"] = {"force": force if joint else None, "joint": joint}
+        most = f"It can exert {force:.2f} N that way, until {joint!r} reaches its limit."
+        text += f"\n\n{most if joint else 'No joint with an effort limit bears a force that way.'}"
+    return Result(data, text)

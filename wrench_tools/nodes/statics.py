@@ -6,10 +6,13 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from wrench_tools import cdr
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.wrench_node import WrenchNode
+from wrench_tools.nodes.wrench_output import WrenchOutput
 from wrench_tools.pipeline.compensation import compensated
-from wrench_tools.pipeline.settings import Input
+from wrench_tools.pipeline.estimator import Estimator
+from wrench_tools.pipeline.settings import Input, Output
 from wrench_tools.pipeline.statics import Statics
 from wrench_tools.robot.beyond import ExtendedPoses
 from wrench_tools.spatial.arrays import Array
@@ -30,9 +33,23 @@ class StaticsNode(WrenchNode):
         self.listen(poses, statics.wrench_lane.push)
         self.add_lanes(statics.joint_lane, statics.wrench_lane)
         self.health.tallies.append(statics.coriolis)
+        if link := self.values["estimate.link"].lstrip("/"):
+            self._estimate(link, poses)
         self.chores += [self._warn_of_loads, self._warn_of_doubts]
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self._model.version
+
+    def _estimate(self, link: str, poses: ExtendedPoses) -> None:
+        if not self.values["estimate.effort_is_torque"]:
+            raise WrenchToolsError(
+                "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
+                "JointState.effort is the joints' whole torque; on a UR it is current"
+            )
+        topic = WrenchOutput(self.node, Output("estimated", link, link), poses)
+        self._statics.estimator = estimator = Estimator(
+            self._model, link, lambda convention: topic.connect(convention, {"estimated": True})
+        )
+        self.health.tallies.append(estimator.tally)
 
     def _warn_of_doubts(self) -> None:
         if self._statics.doubt:

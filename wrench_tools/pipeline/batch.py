@@ -10,13 +10,19 @@ from wrench_tools.errors import SampleError
 from wrench_tools.frames.recorded import NO_POSE
 from wrench_tools.frames.source import PoseSource, Timing
 from wrench_tools.pipeline.compensation import LowPass, compensated, notes_of, payload_remover
-from wrench_tools.pipeline.contact import Contact, gravity_chain
 from wrench_tools.pipeline.intake import Intake, in_si_on_robot, saturated
+from wrench_tools.pipeline.joint_loads import JointLoads
 from wrench_tools.pipeline.lane import Tally
 from wrench_tools.pipeline.route import route
-from wrench_tools.pipeline.settings import Compensation, Input, Output, outputs_of, timing_of
+from wrench_tools.pipeline.settings import (
+    Compensation,
+    Input,
+    Output,
+    nanoseconds,
+    outputs_of,
+    timing_of,
+)
 from wrench_tools.pipeline.transformer import header_frame, output_convention
-from wrench_tools.robot.beyond import ExtendedPoses
 from wrench_tools.robot.scene import Scene
 from wrench_tools.robot.series import Efforts, Wrenches
 from wrench_tools.sensor.readings import LEVEL
@@ -54,7 +60,8 @@ class Batch:
             results = []
             self._drop(self._alive, error)
         for result in results:
-            self._drop(~result.known, NO_POSE)
+            if result.name != "torque" or isinstance(result, Wrenches):  # it lacks both ends
+                self._drop(~result.known, NO_POSE)
         self.tally.published += int(self._alive.sum())
         return results, self._alive
 
@@ -68,8 +75,13 @@ class Batch:
             settings = replace(settings, gravity=replace(settings.gravity, vector=vector, frame=""))
         if self._outputs is None:
             model = scene.model(self._timing, self._prefix)
+            step = nanoseconds(max(self._values["inertia_step"] / 2, scene.pose_period))
+            loads = JointLoads(model, settings, times, step)
+            if not scene.has_wrenches:
+                return [*loads.without_contact(self._input.facts.get("acts_on", ""))]
             wrenches, given = self._clean(scene, convention, times, model, settings)
-            return [*joint_loads(model, settings, given, times, wrenches)]
+            has_inertia = convention.weight != "removed" and not settings.inertia_step
+            return [*loads.with_contact(given, wrenches, has_inertia or intake.leaves_inertia)]
         poses = scene.poses(self._timing, self._values["pose_source"], self._prefix)
         wrenches, given = self._clean(scene, convention, times, poses, settings)
         return [self._output(each, scene, poses, given, times, wrenches) for each in self._outputs]
@@ -145,20 +157,3 @@ def convention_of(scene: Scene, intake: Intake) -> Convention:
             "bad convention", "the table's header names its units, so set no other unit"
         )
     return convention
-
-
-def joint_loads(
-    poses: ExtendedPoses, settings: Compensation, given: Convention, times: Any, wrenches: Array
-) -> list[Efforts]:
-    """Return `gravity`, `external` and `holding` at each wrench."""
-    tree, contact = poses.model.tree, Contact(poses, settings, given)
-    q = poses.model.positions(times, contact.joints)
-    down = flat.turn(gravity_chain(poses, settings.gravity).at(times), *settings.gravity.vector)
-    loads = np.stack(np.broadcast_arrays(*contact.to_link(times, wrenches.T), *down), axis=1)
-    gravity, external = np.full((2, *q.shape), np.nan)
-    for row in np.flatnonzero(np.isfinite(loads).all(axis=1) & np.isfinite(q).all(axis=1)).tolist():
-        tree.set_gravity(loads[row, 6:])
-        gravity[row] = tree.gravity_torques(q[row])
-        external[row] = contact.torques(q[row], loads[row, :6].tolist())
-    named = {"gravity": gravity, "external": external, "holding": gravity - external}
-    return [Efforts(name, poses.root(), values, tree.joints, q) for name, values in named.items()]

@@ -22,7 +22,7 @@ class Intake:
     def __init__(self, settings: Input, poses: PoseSource, sink: Sink) -> None:
         self.settings, self.tally = settings, Tally("input")
         self.convention: Convention | None = None  # of the last reading, as it came
-        self.delay = settings.delay
+        self.delay, self.leaves_inertia = settings.delay, False
         self._poses, self._sink = poses, sink
         self._declared = settings.declared
         self._sibling: Convention | None = None
@@ -55,6 +55,7 @@ class Intake:
         if more.get("provisional") is True:
             return
         self._sibling, self.delay = sibling, self.delay or nanoseconds(delay)
+        self.leaves_inertia = bool(more.get("bias_removed") and not more.get("inertia_removed"))
         for fact, value in self._declared.items():
             theirs = getattr(sibling, fact)
             if fact not in sibling.assumed and theirs not in (None, value):

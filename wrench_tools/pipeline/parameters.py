@@ -129,6 +129,8 @@ _OWN: dict[str, dict[str, Parameter]] = {
     },
     "wrench_statics": {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
+        "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
+        "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current"),
     },
 }
 _OUTPUT: dict[str, Parameter] = {

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from itertools import repeat
 from math import nan
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +12,7 @@ import numpy as np
 from wrench_tools.cdr import JointSample
 from wrench_tools.errors import SampleError, listed
 from wrench_tools.pipeline.contact import Contact, gravity_chain, mount_payload
+from wrench_tools.pipeline.estimator import Estimator
 from wrench_tools.pipeline.lane import Lane, Step, Tally
 from wrench_tools.pipeline.settings import Compensation
 from wrench_tools.robot.beyond import ExtendedPoses
@@ -36,33 +38,46 @@ class Statics:
         self.joint_lane = Lane("gravity", self._plan_joint_state, poses)
         self.wrench_lane = Lane("external", self._plan_wrench, poses)
         self.coriolis = Tally("coriolis")
+        self.estimator: Estimator | None = None
         self._velocities: dict[str, float] = {}
+        self._efforts: dict[str, float] = {}
 
     def push_joint_state(self, state: JointSample) -> None:
         """Take a joint state that the pose source already has."""
-        names, velocities = self._model.tree.joints, self._velocities
-        if len(state.velocity) == len(state.names):
-            velocities.update(zip(state.names, state.velocity, strict=True))
-        else:
-            velocities.update(dict.fromkeys(state.names, nan))
-        self._velocities = {name: velocities.get(name, nan) for name in names}
-        self.joint_lane.push(state.stamp, state.stamp, self._velocities.copy(), None)
+        self._velocities = self._merged(self._velocities, state.names, state.velocity)
+        if self.estimator:
+            self._efforts = self._merged(self._efforts, state.names, state.effort)
+        self.joint_lane.push(state.stamp, state.stamp, (self._velocities, self._efforts), None)
+
+    def _merged(
+        self, old: dict[str, float], names: Sequence[str], values: Sequence[float]
+    ) -> dict[str, float]:
+        new = old | dict(
+            zip(names, values if len(values) == len(names) else repeat(nan), strict=False)
+        )
+        return {name: new.get(name, nan) for name in self._model.tree.joints}
 
     def _plan_joint_state(self, _: None) -> Step:
         mount_payload(self._poses, self._settings, self._acts_on)
         tree, update_gravity = self._model.tree, self._plan_gravity()
+        estimate = self.estimator and self.estimator.plan()
 
-        def step(stamp: int, time: int, velocities: dict[str, float]) -> None:
-            q = self._model.positions(time)
+        def step(stamp: int, time: int, measured: tuple[dict[str, float], ...]) -> None:
+            q, (velocities, efforts) = self._model.positions(time), measured
             update_gravity(time)
-            self._send("gravity", stamp, q, tree.gravity_torques(q))
+            expected = tree.gravity_torques(q)
+            self._send("gravity", stamp, q, expected)
             self.coriolis.received += 1
             v = np.array([velocities.get(name, nan) for name in tree.joints])
             if v.dot(v) < LARGEST:
-                self._send("coriolis", stamp, q, tree.coriolis_torques(q, v))
+                coriolis = tree.coriolis_torques(q, v)
+                self._send("coriolis", stamp, q, coriolis)
                 self.coriolis.published += 1
+                expected = expected + coriolis
             else:
                 self.coriolis.drop(_no_velocity(tree, v))
+            if estimate:
+                estimate(stamp, q, expected, efforts)
 
         return step
 

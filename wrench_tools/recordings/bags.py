@@ -44,11 +44,12 @@ class Bag:
         self._types, self._cut_off, self.unreadable = message_types(), False, 0
         self._readers = self._open(path.parent if path.name == "metadata.yaml" else path)
         self.topic = self._choose_topic()
-        self.size = sum(each.msgcount for each in self._connections(WRENCH, self.topic))
+        counted = self._connections(WRENCH, self.topic) or self._connections(JOINTS)
+        self.size = sum(each.msgcount for each in counted)
 
     def scenes(self) -> Iterator[Scene]:
         collector = Collector(self._options.lead)
-        collector.description = self._options.description
+        collector.description, collector.has_wrenches = self._options.description, bool(self.topic)
         latched, streaming = self._handlers(collector)
         # A latched message can be logged long after the wrenches that it explains.
         for connection, logged, data in self._messages(latched, first_only=True):
@@ -108,6 +109,8 @@ class Bag:
 
     def _choose_topic(self) -> str:
         topics = sorted({each.topic for each in self._connections(WRENCH) if each.msgcount})
+        if not topics and self._options.joints_suffice and self._connections(JOINTS):
+            return ""
         if not topics:
             damage = (
                 "it is cut off after 0 wrenches" if self._cut_off else "it has no WrenchStamped"

@@ -16,6 +16,7 @@ from wrench_tools.robot.urdf import Description
 
 _ROWS = 100_000  # of wrenches and poses together, between two cuts
 _REORDERING = 500_000_000
+_NO_WRENCH = cdr.wrench_writer("sensor")
 
 
 class _Rows:
@@ -43,6 +44,7 @@ class Collector:
     def __init__(self, lead: int = 2_500_000_000) -> None:
         self.scenes: list[Scene] = []
         self.description: Description | None = None
+        self.has_wrenches = True
         self._lead, self._count = lead, 0
         self._sibling: str | None = None
         self._wrenches, self._logged = _Rows(6), array("q")
@@ -79,6 +81,8 @@ class Collector:
             if names not in self._joints:
                 self._joints[names] = _Rows(len(names))
             self._add(self._joints[names], stamp or logged, position)
+            if not self.has_wrenches:
+                self.add_wrench(logged, _NO_WRENCH(stamp, (0.0,) * 6))
             self._cut_if_full()
 
     def declare(self, text: str) -> None:
@@ -111,6 +115,7 @@ class Collector:
                     edges,
                     joints,
                     self.description,
+                    has_wrenches=self.has_wrenches,
                 )
             )
         self._wrenches.forget(done)

@@ -18,6 +18,7 @@ class Options:
     time_unit: str = ""
     gravity_is_given: bool = False
     default_frame: str = ""  # of a table that names none
+    joints_suffice: bool = False
     lead: int = 2_500_000_000  # nanoseconds for which a wrench's poses may follow it
 
     def choose_topic(self, topics: Sequence[str], path: Path) -> str:

@@ -49,5 +49,5 @@ class Page:
 
 def _cell(value: object) -> str:
     if isinstance(value, float):
-        return f'<td class="number">{value:.4f}</td>'
+        return f'<td class="number">{value:.5f}</td>'
     return f"<td>{escape(str(value))}</td>"

@@ -48,12 +48,12 @@ def residuals(values: Array, used: Any) -> bytes:
             drawn.subplots(1, 2), ("force (N)", "torque (N·m)"), np.hsplit(values, 2), strict=True
         )
         for panel, title, part in panels:
-            sizes, rows = np.linalg.norm(part, axis=1), np.arange(1, len(part) + 1)
+            sizes, rows = np.linalg.norm(part, axis=1) + 1e-9, np.arange(1, len(part) + 1)
             panel.plot(rows[used], sizes[used], ".", label="used")
             if not used.all():
                 panel.plot(rows[~used], sizes[~used], "x", color="tab:red", label="set aside")
                 panel.legend()
-            panel.set(xlabel="observation", ylabel=f"residual {title}", ylim=(0, None))
+            panel.set(xlabel="observation", ylabel=f"residual {title}", yscale="log")
     return png.getvalue()
 
 

@@ -26,7 +26,7 @@ class Recording(ExitStack):
         with ExitStack() as stack:
             self._bags = [Bag(file, options, self.notes, stack) for file in files if is_bag(file)]
             self._tables = tables.paired(
-                [tables.read_table(file, options) for file in files if not is_bag(file)]
+                [tables.read_table(file, options) for file in files if not is_bag(file)], options
             )
             self.enter_context(stack.pop_all())
         self.size = sum(bag.size for bag in self._bags)

@@ -43,6 +43,7 @@ class Table:
     gravity: tuple[float, ...] | None = None
     timed: bool = True
     has_units: bool = False
+    has_wrenches: bool = True
 
     @property
     def has_poses(self) -> bool:
@@ -56,9 +57,15 @@ def read_table(path: Path, options: Options) -> Table:
         return _Reader(read_sheet(path, options.columns, joints), options).table(path)
 
 
-def paired(tables: list[Table]) -> list[Table]:
+def paired(tables: list[Table], options: Options) -> list[Table]:
     """Give the tables that have only wrenches the poses of those that have only poses."""
     posed = [table for table in tables if table.wrench is None]
+    if options.joints_suffice and all(each.wrench is None and each.joints for each in tables):
+        for table in tables:
+            stamps = max((track.stamps for track in table.joints.values()), key=len)
+            table.wrench, table.frame = Track(stamps, np.zeros((len(stamps), 6))), "sensor"
+            table.has_wrenches = False
+        return tables
     if not posed:
         return tables
     bare = [table for table in tables if table.wrench is not None and not table.has_poses]
@@ -96,7 +103,7 @@ def scenes(table: Table, options: Options) -> Iterator[Scene]:
         yield Scene(
             stamps, stamps, table.wrench.values[start : start + _SCENE], frame, None,
             edges, table.joints, options.description,
-            base, table.gravity, table.timed, table.has_units,
+            base, table.gravity, table.timed, table.has_units, table.has_wrenches,
         )  # fmt: skip
 
 

@@ -1,9 +1,8 @@
-"""A robot's kinematics and statics, by the names in its URDF. Notation: docs/conventions.md."""
+"""A robot's kinematics, statics and dynamics, by the names in its URDF."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from math import isfinite
 from pathlib import Path
 from typing import TypeAlias
 
@@ -12,12 +11,18 @@ from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, listed, suggestion
 from wrench_tools.robot import urdf
+from wrench_tools.robot.dynamics import Dynamics
+from wrench_tools.robot.inverse_statics import Estimate, ForceLimit, estimate, largest_force
+from wrench_tools.robot.lagrange import Equations, derive
+from wrench_tools.robot.model_check import Check, check_model
 from wrench_tools.robot.tree import GRAVITY, Tree
 from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Twist, Wrench
 
 JointValues: TypeAlias = "Mapping[str, float] | ArrayLike"
+Contacts: TypeAlias = Mapping[str, Wrench]
 
 
 class Robot:
@@ -29,6 +34,7 @@ class Robot:
 
     def __init__(self, tree: Tree) -> None:
         self._tree = tree
+        self._dynamics = Dynamics(tree)
         self._shape = (len(tree.joints),)
 
     @classmethod
@@ -131,6 +137,84 @@ class Robot:
         external = self.external_torques(q, wrench, link, axes=axes, about=about)
         return self.gravity_torques(q) - external
 
+    def inverse_dynamics(
+        self, q: JointValues, v: JointValues, a: JointValues, contacts: Contacts | None = None
+    ) -> Array:
+        """Return τ = M a + C v + g − Σ JᵀW. Each contact is on its link, in that link's frame."""
+        state = *self._state(q, v), self._vector("acceleration", a)
+        return _finite(self._dynamics.torques(*state, self._by_frame(contacts)))
+
+    def forward_dynamics(
+        self, q: JointValues, v: JointValues, torques: JointValues, contacts: Contacts | None = None
+    ) -> Array:
+        """Return the acceleration a that these torques and contacts cause."""
+        state = *self._state(q, v), self._vector("torque", torques)
+        return _finite(self._dynamics.accelerations(*state, self._by_frame(contacts)))
+
+    def mass_matrix(self, q: JointValues) -> Array:
+        return self._dynamics.mass_matrix(self._vector("position", q))
+
+    def coriolis_matrix(self, q: JointValues, v: JointValues) -> Array:
+        """Return the C for which Ṁ − 2C is skew-symmetric."""
+        return self._dynamics.coriolis_matrix(*self._state(q, v))
+
+    def kinetic_energy(self, q: JointValues, v: JointValues) -> float:
+        return self._dynamics.kinetic_energy(*self._state(q, v))
+
+    def potential_energy(self, q: JointValues) -> float:
+        """Return that of the links that move, in J, against the root link's origin."""
+        return self._dynamics.potential_energy(self._vector("position", q))
+
+    def regressor(self, q: JointValues, v: JointValues, a: JointValues) -> Array:
+        """Return Y, for which Y Θ = M a + C v + g, where Θ is `inertial_parameters`."""
+        return self._dynamics.regressor(*self._state(q, v), self._vector("acceleration", a))
+
+    @property
+    def inertial_parameters(self) -> Array:
+        """Θ: m, m c and Ixx Ixy Iyy Ixz Iyz Izz for each moving joint, followers too.
+
+        Each ten are of all that is rigid with the joint's child, in that link's frame.
+        """
+        return self._dynamics.parameters()
+
+    def equations(self) -> Equations:
+        """Derive M, C and g as SymPy matrices, from the energies. For up to four moving joints."""
+        return derive(self._tree.description, self.joints, self._tree.model.gravity.linear)
+
+    def check(self) -> list[Check]:
+        """Test the URDF's inertias, and the laws that its model must obey."""
+        return check_model(self._tree)
+
+    def largest_force(
+        self, q: JointValues, link: str, direction: ArrayLike, *, axes: str | None = None
+    ) -> ForceLimit:
+        """Return the most that the robot can exert at rest at `link`'s origin, with no torque."""
+        along = _one_vector("direction", direction)
+        if not (length := np.linalg.norm(along)):
+            raise WrenchToolsError("the direction is zero")
+        per_newton = self.external_torques(q, Wrench(along / length), link, axes=axes)
+        return largest_force(self._tree, self.gravity_torques(q), per_newton)
+
+    def estimate_wrench(self, q: JointValues, external: JointValues, link: str) -> Estimate:
+        """Return the wrench on `link`, in its frame, whose JᵀW is nearest to `external`.
+
+        From motor torques τ at rest, `external` is g(q) − τ.
+        """
+        jacobian = self._tree.jacobian(self._vector("position", q), self._tree.frame(link))
+        return estimate(self._tree, jacobian, self._vector("torque", external))
+
+    def _state(self, q: JointValues, v: JointValues) -> tuple[Array, Array]:
+        return self._vector("position", q), self._vector("velocity", v)
+
+    def _by_frame(self, contacts: Contacts | None) -> dict[int, Array]:
+        if not contacts:
+            return {}
+        if not isinstance(contacts, Mapping) or not all(
+            isinstance(each, Wrench) and not each.shape for each in contacts.values()
+        ):
+            raise WrenchToolsError("contacts must map each link's name to one Wrench")
+        return {self._tree.frame(link): wrench._six for link, wrench in contacts.items()}
+
     def _pose(self, q: Array, target: str, source: str) -> Pose:
         tree = self._tree
         matrix = tree.placement(q, tree.frame(target), tree.frame(source)).homogeneous
@@ -138,7 +222,7 @@ class Robot:
 
     def _vector(self, what: str, values: JointValues) -> Array:
         if type(values) is np.ndarray and values.dtype == float and values.shape == self._shape:
-            if isfinite(values.dot(values)):  # the usual call costs no copy
+            if values.dot(values) < LARGEST:  # the usual call costs no copy
                 return values
         elif isinstance(values, Mapping):
             values = self._in_order(what, values)
@@ -148,7 +232,7 @@ class Robot:
                 f"the joint {what} has the shape {vector.shape}, but the joints are "
                 f"{len(self.joints)}: {listed(self.joints)}"
             )
-        if abs(vector).max(initial=0) > 1e30:
+        if abs(vector).max(initial=0) > LARGEST:
             raise WrenchToolsError(f"the joint {what} is too large to compute with")
         return vector
 
@@ -170,3 +254,9 @@ def _one_vector(what: str, value: ArrayLike) -> Array:
     if vector.ndim > 1:
         raise WrenchToolsError(f"{what} must be three numbers, not a batch")
     return vector
+
+
+def _finite(result: Array) -> Array:
+    if not result.dot(result) < np.inf:
+        raise WrenchToolsError("the result is not finite: the inputs are too large for this robot")
+    return result

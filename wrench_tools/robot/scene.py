@@ -39,6 +39,7 @@ class Scene:
     gravity: tuple[float, ...] | None = None
     timed: bool = True
     has_units: bool = False
+    has_wrenches: bool = True  # if not, there is a row of zeros for each joint state
 
     def poses(self, timing: Timing, source: str, prefix: str = "") -> RecordedTree | ExtendedPoses:
         """Return the `pose_source` asked for or, if nothing in tf moves, the model."""

@@ -95,6 +95,14 @@ class Tree:
         """Return the link and all that hang from it."""
         return [each for each in self._frames if link in lineage(self.parents, each)]
 
+    def link_of(self, joint: str) -> str:
+        return next(
+            link for link, each in self.description.joint_above.items() if each.name == joint
+        )
+
+    def rigid_with(self, link: str) -> list[str]:
+        return [each for each in self.links_from(link) if not self.joints_between(link, each)]
+
     def placement(self, q: Array, target: int, source: int) -> Any:
         """Return `target_T_source` as Pinocchio's SE3."""
         model, data = self.model, self.data

@@ -1,0 +1,102 @@
+"""M(q) a + C(q, v) v + g(q) = τ + JᵀW, on a `Tree`'s plain arrays.
+
+Mimic followers enter through the constant coupling G: M is Gᵀ M̃ G, and so on.
+"""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.robot.tree import Tree, pin
+from wrench_tools.spatial.arrays import Array
+
+Contacts = Mapping[int, Array]  # by a link's frame: the wrench on it, in it
+
+
+class Dynamics:
+    def __init__(self, tree: Tree) -> None:
+        self._tree, self._model, self._data = tree, tree.model, tree.data
+
+    def torques(self, q: Array, v: Array, a: Array, contacts: Contacts) -> Array:
+        tree = self._tree
+        state = tree.all_positions(q), tree.all_rates(v), tree.all_rates(a)
+        return tree.on_leaders(pin.rnea(self._model, self._data, *state, *self._forces(contacts)))
+
+    def accelerations(self, q: Array, v: Array, torques: Array, contacts: Contacts) -> Array:
+        if not self._all_bodies_are_solid:
+            self.check_regular(self.mass_matrix(q))
+        if self._tree.coupled:  # ABA would let each follower go its own way
+            return np.linalg.solve(
+                self.mass_matrix(q), torques - self.torques(q, v, 0 * v, contacts)
+            )
+        return pin.aba(self._model, self._data, q, v, torques, *self._forces(contacts)).copy()
+
+    def mass_matrix(self, q: Array) -> Array:
+        upper = np.triu(
+            np.atleast_2d(pin.crba(self._model, self._data, self._tree.all_positions(q)))
+        )
+        matrix = self._reduced(upper + np.triu(upper, 1).T)
+        return (matrix + matrix.T) / 2 if self._tree.coupled else matrix
+
+    def coriolis_matrix(self, q: Array, v: Array) -> Array:
+        state = self._tree.all_positions(q), self._tree.all_rates(v)
+        return self._reduced(
+            np.atleast_2d(pin.computeCoriolisMatrix(self._model, self._data, *state))
+        )
+
+    def kinetic_energy(self, q: Array, v: Array) -> float:
+        state = self._tree.all_positions(q), self._tree.all_rates(v)
+        return float(pin.computeKineticEnergy(self._model, self._data, *state))
+
+    def potential_energy(self, q: Array) -> float:
+        return float(
+            pin.computePotentialEnergy(self._model, self._data, self._tree.all_positions(q))
+        )
+
+    def regressor(self, q: Array, v: Array, a: Array) -> Array:
+        tree = self._tree
+        state = tree.all_positions(q), tree.all_rates(v), tree.all_rates(a)
+        full = np.atleast_2d(pin.computeJointTorqueRegressor(self._model, self._data, *state))
+        return tree.on_leaders(full.T).T
+
+    def parameters(self) -> Array:
+        return np.ravel([body.toDynamicParameters() for body in list(self._model.inertias)[1:]])
+
+    def check_regular(self, mass_matrix: Array) -> None:
+        """Refuse a mass matrix that is not positive definite, naming the link that it hangs on."""
+        if not len(mass_matrix):
+            return
+        values, vectors = np.linalg.eigh(mass_matrix)
+        if values[0] <= 1e-13 * values[-1]:
+            tree, shares = self._tree, abs(vectors[:, 0])
+            joint = tree.joints[int(np.argmax(shares > shares.max() / 10))]
+            link = tree.link_of(joint)
+            has_mass = any(tree.inertials[each].mass for each in tree.rigid_with(link))
+            lack = "no inertia against that motion" if has_mass else "no mass"
+            raise WrenchToolsError(
+                f"the mass matrix is not positive definite: joint {joint!r} moves link {link!r}, "
+                f"which has {lack}"
+            )
+
+    @cached_property
+    def _all_bodies_are_solid(self) -> bool:
+        """If so, M is positive definite in every posture, and ABA needs no watching."""
+        bodies = list(self._model.inertias)[1:]
+        return all(b.mass > 1e-9 and np.linalg.eigvalsh(b.inertia)[0] > 1e-12 for b in bodies)
+
+    def _reduced(self, matrix: Array) -> Array:
+        coupling = self._tree.coupling
+        return coupling.T @ matrix @ coupling if self._tree.coupled else matrix.copy()
+
+    def _forces(self, contacts: Contacts) -> list[Any]:
+        """Return Pinocchio's optional last argument: a force for each joint, in its own frame."""
+        if not contacts:
+            return []
+        forces = [pin.Force.Zero() for _ in range(self._model.njoints)]
+        for index, wrench in contacts.items():
+            frame = self._model.frames[index]
+            forces[frame.parentJoint] += frame.placement.act(pin.Force(np.array(wrench)))
+        return [forces]

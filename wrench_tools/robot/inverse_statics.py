@@ -1,0 +1,74 @@
+"""Statics the other way round: from joint torques, or their limits, to a wrench."""
+
+from __future__ import annotations
+
+from math import inf
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.vectors import Wrench
+
+if TYPE_CHECKING:
+    from wrench_tools.robot.tree import Tree
+
+LENGTH = 0.3  # m: a torque counts as a force on this lever
+_VISIBLE = 0.02  # of the largest singular value
+
+
+class ForceLimit(NamedTuple):
+    """In N, and the joint that reaches its limit. Infinite and None if no limit is in the way."""
+
+    force: float
+    joint: str | None
+
+
+class Estimate(NamedTuple):
+    """`blind` is a batch of wrenches that the joints hardly feel; `wrench` has no part along them.
+
+    Any multiple of a blind wrench may be acting as well.
+    """
+
+    wrench: Wrench
+    blind: Wrench
+
+
+def largest_force(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
+    """Return the largest F for which each |g + F Jᵀd| is within its limit."""
+    limits = tree.effort_limits
+    if (over := abs(gravity) > limits).any():
+        k = int(np.argmax(over))
+        raise WrenchToolsError(
+            f"joint {tree.joints[k]!r} cannot hold even the robot's weight here: "
+            f"it needs {abs(gravity[k]):.4g}, and its limit is {limits[k]:g}"
+        )
+    loaded = np.flatnonzero((abs(per_newton) > 1e-12) & np.isfinite(limits))
+    if not len(loaded):
+        return ForceLimit(inf, None)
+    forces = (np.copysign(limits, per_newton) - gravity)[loaded] / per_newton[loaded]
+    return ForceLimit(float(forces.min()), tree.joints[loaded[np.argmin(forces)]])
+
+
+def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
+    """Solve JᵀW = external by least squares, in the directions that J can see."""
+    per_row = np.array(
+        [1 if tree.moving[j].kind == "prismatic" else 1 / LENGTH for j in tree.joints]
+    )
+    per_column = np.repeat([1, LENGTH], 3)
+    left, values, right = np.linalg.svd(per_row[:, None] * jacobian.T * per_column)
+    seen = int(np.sum(values > _VISIBLE * values.max(initial=0)))
+    parts = (per_row * external) @ left[:, :seen] / values[:seen]
+    return Estimate(
+        Wrench._of(parts @ right[:seen] * per_column), Wrench._of(right[seen:] * per_column)
+    )
+
+
+def in_words(blind: Wrench) -> str:
+    def one(six: Array) -> str:
+        six = six / six[np.argmax(abs(six / np.repeat([1, LENGTH], 3)))]
+        names = ("fx", "fy", "fz", "tx", "ty", "tz")
+        return " ".join(f"{x:+.2f} {n}" for x, n in zip(six, names, strict=True) if abs(x) >= 0.005)
+
+    return "; ".join(map(one, blind.as_vector("force_torque")))

@@ -47,6 +47,10 @@ def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_
         raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
     try:
         return yaml.load(file.read_text("utf-8-sig"), loader)
+    except yaml.MarkedYAMLError as error:
+        where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
+        problem = str(error.problem).replace("character '\\t'", "a tab, in place of spaces,")
+        raise WrenchToolsError(f"this is not valid YAML{where}: {problem}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise WrenchToolsError(f"this is not valid YAML: {error}") from error
 

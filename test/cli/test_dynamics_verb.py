@@ -7,7 +7,10 @@ from support.verbs import json_of, refusal_of, run, text_of
 from wrench_tools import Robot
 from wrench_tools.nodes import demo
 
-STATE = "--gravity 0 -9.81 0 --joints shoulder=0 elbow=1.5707963267948966 --velocities shoulder=1 elbow=1"
+STATE = (
+    "--gravity 0 -9.81 0 --joints shoulder=0 elbow=1.5707963267948966 "
+    "--velocities shoulder=1 elbow=1"
+)
 
 
 @pytest.fixture

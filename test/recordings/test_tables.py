@@ -70,6 +70,21 @@ def test_units_in_the_header_are_converted(clean):
     assert "names its units" in refusal_of("calibrate", other, "--force-unit kN")
 
 
+def test_a_row_of_units_below_the_header_is_obeyed(clean):
+    header, _, rows = clean.read_text().partition("\n")
+    units = ["[kN]" if name[0] == "f" else "" for name in header.split(",")]
+    in_kilonewtons = written(clean, f"{header}\n{','.join(units)}\n{rows}")
+    renamed = written(clean, re.sub(r"\b(f[xyz])\b", r"\1 [kN]", header) + "\n" + rows, "b.csv")
+    assert json_of("doctor", in_kilonewtons) == json_of("doctor", renamed)
+    assert json_of("doctor", in_kilonewtons) != json_of("doctor", clean)
+
+
+def test_a_spreadsheets_error_is_no_comment(clean):
+    lines = clean.read_text().splitlines()
+    lines[3] = "#N/A," + lines[3].partition(",")[2]
+    assert "line 4" in refusal_of("calibrate", written(clean, "\n".join(lines)))
+
+
 def test_a_bare_table_needs_its_columns_named(clean):
     bare = written(clean, clean.read_text().partition("\n")[2])
     assert "--columns" in refusal_of("calibrate", bare)

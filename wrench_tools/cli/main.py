@@ -1,6 +1,7 @@
 """`wrench-tools VERB`. A verb's module has `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import io
 import json
 import os
 import re
@@ -24,6 +25,8 @@ VERBS = {
 
 def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> int:
     words = sys.argv[1:] if words is None else words
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal in ASCII has no ± and no ·
+        sys.stdout.reconfigure(errors="replace")
     parser = argparse.ArgumentParser(prog=program, description=sys.modules["wrench_tools"].__doc__)
     verbs = parser.add_subparsers(dest="verb", metavar="VERB", required=True)
     try:

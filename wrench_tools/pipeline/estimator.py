@@ -58,7 +58,8 @@ class Estimator:
                 raise SampleError(
                     "singular",
                     lambda: (
-                        f"~/estimated/wrench is silent: in {name!r}, the joints cannot feel {in_words(blind)}"
+                        f"~/estimated/wrench is silent: in {name!r}, the joints cannot feel "
+                        + in_words(blind)
                     ),
                 )
             send(stamp, stamp, wrench.as_vector("force_torque").tolist())

@@ -45,8 +45,8 @@ class JointLoads:
 
     def _statics(self, q: Array, contact: Contact | None, in_link: Array) -> tuple[Array, Array]:
         tree, stated = self._tree, self._settings.gravity
-        down = flat.turn(gravity_chain(self._poses, stated).at(self._times), *stated.vector)
-        down = np.stack(np.broadcast_arrays(*down, self._times)[:3], axis=1)
+        parts = flat.turn(gravity_chain(self._poses, stated).at(self._times), *stated.vector)
+        down = np.stack(np.broadcast_arrays(*parts, self._times)[:3], axis=1)
         gravity, external = np.full((2, *q.shape), np.nan)
         for row in _finite_rows(q, in_link, down):
             tree.set_gravity(down[row])

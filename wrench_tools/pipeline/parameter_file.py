@@ -37,6 +37,8 @@ def read_parameter_file(path: str) -> dict[str, dict[str, Any]]:
                     f"{'.'.join(keys) or 'the content'} must stand under a node's name and "
                     "'ros__parameters:'"
                 )
+            if value is None:
+                raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
             split = keys.index("ros__parameters")
             section = "/".join(keys[:split]).strip("/")
             for node in NODES:

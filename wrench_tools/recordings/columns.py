@@ -69,6 +69,11 @@ def meaning(header: str, joints: Collection[str] = ()) -> Column | None:
     return column._replace(scale=scale)
 
 
+def is_unit(header: str, unit: str, joints: Collection[str]) -> bool:
+    column = meaning(header, joints)
+    return column is not None and _scale(column.role, unit) is not None
+
+
 def _named(name: str) -> Column | None:
     for ending, stem in _ENDINGS:
         if match := re.fullmatch(rf"(?:(.*?)[/._ ]+)??(?:{ending})", name, re.IGNORECASE):

@@ -14,12 +14,21 @@ from typing import Any
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.recordings.columns import GRAVITY, POSITION, QUATERNION, WRENCH, Column, meaning
+from wrench_tools.recordings.columns import (
+    GRAVITY,
+    POSITION,
+    QUATERNION,
+    WRENCH,
+    Column,
+    is_unit,
+    meaning,
+)
 from wrench_tools.spatial.arrays import Array
 
 _HEAD = 100  # lines in which the header must stand
 _SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"\s*[-+−]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?\s*")
+_COMMENT = re.compile(r"%|#(?![A-Z][A-Z/0]+[!?]?$)")  # a spreadsheet's #N/A is a bad cell
 _ECHO = ("sec", "nanosec", "frame_id")
 
 
@@ -39,6 +48,9 @@ def read_sheet(path: Path, given: Sequence[str], joints: Collection[str]) -> She
     with path.open(encoding="utf-8-sig", newline="") as file:
         head = list(islice(file, _HEAD))
         start, separator, names, is_header = _layout(head, given, joints)
+        below = "".join(head[start + 1 : start + 2])
+        if is_header and (with_units := _with_units(names, _split(below, separator), joints)):
+            names, start = with_units, start + 1
         meanings = [meaning(name, joints) for name in names]
         if twice := [
             n for n, m in zip(names, meanings, strict=True) if m and meanings.count(m) > 1
@@ -97,6 +109,16 @@ def _as_header(line: str, joints: Collection[str]) -> tuple[int, list[str], str]
     return max(scored, key=lambda each: each[0])
 
 
+def _with_units(names: Sequence[str], cells: list[str], joints: Collection[str]) -> list[str]:
+    """Join the names with the row below them, if that holds their units."""
+    units = [cell.strip("[]()") for cell in cells]
+    if len(units) != len(names) or any(_NUMBER.fullmatch(unit) for unit in units):
+        return []
+    joined = [f"{name} [{unit}]" if unit else name for name, unit in zip(names, units, strict=True)]
+    known = (is_unit(name, unit, joints) for name, unit in zip(names, units, strict=True))
+    return joined if sum(known) >= 3 else []
+
+
 def _quiet_meaning(name: str, joints: Collection[str]) -> bool:
     try:
         return len(name) < 300 and meaning(name, joints) is not None
@@ -148,7 +170,7 @@ def _fill(
     frames: dict[str, str] = {}
     width = max(k for k, name in enumerate(names) if name) + 1
     for line, cells in rows:
-        if not any(cells) or cells[0][:1] in ("#", "%") or cells[:width] == list(names[:width]):
+        if not any(cells) or _COMMENT.match(cells[0]) or cells[:width] == list(names[:width]):
             continue
         if len(cells) <= max(used, default=0) or any(cells[len(names) :]):
             raise WrenchToolsError(f"line {line} has {len(cells)} cells, but {width} are named")

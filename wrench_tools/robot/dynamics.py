@@ -29,9 +29,8 @@ class Dynamics:
         if not self._all_bodies_are_solid:
             self.check_regular(self.mass_matrix(q))
         if self._tree.coupled:  # ABA would let each follower go its own way
-            return np.linalg.solve(
-                self.mass_matrix(q), torques - self.torques(q, v, 0 * v, contacts)
-            )
+            spare = torques - self.torques(q, v, 0 * v, contacts)
+            return np.asarray(np.linalg.solve(self.mass_matrix(q), spare), float)
         return pin.aba(self._model, self._data, q, v, torques, *self._forces(contacts)).copy()
 
     def mass_matrix(self, q: Array) -> Array:

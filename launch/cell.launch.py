@@ -14,6 +14,7 @@ ARGUMENTS = {
     "wrench_topic": ("wrench", "The driver's WrenchStamped topic"),
     "joint_states_topic": ("joint_states", "The robot's JointState topic"),
     "params_file": (str(CONFIG / "cell.yaml"), "Parameters for both nodes"),
+    "payload_file": ("", "A file from `calibrate`, in place of the one in params_file"),
     "namespace": ("", "The namespace of both nodes"),
     "use_sim_time": ("false", "Follow /clock"),
     "rviz": ("false", "Start rviz"),
@@ -40,13 +41,14 @@ def nodes(context):
         get_package_prefix("rviz2")  # to fail later would leave the nodes running
     # "false" is not passed on, so that the parameter file can still say true.
     clock = [{"use_sim_time": True}] * IfCondition(given["use_sim_time"]).evaluate(context)
+    payload = [{"payload_file": given["payload_file"]}] * bool(given["payload_file"])
     namespace = given["namespace"] or None
     cell = [
         Node(
             package="wrench_tools",
             executable=executable,
             namespace=namespace,
-            parameters=[str(params_file), *clock],
+            parameters=[str(params_file), *clock, *payload],
             remappings=[
                 ("wrench", given["wrench_topic"]),
                 ("joint_states", given["joint_states_topic"]),

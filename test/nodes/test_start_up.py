@@ -51,6 +51,13 @@ def test_parameters_are_converted_described_and_read_only(rig):
     ] * 2
 
 
+def test_an_unbounded_queue_is_refused(rig):
+    history = {"qos_overrides./wrench_statics/holding.publisher.history": "keep_all"}
+    node = rig.start("statics", **history)
+    assert node.wait() == 2
+    assert "must be keep_last" in node.log
+
+
 def test_a_qos_override_applies(rig):
     rig.start(
         "transformer", "-p", "qos_overrides./wrench.subscription.reliability:=reliable", **MODEL

@@ -52,10 +52,10 @@ def six(message):
 
 
 class Process:
-    def __init__(self, command, log):
+    def __init__(self, command, log, environment=None):
         self._log = log
         with log.open("w") as file:
-            self.popen = subprocess.Popen(command, stdout=file, stderr=subprocess.STDOUT)
+            self.popen = subprocess.Popen(command, stdout=file, stderr=file, env=environment)
 
     @property
     def log(self):

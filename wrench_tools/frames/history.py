@@ -5,12 +5,11 @@ from collections import deque
 from typing import Generic, TypeVar
 
 from wrench_tools.errors import SampleError
-from wrench_tools.frames.source import Timing
+from wrench_tools.frames.source import REORDERING, Timing
 
 Value = TypeVar("Value")
 
 LENGTH = 2048  # two seconds at 1 kHz
-_REORDERING = 500_000_000  # a message is never this late: time itself went back
 
 
 class History(Generic[Value]):
@@ -30,7 +29,9 @@ class History(Generic[Value]):
         index = len(stamps)
         if index and stamp <= stamps[-1]:
             index = bisect_left(stamps, stamp)
-            if stamps[-1] - stamp > _REORDERING:  # also ends the reign of a stamp from the future
+            if stamp:  # static transforms have none
+                self._timing.note_disorder(f"the pose of {self.name}", stamps[-1] - stamp)
+            if stamps[-1] - stamp > REORDERING:  # also ends the reign of a stamp from the future
                 del stamps[index:], values[index:]
                 intact = False
             elif stamps[index] == stamp:
@@ -43,8 +44,8 @@ class History(Generic[Value]):
         return intact
 
     def rewind(self) -> None:
-        """The simulation's clock went back: forget a history that now lies in the future."""
-        if self.stamps and self.stamps[-1] > self._timing.now:
+        """Time went back: forget a history that now lies in the future."""
+        if self.stamps and self.stamps[-1] > self._timing.rewound_to:
             del self.stamps[:], self.values[:]
         self._arrivals.clear()
         self._arrivals.extend((self._timing.now, stamp) for stamp in self.stamps[-1:])

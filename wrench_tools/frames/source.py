@@ -2,12 +2,14 @@
 
 import time
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from wrench_tools.errors import SampleError, suggestion
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
+
+REORDERING = 50_000_000  # a message is never this far out of order: time itself went back
 
 
 @dataclass
@@ -15,6 +17,7 @@ class Timing:
     """The rules for matching a sample with a pose, and the present time.
 
     `now` never steps unless a simulation does; `stamp_now` reads the clock that stamps come from.
+    `oddities` holds, by cause, what was strange about the stamps and cost no sample.
     """
 
     latest: bool = False
@@ -22,6 +25,20 @@ class Timing:
     max_gap: int = 250_000_000
     now: int = 0
     stamp_now: Callable[[], int] = time.time_ns
+    rewound_to: int = 0  # the stamp that time last went back to
+    oddities: dict[str, str] = field(default_factory=dict)
+
+    def note_disorder(self, what: str, lag: int) -> None:
+        """Note a stamp that is `lag` older than the one before it."""
+        if not lag:
+            self.oddities["repeated stamp"] = f"{what} came twice with one stamp"
+        elif lag <= REORDERING:
+            self.oddities["out of order"] = f"{what} came {lag / 1e9:.3f} s out of order"
+        else:
+            self.oddities["clock went back"] = (
+                f"the stamps of {what} fell by {lag / 1e9:.3f} s: time went back, or one stamp "
+                "was wrong"
+            )
 
     def longest_hold(self, period: int) -> int:
         """Return for how long the last value counts, of a joint that does not move the sensor."""

@@ -13,7 +13,7 @@ from wrench_tools.pipeline.lane import Tally
 _PERIOD = 1.0
 _LINGER = 0.7  # seconds a problem stays on show after it was last seen
 _LOG_PERIOD = 10.0
-_HARMLESS = {"no velocity", "clock went back"}
+_HARMLESS = {"no velocity", "clock went back", "clock jumped", "repeated stamp", "out of order"}
 
 
 class _Problem(NamedTuple):
@@ -38,6 +38,7 @@ class Health:
 
     def report(self, cause: str, words: object, level: bytes = DiagnosticStatus.WARN) -> None:
         """Show a problem for a moment. Report it again at each tick for as long as it lasts."""
+        level = DiagnosticStatus.OK if cause in _HARMLESS else level
         self._problems[cause] = _Problem(words, monotonic() + _LINGER, level)
 
     def update(self) -> None:
@@ -61,7 +62,7 @@ class Health:
             self._last_passed[tally] = tally.published, now
         level = DiagnosticStatus.WARN if now - when < _LINGER else DiagnosticStatus.ERROR
         for cause, error in tally.news.items():
-            self.report(cause, error, DiagnosticStatus.OK if cause in _HARMLESS else level)
+            self.report(cause, error, level)
         tally.news.clear()
 
     def _publish(self) -> None:

@@ -15,6 +15,7 @@ from rclpy.node import Node
 from rclpy.subscription import Subscription
 
 _TURN = range(100)  # messages from one topic before the others get their turn
+_OVERLOAD = 4  # turns in a row that do not empty a queue: it is about full
 
 
 class Loop:
@@ -26,6 +27,8 @@ class Loop:
         self._readers: list[tuple[Any, Any, bool, Callable[[Any], None]]] = []
         self._wait_set: Any = None
         self._answering_later: set[Any] = set()
+        self._full_turns: dict[int, int] = {}  # by the reader's index
+        self._overloading = ""
         self.served_last: Subscription | None = None  # its messages need the others' first
 
     def serve_later(
@@ -34,11 +37,16 @@ class Loop:
         """Offer a service without arguments. `begin` gets the function that sends the answer."""
         self._answering_later.add(self._node.create_service(kind, name, begin))
 
+    def overloaded_by(self) -> str:
+        """Return a topic whose queue was full since the last call, if there is one."""
+        topic, self._overloading = self._overloading, ""
+        return topic
+
     def refresh(self) -> None:
         """Notice subscriptions that were made or destroyed."""
         current = sorted(self._node.subscriptions, key=lambda each: each is self.served_last)
         if current != self._subscriptions:
-            self._subscriptions = current
+            self._subscriptions, self._full_turns = current, {}
             self._readers = [(s.handle, s.msg_type, s.raw, s.callback) for s in current]
             self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
 
@@ -66,8 +74,13 @@ class Loop:
                 for _ in _TURN:
                     taken = handle.take_message(kind, raw)
                     if taken is None:
+                        self._full_turns[index] = 0
                         break
                     callback(taken[0])
+                else:
+                    turns = self._full_turns[index] = self._full_turns.get(index, 0) + 1
+                    if turns >= _OVERLOAD:
+                        self._overloading = self._subscriptions[index].topic_name
 
     def _answer_requests(self) -> None:
         for service in self._node.services:

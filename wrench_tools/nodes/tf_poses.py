@@ -98,11 +98,21 @@ class Tf2Poses(TransformTree):
             self._set(edge.message, static, stamp, pose)
 
     def _make_room(self) -> None:
-        if len(self._edges) >= _MOST_FRAMES:
-            spare = [child for child, edge in self._edges.items() if edge.message is None]
-            spare.sort(key=lambda child: (self._edges[child].static, self._last_stamp(child)))
-            for child in spare[: _MOST_FRAMES // 4]:
-                del self._edges[child], self.parents[child]
+        """Forget the frames that have been silent longest, then the newest static ones."""
+        if len(self._edges) < _MOST_FRAMES:
+            return
+        if sum(edge.message is None for edge in self._edges.values()) < _MOST_FRAMES // 2:
+            self._start_again()
+        parents, edges = set(self.parents.values()), self._edges
+        spare = [child for child in reversed(edges) if edges[child].message is None]
+        spare.sort(
+            key=lambda child: (child in parents, edges[child].static, self._last_stamp(child))
+        )
+        for child in spare[: _MOST_FRAMES // 4]:
+            del edges[child], self.parents[child]
+        self.timing.oddities["too many frames"] = (
+            f"tf has named {_MOST_FRAMES} frames, such as {spare[0]!r}; unused ones are forgotten"
+        )
 
     def _last_stamp(self, child: str) -> int:
         return max(self._edges[child].history.stamps[-1:], default=0)

@@ -5,8 +5,8 @@ from typing import Any
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from rclpy.qos_overriding_options import QoSOverridingOptions
+from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.qos_overriding_options import QosCallbackResult, QoSOverridingOptions
 from rclpy.subscription import Subscription
 
 from wrench_tools.errors import WrenchToolsError
@@ -29,8 +29,14 @@ def offer(node: Node, kind: Any, topic: str) -> Publisher:
     return _overridable(node.create_publisher, kind, topic, QoSProfile(depth=DEPTH))
 
 
+def _bounded(qos: QoSProfile) -> QosCallbackResult:
+    """With keep_all, one stalled subscriber would block the node."""
+    reason = "history must be keep_last, since every queue is bounded"
+    return QosCallbackResult(successful=qos.history != HistoryPolicy.KEEP_ALL, reason=reason)
+
+
 def _overridable(create: Callable[..., Any], kind: Any, topic: str, *rest: Any, **more: Any) -> Any:
-    options = QoSOverridingOptions.with_default_policies()
+    options = QoSOverridingOptions.with_default_policies(callback=_bounded)
     try:
         return create(kind, topic, *rest, qos_overriding_options=options, **more)
     except Exception as error:  # rclpy has no common base for a bad name and a bad override

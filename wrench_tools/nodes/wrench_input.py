@@ -11,6 +11,7 @@ from std_msgs.msg import String
 
 from wrench_tools import cdr
 from wrench_tools.errors import SampleError
+from wrench_tools.frames.source import REORDERING
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.clock import Clock
 from wrench_tools.nodes.health import Health
@@ -31,7 +32,7 @@ class WrenchInput:
         self, node: Node, loop: Loop, intake: Intake, clock: Clock, health: Health
     ) -> None:
         self._node, self._loop, self._intake, self._health = node, loop, intake, health
-        self._timing, self._read_clock = clock.timing, clock.read
+        self._clock, self._timing, self._last_stamp = clock, clock.timing, 0
         self._held: deque[tuple[float, int, bytes]] = deque()
         self._holding = intake.settings.sibling != "ignore"
         self._publishers: set[bytes] = set()
@@ -58,12 +59,13 @@ class WrenchInput:
             self._give_up()
 
     def rewind(self) -> None:
+        self._last_stamp = 0
         if self._held:
             self._intake.tally.drop(CLOCK_WENT_BACK, len(self._held))
             self._held.clear()
 
     def _on_wrench(self, data: bytes) -> None:
-        self._read_clock()
+        self._clock.read()
         self._intake.tally.received += 1
         now = monotonic()
         if now - self._last_sample > _PAUSE and self._sibling:
@@ -83,11 +85,16 @@ class WrenchInput:
 
     def _pass_on(self, data: bytes) -> None:
         try:
-            sample = cdr.read_wrench(data)
+            stamp, frame, reading = cdr.read_wrench(data)
         except SampleError as error:
             self._intake.tally.drop(error)
-        else:
-            self._intake.push(*sample)
+            return
+        if 0 < stamp <= self._last_stamp:
+            self._timing.note_disorder("the wrench", self._last_stamp - stamp)
+            if self._last_stamp - stamp > REORDERING:  # the poses at this stamp are of another day
+                self._clock.rewind(stamp + REORDERING)
+        self._last_stamp = stamp
+        self._intake.push(stamp, frame, reading)
 
     def _release(self) -> None:
         present = self._timing.now

@@ -44,6 +44,14 @@ class PosedNode:
             chore()
         for lane in self._lanes:
             lane.flush(expire=True)
+        while self.clock.timing.oddities:
+            self.health.report(*self.clock.timing.oddities.popitem())
+        if topic := self.loop.overloaded_by():
+            self.health.report(
+                "overloaded",
+                f"{topic} comes faster than this node can take it, so DDS discards the oldest. "
+                "Lower its rate, or give the node fewer outputs or a core of its own",
+            )
         self.health.update()
         return 0.02 if any(lane.waiting for lane in self._lanes) else 0.1
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 URDF = Path(__file__).with_name("arm.urdf")
 PARAMETERS = Path(__file__).with_name("demo.yaml")
+WORLD = Path(__file__).with_name("world.sdf")
+PAYLOAD = Path(__file__).with_name("tool.yaml")
 
 _MARK = "WRENCH_TOOLS_ISOLATED"
 _WAYS_OUT = (
@@ -17,14 +19,15 @@ _WAYS_OUT = (
 
 
 def isolation(domain: int) -> dict[str, str]:
-    """Return the environment variables that keep ROS on this host, in a domain of its own."""
+    """Return the variables that keep ROS and Gazebo on this host, in a domain of its own."""
     changes = {name: "" for name in _WAYS_OUT if os.environ.get(name)}
     if os.environ.get("ROS_DISTRO") == "humble":  # which has only the older switch
         changes["ROS_LOCALHOST_ONLY"] = "1"
     if "zenoh" in os.environ.get("RMW_IMPLEMENTATION", ""):  # neither switch confines its router
         changes["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
     local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(domain)}
-    return {**changes, **local, _MARK: "1"}
+    gazebo = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"wrench_tools_{domain}"}
+    return {**changes, **local, **gazebo, _MARK: "1"}
 
 
 def is_isolated() -> bool:

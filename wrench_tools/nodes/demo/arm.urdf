@@ -175,4 +175,46 @@
     <origin xyz="0.02 -0.01 0.15"/>
   </joint>
   <link name="tcp"/>
+
+  <!-- Only Gazebo reads the rest. docs/gazebo.md explains the sensor's lines. -->
+  <gazebo reference="sensor_joint">
+    <preserveFixedJoint>true</preserveFixedJoint>
+    <sensor name="wrist" type="force_torque">
+      <always_on>true</always_on>
+      <update_rate>250</update_rate>
+      <topic>wrench</topic>
+      <gz_frame_id>sensor</gz_frame_id>
+      <frame_id>sensor</frame_id>
+      <force_torque><frame>child</frame><measure_direction>child_to_parent</measure_direction></force_torque>
+    </sensor>
+  </gazebo>
+  <gazebo>
+    <plugin filename="gz-sim-joint-state-publisher-system" name="gz::sim::systems::JointStatePublisher">
+      <topic>joint_states</topic>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>shoulder_pan</joint_name><topic>target/shoulder_pan</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.6</cmd_max>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>shoulder_lift</joint_name><topic>target/shoulder_lift</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.5</cmd_max>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>elbow</joint_name><topic>target/elbow</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.5</cmd_max>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>wrist_1</joint_name><topic>target/wrist_1</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>wrist_2</joint_name><topic>target/wrist_2</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
+    </plugin>
+    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
+      <joint_name>wrist_3</joint_name><topic>target/wrist_3</topic>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>2</cmd_max>
+    </plugin>
+  </gazebo>
 </robot>

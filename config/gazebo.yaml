@@ -1,0 +1,12 @@
+# The demo arm in Gazebo, whose gravity is 9.8 and not 9.81.
+/**:
+  ros__parameters:
+    input: {preset: gazebo}
+    pose_source: model
+    gravity: [0.0, 0.0, -9.8]
+
+/**/wrench_transformer:
+  ros__parameters:
+    target_frames: [world, base_link, tcp]
+    outputs:
+      contact: {axes: world, about: tcp}

@@ -1,0 +1,12 @@
+# For ros_gz_bridge. The first three are all that a cell needs; the rest drive the demo arm.
+- {topic_name: /clock, ros_type_name: rosgraph_msgs/msg/Clock, gz_type_name: gz.msgs.Clock, direction: GZ_TO_ROS}
+- {topic_name: /wrench, ros_type_name: geometry_msgs/msg/WrenchStamped, gz_type_name: gz.msgs.Wrench, direction: GZ_TO_ROS, publisher_queue: 200}
+- {topic_name: /joint_states, ros_type_name: sensor_msgs/msg/JointState, gz_type_name: gz.msgs.Model, direction: GZ_TO_ROS, publisher_queue: 200}
+
+- {topic_name: /push, ros_type_name: std_msgs/msg/Bool, gz_type_name: gz.msgs.Boolean, direction: ROS_TO_GZ}
+- {topic_name: /target/shoulder_pan, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}
+- {topic_name: /target/shoulder_lift, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}
+- {topic_name: /target/elbow, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}
+- {topic_name: /target/wrist_1, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}
+- {topic_name: /target/wrist_2, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}
+- {topic_name: /target/wrist_3, ros_type_name: std_msgs/msg/Float64, gz_type_name: gz.msgs.Double, direction: ROS_TO_GZ}

@@ -1,0 +1,125 @@
+"""The demo's world in a real Gazebo, with more sensors, and a listener that keeps every byte."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from contextlib import contextmanager
+
+import yaml
+from ament_index_python import get_packages_with_prefixes
+from geometry_msgs.msg import WrenchStamped
+from rclpy.node import Node
+from sensor_msgs.msg import JointState
+from std_msgs.msg import String
+
+from support import ROOT
+from support.rig import Process
+from wrench_tools import cdr
+from wrench_tools.nodes import demo, topics
+from wrench_tools.nodes.demo.cast import node_command
+from wrench_tools.nodes.demo.tour import JOINTS
+from wrench_tools.nodes.loop import Loop
+from wrench_tools.nodes.main import ros
+
+CONTACT, HOLDING = "/wrench_transformer/contact/wrench", "/wrench_statics/holding"
+MORE_SENSORS = {"/reversed": ("sensor_joint", "parent_to_child", 250)} | {
+    f"/in/{joint}": (joint, "parent_to_child", 10) for joint in JOINTS
+}
+
+
+def write_files(folder):
+    """Write the shipped arm and bridge file, each with `MORE_SENSORS`."""
+    bridge, sensors = yaml.safe_load((ROOT / "config" / "gazebo_bridge.yaml").read_text()), ""
+    wrench = next(entry for entry in bridge if entry["topic_name"] == "/wrench")
+    for topic, (joint, direction, rate) in MORE_SENSORS.items():
+        bridge.append(wrench | {"topic_name": topic})
+        sensors += (
+            f'<gazebo reference="{joint}"><sensor name="judge" type="force_torque">'
+            f"<update_rate>{rate}</update_rate><topic>{topic}</topic><force_torque>"
+            f"<frame>child</frame><measure_direction>{direction}</measure_direction>"
+            "</force_torque></sensor></gazebo>"
+        )
+    (folder / "arm.urdf").write_text(
+        demo.URDF.read_text().replace("</robot>", f"{sensors}</robot>")
+    )
+    (folder / "bridge.yaml").write_text(yaml.safe_dump(bridge))
+    shutil.copy(demo.WORLD, folder)
+
+
+class Simulation:
+    def __init__(self, prefix, folder):
+        self.prefix, self.folder, self.processes = prefix, folder, []
+        # Gazebo has libraries and a Python of its own, and must not meet those of ROS.
+        kept = {key: value for key, value in os.environ.items() if key.startswith(("GZ_", "ROS_"))}
+        self._apart = kept | {"PATH": f"{prefix}/bin:{os.defpath}", "HOME": str(folder)}
+        self._for_gz = self._apart | {
+            "GZ_SIM_RESOURCE_PATH": str(folder),
+            "_ROS_WHEELS_BOOTSTRAP_COMPLETE": "1",
+        }
+        self.node, self.heard = Node("judge"), defaultdict(list)
+        self.loop = Loop(self.node)
+        for topic in ("/wrench", CONTACT, *MORE_SENSORS):
+            topics.listen(self.node, WrenchStamped, topic, self.heard[topic].append)
+        for topic in ("/joint_states", HOLDING):
+            topics.listen(self.node, JointState, topic, self.heard[topic].append)
+        latched = self.node.create_publisher(String, "robot_description", topics.latched())
+        latched.publish(String(data=demo.URDF.read_text()))
+
+    def start(self):
+        write_files(self.folder)
+        parameters = ("--params-file", str(ROOT / "config" / "gazebo.yaml"))
+        parameters += ("-p", "use_sim_time:=true", "-p", f"payload_file:={demo.PAYLOAD}")
+        self._run(node_command("transformer", *parameters))
+        self._run(node_command("statics", *parameters))
+        self._run([sys.executable, "-m", "wrench_tools.nodes.demo.tour"])
+        file = self.folder / "bridge.yaml"
+        sourced = get_packages_with_prefixes() if os.environ.get("AMENT_PREFIX_PATH") else {}
+        if prefix := sourced.get("ros_gz_bridge"):
+            bridge = f"{prefix}/lib/ros_gz_bridge/parameter_bridge"
+            self._run([bridge, "--ros-args", "-p", f"config_file:={file}"])
+        else:
+            self._run(
+                [self.prefix / "bin/python", ROOT / "test/gazebo/relay.py", file], self._apart
+            )
+        self._run(["gz", "sim", "-s", "-r", self.folder / "world.sdf"], self._for_gz)
+
+    def reset(self):
+        request = "-s /world/cell/control --reqtype gz.msgs.WorldControl --reptype gz.msgs.Boolean"
+        command = ["gz", "service", *request.split(), "--timeout", "20000"]
+        asking = subprocess.Popen([*command, "--req", "reset: {all: true}"], env=self._for_gz)
+        self.until(lambda: asking.poll() is not None)
+
+    def seconds(self, topic):
+        """Return the stamp of a wrench topic's last message."""
+        return cdr.read_wrench(self.heard[topic][-1])[0] / 1e9 if self.heard[topic] else 0
+
+    def until(self, condition, timeout=300):
+        end = time.monotonic() + timeout
+
+        def tick():
+            assert all(each.popen.poll() is None for each in self.processes), "a process has ended"
+            assert time.monotonic() < end, "the condition never held"
+            return None if condition() else 0.1
+
+        self.loop.run(tick)
+
+    def _run(self, command, environment=None):
+        log = self.folder / f"{len(self.processes)}.log"
+        self.processes.append(Process(command, log, environment))
+
+
+@contextmanager
+def simulation(prefix, folder):
+    with ros([]):
+        running = Simulation(prefix, folder)
+        try:
+            running.start()
+            yield running
+        finally:
+            for process in running.processes:
+                process.stop()
+                print(process.log)
+            running.node.destroy_node()

@@ -1,5 +1,6 @@
 # With ROS 2 sourced, these run on it. Without, they run in .venv, on ROS 2 from wheels.
 VENV := .venv
+GAZEBO := .gazebo
 INSTALLED := $(VENV)/installed
 
 ifeq ($(and $(ROS_DISTRO),$(shell python3 -c "import rclpy; print(1)" 2>/dev/null)),)
@@ -10,13 +11,16 @@ PYTHON := PYTHONPATH="$(CURDIR):$$PYTHONPATH" python3
 READY :=
 endif
 
-.PHONY: demo test lint setup bench
+.PHONY: demo test test-gazebo lint setup setup-gazebo bench
 
 demo: setup
 	$(PYTHON) -m wrench_tools demo
 
 test: setup
 	$(PYTHON) -m pytest
+
+test-gazebo: setup setup-gazebo
+	WRENCH_TOOLS_GAZEBO=$(GAZEBO) $(PYTHON) -m pytest test/gazebo
 
 lint: $(INSTALLED)
 	$(VENV)/bin/ruff check .
@@ -27,6 +31,18 @@ bench: setup
 	$(PYTHON) benchmarks/kilohertz.py
 
 setup: $(READY)
+
+setup-gazebo: $(GAZEBO)/installed
+
+# The relay runs on Gazebo's own Python, so that gets rclpy too.
+$(GAZEBO)/installed: .ci/constraints.txt
+	@command -v micromamba >/dev/null || { echo "This needs micromamba on the PATH."; exit 2; }
+	@echo "Installing Gazebo into $(GAZEBO), once. This takes a few minutes, and 3 GB."
+	micromamba create --quiet --yes --prefix "$(CURDIR)/$(GAZEBO)" --override-channels --channel conda-forge \
+		python=3.11 gz-sim9 gz-sim9-python gz-transport14-python gz-msgs11-python pip
+	env -u PYTHONPATH $(GAZEBO)/bin/python -m pip install --quiet --quiet --constraint .ci/constraints.txt \
+		"ros-jazzy-rclpy[fastrtps]" ros-jazzy-geometry-msgs ros-jazzy-sensor-msgs pyyaml
+	touch $(GAZEBO)/COLCON_IGNORE $@
 
 $(INSTALLED): setup.py .ci/constraints.txt
 	python3 -m venv $(VENV)

@@ -103,7 +103,7 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None]) -> None:
     target = Path(path).expanduser().resolve()
     for each in (Path(each).expanduser().resolve() for each in inputs if each):
         same = target.exists() and each.exists() and target.samefile(each)
-        in_a_bag = each.name == "metadata.yaml" and target.parent == each.parent
+        in_a_bag = "metadata.yaml" in (each.name, target.name) and target.parent == each.parent
         if same or in_a_bag or each in target.parents or target in each.parents:
             raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
     if not target.parent.is_dir():

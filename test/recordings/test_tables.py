@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 
 from support import close
-from support.simulated import GRAVITY, Tool, at_rest, save, save_posed
+from support.simulated import GRAVITY, Tool, at_rest, save, save_posed, swing
 from support.verbs import json_of, refusal_of
 from wrench_tools import Robot
 from wrench_tools.nodes import demo
@@ -162,3 +162,15 @@ def test_a_bad_table_is_refused_with_its_cause_and_line(clean, change, words):
     rows = [line.split(",") for line in clean.read_text().splitlines()]
     change(rows)
     assert re.search(words, refusal_of("calibrate", written(clean, "\n".join(map(",".join, rows)))))
+
+
+def test_a_pose_that_the_logger_repeats_does_not_shrink_the_inertia(tmp_path):
+    times, path = np.arange(0, 12, 0.002), swing(np.random.default_rng(1), 1.0)
+    wrenches, (R, p) = TOOL.reading(path, times), path(times)
+    latest = np.arange(len(times)) // 5 * 5
+    found = [
+        json_of("calibrate", save_posed(tmp_path / "a.csv", wrenches, R[rows], p[rows], times))
+        for rows in (slice(None), latest)
+    ]
+    fresh, held = (list(each["inertia"].values()) for each in found)
+    close(held, fresh, 0.03 * max(fresh))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import yaml
@@ -77,6 +79,28 @@ def test_a_mounting_rotation(rng, tool, rpy, sign):
     found = diagnose(readings(None, turned(rewritten(wrenches, R, p, sign), mount), R, p))
     assert (*facts(found), found.gravity) == (sign, "sensor", "sensor", None)
     assert (Rotation.from_euler("xyz", found.mount_rpy).inv() * mount).magnitude() < 0.01
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_mounting_rotation_is_right_in_brisk_motion(seed):
+    rng, mount = np.random.default_rng(seed), Rotation.from_rotvec((0, 0, 0.7854))
+    tool, times = replace(Tool.random(rng), com=np.array([0, 0, 0.2])), np.arange(0, 18, 0.004)
+    path = tour(rng, 9)
+    found = diagnose(readings(times, turned(tool.reading(path, times), mount), *path(times)))
+    assert (Rotation.from_euler("xyz", found.mount_rpy).inv() * mount).magnitude() < 0.003
+
+
+def test_inverted_poses_get_no_verdict(rng, tool):
+    wrenches, R, p = at_rest(rng, tool, 14)
+    found = diagnose(readings(None, wrenches, R.transpose(0, 2, 1), -np.einsum("nji,nj->ni", R, p)))
+    assert facts(found) == (None, None, None)
+    assert "inverted" in found.doubts[0]
+
+
+@pytest.mark.parametrize("known_mass", [None, 1.7])
+def test_the_error_of_a_drivers_payload_gives_no_sign(rng, tool, known_mass):
+    found = diagnose(readings(None, *at_rest(rng, replace(tool, mass=-0.05), 20)), known_mass)
+    assert (found.sign, found.mass) == (None, None)
 
 
 @pytest.mark.parametrize(("axes", "mounted"), [("sensor", 0), ("base", 0), ("sensor", 0.5)])

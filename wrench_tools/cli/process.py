@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> Result:
         ]
         reasons += [f"{recording.unreadable} messages are unreadable"] * bool(recording.unreadable)
         if not outputs.total():
-            raise WrenchToolsError(f"nothing came out of {read} wrenches. " + "; ".join(reasons))
+            raise WrenchToolsError(f"nothing came out of {read} samples. " + "; ".join(reasons))
     read += recording.unreadable
     counts = {"read": read, "written": written, "dropped": read - written}
     more = {"outputs": dict(outputs), "notes": reasons + recording.notes}

@@ -41,6 +41,8 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.largest_force:
         if not arguments.frame:
             raise WrenchToolsError("--largest-force needs --frame, the link that exerts it")
+        if contact.as_vector("force_torque").any():
+            raise WrenchToolsError("--largest-force is for an arm with no other contact")
         force, joint = robot.largest_force(q, link, arguments.largest_force, axes=arguments.axes)
         data["largest_force"] = {"force": force if joint else None, "joint": joint}
         most = f"It can exert {force:.2f} N that way, until {joint!r} reaches its limit."

@@ -31,9 +31,10 @@ class History(Generic[Value]):
             index = bisect_left(stamps, stamp)
             if stamp:  # static transforms have none
                 self._timing.note_disorder(f"the pose of {self.name}", stamps[-1] - stamp)
-            if stamps[-1] - stamp > REORDERING:  # also ends the reign of a stamp from the future
+            if stamps[-1] - stamp > REORDERING:
+                # A lone stamp from the future goes alone. Else the past is of another day too.
+                index, intact = index if index == len(stamps) - 1 else 0, False
                 del stamps[index:], values[index:]
-                intact = False
             elif stamps[index] == stamp:
                 intact, values[index] = values[index] == value, value
                 return intact

@@ -16,6 +16,8 @@ from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import FlatPose
 
+_LONGEST_HOLD, _LARGEST_STEP = 110_000_000, 0.2
+
 
 @dataclass(frozen=True)
 class Track:
@@ -30,6 +32,22 @@ class Track:
         sound = (abs(values) < flat.LARGEST).all(axis=1)
         stamps, last = np.unique(stamps[sound][::-1], return_index=True)
         return cls(stamps, values[sound][::-1][last])
+
+    def without_holds(self) -> "Track":
+        """Undo a logger that writes the latest pose on every row: its steps pass for jolts."""
+        steps = abs(np.diff(self.values, axis=0)).max(axis=1, initial=0)
+        fresh = np.flatnonzero(np.concatenate([[True], steps > 0]))
+        if len(fresh) < 20 or np.mean(np.diff(fresh) > 1) < 0.25:
+            return self
+        period = np.median(np.diff(self.stamps[fresh]))
+        if period > _LONGEST_HOLD or np.median(steps[steps > 0]) > _LARGEST_STEP:
+            return self  # these are rests in separate poses
+        run = np.searchsorted(fresh, np.arange(len(self.stamps)), "right") - 1
+        held = self.stamps - self.stamps[fresh][run]
+        left = np.append(self.stamps[fresh][1:], self.stamps[-1] + period)[run] - self.stamps
+        in_a_rest = (np.diff(held // period, prepend=0) > 0) & (left > 0.75 * period)
+        kept = (held == 0) | in_a_rest
+        return Track(self.stamps[kept], self.values[kept])
 
     @property
     def period(self) -> float:

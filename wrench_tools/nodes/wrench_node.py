@@ -50,7 +50,7 @@ class PosedNode:
             self.health.report(
                 "overloaded",
                 f"{topic} comes faster than this node can take it, so DDS discards the oldest. "
-                "Lower its rate, or give the node fewer outputs or a core of its own",
+                "Lower its rate, give the node a core of its own, or end a frozen subscriber",
             )
         self.health.update()
         return 0.02 if any(lane.waiting for lane in self._lanes) else 0.1

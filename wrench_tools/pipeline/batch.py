@@ -22,6 +22,7 @@ from wrench_tools.pipeline.settings import (
     outputs_of,
     timing_of,
 )
+from wrench_tools.pipeline.tool_load import too_slow
 from wrench_tools.pipeline.transformer import header_frame, output_convention
 from wrench_tools.robot.scene import Scene
 from wrench_tools.robot.series import Efforts, Wrenches
@@ -59,9 +60,11 @@ class Batch:
         except SampleError as error:
             results = []
             self._drop(self._alive, error)
+        step = self.settings.inertia_step
+        no_pose = too_slow(step) if 0 < step < nanoseconds(scene.pose_period) else NO_POSE
         for result in results:
             if result.name != "torque" or isinstance(result, Wrenches):  # it lacks both ends
-                self._drop(~result.known, NO_POSE)
+                self._drop(~result.known, no_pose)
         self.tally.published += int(self._alive.sum())
         return results, self._alive
 

@@ -78,4 +78,6 @@ class Lane:
         return True
 
 
-CLOCK_WENT_BACK = SampleError("clock went back", "the clock went back, so all queues were emptied")
+CLOCK_WENT_BACK = SampleError(
+    "clock went back", "time went back, or one stamp was wrong, so all queues were emptied"
+)

@@ -52,7 +52,9 @@ def read_parameter_file(path: str) -> dict[str, dict[str, Any]]:
         if any(name.startswith(("target_frames", "outputs")) for name in given[NODES[0]]):
             wanted.append(NODES[0])
         if not wanted:
-            raise WrenchToolsError(f"it has no section for {' or '.join(NODES)}")
+            raise WrenchToolsError(
+                f"it has no target_frames, no outputs, and no section for {' or '.join(NODES)}"
+            )
         return {node: parameters.read(node, given[node]) for node in NODES if node in wanted}
 
 

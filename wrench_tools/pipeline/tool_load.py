@@ -60,10 +60,14 @@ def _around(chain: Chain, timing: Timing, time: Any, step: int) -> list[FlatPose
     except SampleError as error:
         if error.cause != "gap in the poses":
             raise
-        raise SampleError(
-            error.cause,
-            f"compensate_inertia needs a pose every {step / 1e9:g} s: publish poses faster, use "
-            "pose_source 'model', or raise inertia_step",
-        ) from None
+        raise too_slow(step) from None
     finally:
         timing.max_gap = usual
+
+
+def too_slow(step: int) -> SampleError:
+    return SampleError(
+        "gap in the poses",
+        f"compensate_inertia needs a pose every {step / 1e9:g} s: publish poses faster, use "
+        "pose_source 'model', or raise inertia_step",
+    )

@@ -27,6 +27,7 @@ from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
 
 _SCENE = 50_000
+_FARTHEST = 50.0  # m, for an arm on a fixed base
 _ROW = 10**9  # rows without a time lie this far apart, so nothing is interpolated between them
 
 
@@ -140,7 +141,7 @@ class _Reader:
         for column in self._sheet.columns:
             if column.joint:
                 track = self._track(column.group, [column.joint])
-                table.joints[column.joint] = Track.of(track.stamps, track.values)
+                table.joints[column.joint] = Track.of(track.stamps, track.values).without_holds()
         self._add_poses(table)
         if table.wrench is None and not table.has_poses:
             raise WrenchToolsError(
@@ -190,7 +191,12 @@ class _Reader:
             Rotation.from_matrix(matrices[sound]).as_quat() if turn == MATRIX else values[sound, :4]
         )
         xyz = values[sound, -3:] if placed else np.zeros((len(xyzw), 3))
-        return Edge(parent, Track.of(track.stamps[sound], np.hstack([xyz, xyzw])), static, placed)
+        if (travel := np.ptp(xyz, axis=0).max()) > _FARTHEST:
+            raise WrenchToolsError(
+                f"the position changes by {travel:.0f} m. If that is mm, write x [mm] in the header"
+            )
+        poses = Track.of(track.stamps[sound], np.hstack([xyz, xyzw]))
+        return Edge(parent, poses.without_holds(), static, placed)
 
     def _gravity_in_base(self, pose: Track, down: Track) -> tuple[float, ...] | None:
         down = Track.of(down.stamps, down.values)

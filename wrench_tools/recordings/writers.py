@@ -24,8 +24,8 @@ _TF_PERIOD = 20_000_000
 def open_writer(path: str) -> Iterator["TableWriter | BagWriter"]:
     """The name decides: a table, one storage file, or else a bag's folder."""
     suffix = Path(path).suffix.lower()
-    if suffix == ".bag":
-        raise WrenchToolsError("ROS 1 bags are only read: name a .csv, a .mcap, a .db3 or a folder")
+    if suffix[1:].isalpha() and suffix not in (".csv", ".tsv", ".txt", ".mcap"):
+        raise WrenchToolsError(f"{suffix} is not written: name a .csv, a .mcap, a .db3 or a folder")
     with replacing(path) as new:
         if suffix in (".csv", ".tsv", ".txt"):
             with new.open("w", encoding="utf-8", newline="") as file:

@@ -33,7 +33,13 @@ def check_model(tree: Tree) -> list[Check]:
             dynamics.check_regular(dynamics.mass_matrix(q))
         checks.append(Check("M is positive definite", True))
     except WrenchToolsError as error:
-        checks.append(Check("M is positive definite", False, (str(error).partition(": ")[2],)))
+        checks.append(
+            Check(
+                "M is positive definite",
+                False,
+                tuple(_massless(tree)) or (str(error).partition(": ")[2],),
+            )
+        )
     for name, (law, tolerance) in _LAWS.items():
         if law is _round_trip and not checks[1].passed:
             checks.append(Check(name, None))
@@ -60,6 +66,13 @@ def _impossible_inertias(tree: Tree) -> Iterator[str]:
             yield f"{stated}: the largest passes the sum of the others"
         elif most > 1e-6 and not inertial.mass:
             yield f"{stated}, but no mass"
+
+
+def _massless(tree: Tree) -> Iterator[str]:
+    for joint in tree.joints:
+        link = tree.link_of(joint)
+        if not any(tree.inertials[each].mass for each in tree.links_from(link)):
+            yield f"joint {joint!r} moves link {link!r}, which has no mass"
 
 
 def _relative(found: Array, known: Array) -> Array:

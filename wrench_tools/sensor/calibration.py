@@ -31,6 +31,8 @@ from wrench_tools.spatial.vectors import Wrench
 
 _MOST_MOVING = 5000
 _LIVELY = 2.0  # rad/s², rms, about the axis that has least
+_FAR = 0.35  # m
+_SLOW_POSES = 0.03  # s
 _POOR, _USELESS = 0.05, 0.3  # shares of the signal that a fit leaves unexplained
 
 
@@ -86,15 +88,24 @@ def calibrate(
     uncertainty["bias"] = {"force": margins[BIAS][:3], "torque": margins[BIAS][3:]}
     inertia = None
     if lively:
-        inertia, margin = _inertia(_fit(everything, inertia=True)[0] if at_rest else fit)
-        if margin.max() < 0.5 * np.linalg.eigvalsh(inertia)[-1]:
+        moving = _fit(everything, inertia=True)[0] if at_rest else fit
+        inertia, margin = _inertia(moving)
+        # Noise in the accelerations shrinks an inertia, and no interval shows that.
+        of_inertia = spread(moving.matrix[..., INERTIA] @ moving.theta[INERTIA])[1]
+        is_clean = moving.rms[1] < _USELESS * of_inertia
+        if is_clean and margin.max() < 0.5 * np.linalg.eigvalsh(inertia)[-1]:
             uncertainty["inertia"] = dict(zip(INERTIA_INDICES, margin.tolist(), strict=True))
         else:
             inertia = None
     if inertia is None and not everything.still.all():
         notes.append(
-            "The motion does not determine the inertia. For that, record positions too, and shake "
-            "the wrist briskly about all three axes"
+            "The motion does not determine the inertia. For that, record clean poses with their "
+            "positions, and shake the wrist briskly about all three axes"
+        )
+    if not at_rest and readings.pose_period > _SLOW_POSES:
+        notes.append(
+            f"Poses come only every {readings.pose_period:.2f} s, and the intervals do not cover "
+            "the error of interpolating them. Record rests, or faster poses"
         )
     bias = Wrench.from_vector(fit.theta[BIAS], "force_torque")
     payload = Payload(readings.frame, float(mass), com, bias, inertia, uncertainty)
@@ -151,10 +162,11 @@ def _judge(fit: Fit, used: Observations, sign: str) -> list[str]:
         raise WrenchToolsError(words)
     if (reach := np.linalg.norm(fit.theta[MOMENT]) / mass) > 3:
         raise WrenchToolsError(
-            f"the centre of mass comes out {reach:.0f} m away. Is the torque in N*mm? "
+            f"the centre of mass comes out {reach:.0f} m away. Is the torque in N*mm or lbf*in? "
             "Give --torque-unit"
         )
-    return [words[0].upper() + words[1:]] if unexplained > _POOR else []
+    far = f"The centre of mass is {reach:.2f} m away. If the tool is shorter, give --torque-unit"
+    return [words[0].upper() + words[1:]] * (unexplained > _POOR) + [far] * bool(reach > _FAR)
 
 
 def _inertia(fit: Fit) -> tuple[Array, Array]:

@@ -7,7 +7,7 @@ alike, one that needs no mounting rotation and no tilt is preferred.
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -17,16 +17,22 @@ from scipy.special import fdtri
 from wrench_tools.sensor import coverage, units
 from wrench_tools.sensor.calibration import is_lively
 from wrench_tools.sensor.fit import MASS, MOMENT, Fit, spread, untouched
-from wrench_tools.sensor.hypotheses import Trial, attempt, hypotheses, weight_of
+from wrench_tools.sensor.hypotheses import Hypothesis, Trial, attempt, hypotheses, weight_of
 from wrench_tools.sensor.observations import Observations, observe
 from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
 from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
+from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 
 _MOST_MOVING = 400
 _CLEARLY = 2.0  # a rival's force residual times its torque residual must be this much larger
 _LEAST_ANGLE = np.radians(1)
 _DELAY_ERROR = 0.002  # s: the largest standard deviation at which a delay is stated
+_LEAST_MASS = 0.1  # kg: a driver's payload is often wrong by less than this
+_INVERTED = (
+    "The poses fit far better inverted: they seem to be the base's in the sensor's frame. "
+    "Give the sensor's pose in the base"
+)
 
 
 @dataclass
@@ -72,6 +78,8 @@ def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
         return Diagnosis(doubts=[f"The poses are too few, or too much alike, to tell. {advice}"])
     lively = is_lively(observations, observations.motion())
     contest = _Contest(observations, lively, 0.0)
+    if readings.base != LEVEL and contest.prefers_inverted_poses():
+        return Diagnosis(doubts=[_INVERTED])
     refinement = refine(contest.winner.trial, contest.used, lively)
     if refinement.delay_error < 5 * _DELAY_ERROR and abs(refinement.delay) > 0.001:
         contest = _Contest(observations, lively, refinement.delay)
@@ -127,6 +135,18 @@ class _Contest:
     def _score(self, result: _Result) -> float:
         return float(np.hypot(result.rms, self._floor).prod())
 
+    def prefers_inverted_poses(self) -> bool:
+        """Inverted poses let the force's bias pass for a weight, in the axes of a tilted base."""
+
+        def inverted(poses: Array) -> Array:
+            return np.stack(flat.inverse(list(poses.T)), axis=1)
+
+        used = self.used
+        readings = replace(used.readings, poses=inverted(used.readings.poses))
+        used = replace(used, readings=readings, poses=inverted(used.poses))
+        rival = _Result(*attempt(Hypothesis(), used, used.motion(self._delay), self._lively))
+        return _CLEARLY * self._score(rival) < self._score(self.winner)
+
     def agreed(self, fact: Callable[[_Result], Any]) -> Any:
         values = {fact(each) for each in self.tied}
         return values.pop() if len(values) == 1 else None
@@ -141,7 +161,8 @@ def _verdict(contest: _Contest, refinement: Refinement, known_mass: float | None
         diagnosis.doubts.append(
             "No hypothesis finds a tool's weight in the readings. A stream whose weight is removed "
             "shows no sign: record it raw, with the driver's payload set to zero, or hang a known "
-            "mass on the tool. If it is raw, the poses may be another frame's, or contacts many"
+            "mass on the tool. If it is raw, the poses may be another frame's, contacts many, or "
+            "a table's times not in seconds (see --time-unit)"
         )
         return diagnosis
 
@@ -172,6 +193,17 @@ def _verdict(contest: _Contest, refinement: Refinement, known_mass: float | None
         found = units.judge(mass, com if diagnosis.about else None, lever_unit, known_mass)
         diagnosis.force_unit, diagnosis.torque_unit, diagnosis.mass, diagnosis.com = found[:4]
         diagnosis.doubts += found.doubts
+        if not found.force and mass < (known_mass / 2 if known_mass else _LEAST_MASS):
+            diagnosis.sign = diagnosis.mass = diagnosis.com = None
+            diagnosis.doubts.append(
+                f"The sign is open: only {mass:.3g} kg show, which may be the error in a payload "
+                "that the driver removes. Record the raw stream, and give --mass"
+            )
+        elif found.force != "N":
+            diagnosis.doubts.append(
+                "This holds for a raw stream. If the driver removes a payload, the weight and the "
+                "sign above are those of its error"
+            )
     return diagnosis
 
 

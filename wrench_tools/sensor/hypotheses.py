@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from wrench_tools.sensor.fit import MASS, Fit, least_squares, regressor
+from wrench_tools.sensor.fit import MASS, MOMENT, Fit, least_squares, regressor
 from wrench_tools.sensor.observations import Motion, Observations
 from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes, rotations
 from wrench_tools.spatial.arrays import Array
@@ -66,11 +66,25 @@ def hypotheses(readings: Readings) -> list[Hypothesis]:
 def attempt(
     hypothesis: Hypothesis, observations: Observations, motion: Motion, lively: bool
 ) -> tuple[Trial, Fit]:
-    trial = _aligned(hypothesis, observations, motion)
-    if hypothesis.about == "base":
-        trial = _with_lever_unit(trial, observations, motion, lively)
-    system = trial.system(observations.wrenches, motion, lively)
-    return trial, least_squares(*system, series=not observations.still.all())
+    moves = not observations.still.all()
+
+    def fitted(felt_by: Motion) -> tuple[Trial, Fit]:
+        trial = _aligned(hypothesis, observations, felt_by)
+        if hypothesis.about == "base":
+            trial = _with_lever_unit(trial, observations, motion, lively)
+        system = trial.system(observations.wrenches, motion, lively)
+        return trial, least_squares(*system, series=moves)
+
+    trial, fit = fitted(motion)
+    # The force follows the acceleration of the centre of mass, which only a fit can locate.
+    for _ in range(6 if moves and hypothesis.extras and fit.theta[MASS] else 0):
+        swing = fit.matrix[:, :3, MOMENT] @ fit.theta[MOMENT] / fit.theta[MASS]
+        before, again = fit.rms.prod(), fitted(motion._replace(linear=motion.linear - swing))
+        if again[1].rms.prod() < before:
+            trial, fit = again
+        if fit.rms.prod() > 0.9 * before:
+            break
+    return trial, fit
 
 
 def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion) -> Trial:

@@ -41,6 +41,13 @@ def judge(mass: float, com: Array | None, lever: float | None, known_mass: float
         torque = "N*mm"  # or kN with N·m; no other pair puts the centre that far away
         if force is None:
             doubts.append("The torque is in N*mm, unless the force is in kN")
+    elif torque is None and force == "lbf":
+        inches, feet = (reach * TORQUE_UNITS[unit] for unit in ("lbf*in", "lbf*ft"))
+        doubts.append(
+            f"The torque unit is open: the centre of mass is {inches:.3g} m away with lbf*in, "
+            f"{feet:.3g} m with lbf*ft and {reach:.3g} m with N*m. Check that with a ruler"
+        )
+        return Units(force, None, float(mass * newtons), None, doubts)
     elif torque is None and reach > 1:
         doubts.append(f"The centre of mass is {reach:.3g} m away, so the units do not match")
     elif torque is None:

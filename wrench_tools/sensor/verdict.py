@@ -74,7 +74,7 @@ def parameter_block(diagnosis: Diagnosis, frame: str, base: str) -> str:
         "acts_on": frame if diagnosis.about == "base" else None,
         "force_unit": diagnosis.force_unit,
         "torque_unit": diagnosis.torque_unit,
-        "weight": "included",
+        "weight": diagnosis.mass and "included",
         "delay": round(diagnosis.delay or 0, 4) if has_delay else None,
     }
     values: dict[str, Any] = {"input": {key: each for key, each in facts.items() if each}}

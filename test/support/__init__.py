@@ -20,6 +20,9 @@ def require(*parts):
     __tracebackhide__ = True
     for part in parts:
         found = DATA.is_dir() if part == "data" else all(map(find_spec, _MODULES.get(part, [part])))
+        if part == "ros_gz":
+            prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
+            found = any(Path(each, "share", "ros_gz_sim").is_dir() for each in prefixes)
         if not found:
             absent(part)
 

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from wrench_tools.cli.common import Result, number, table
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import demo
-from wrench_tools.nodes.demo.cast import node_command, running
+from wrench_tools.nodes.demo.cast import commands, running
 from wrench_tools.nodes.main import ros, stop_requests
 
 if TYPE_CHECKING:
@@ -32,13 +32,8 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.duration <= 0:
         raise WrenchToolsError(f"--duration is {arguments.duration}; it must be above 0")
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
-    commands = {
-        "the arm": [sys.executable, "-m", "wrench_tools.nodes.demo.arm"],
-        "wrench_transformer": node_command("transformer", "--params-file", str(demo.PARAMETERS)),
-        "wrench_statics": node_command("statics", "--params-file", str(demo.PARAMETERS)),
-    }
     stop = stop_requests()
-    with ros([]), running(commands) as check:
+    with ros([]), running(commands()) as check:
         audience = import_module("wrench_tools.nodes.demo.audience").Audience()
         show = _Show(audience, arguments.duration, quiet=arguments.json, check=check)
         audience.loop.run(lambda: None if stop else show.tick())

@@ -8,12 +8,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.nodes import demo
 
 
 def node_command(entry: str, *ros_arguments: str) -> list[str]:
     """Return the command for a function of `wrench_tools.nodes.main`, however it was installed."""
     code = f"import sys; from wrench_tools.nodes.main import {entry}; sys.exit({entry}())"
     return [sys.executable, "-c", code, "--ros-args", *ros_arguments]
+
+
+def commands() -> dict[str, list[str]]:
+    parameters = ("--params-file", str(demo.PARAMETERS))
+    return {
+        "the arm": [sys.executable, "-m", "wrench_tools.nodes.demo.arm"],
+        "wrench_transformer": node_command("transformer", *parameters),
+        "wrench_statics": node_command("statics", *parameters),
+    }
 
 
 @contextmanager

@@ -28,7 +28,9 @@ lint: $(INSTALLED)
 	env -u PYTHONPATH $(VENV)/bin/mypy
 
 bench: setup
-	$(PYTHON) benchmarks/kilohertz.py
+	$(PYTHON) benchmarks/nodes.py
+	$(PYTHON) benchmarks/start_up.py
+	$(PYTHON) benchmarks/batches.py
 
 setup: $(READY)
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import psutil
 from geometry_msgs.msg import WrenchStamped
-from lossy_link import enter_a_namespace, far_side
+from namespaces import enter_a_namespace, far_side
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String

@@ -88,8 +88,8 @@ def statics():
 
 @dataclass
 class Figures:
-    cpu: float  # µs of all the node's threads, for each wrench sent
-    cores: float
+    cpu: float  # µs of all the node's threads, for each wrench that it answered
+    load: float  # % of a core
     median: float  # µs from sending a wrench to hearing an output of it
     p99: float
     loss: float  # %
@@ -228,8 +228,8 @@ def measure(subject, traffic, seconds):
     delays = [(times[stamp] - stamp) / 1e3 for times in heard for stamp in sent if stamp in times]
     cuts = statistics.quantiles(delays, n=100) if len(delays) > 1 else [float("nan")] * 99
     loss = 100 * (1 - len(delays) / len(heard) / len(sent)) if sent else 0.0
-    each = 1e6 * cpu / max(len(sent), 1)
-    return Figures(each, cpu / seconds, cuts[49], cuts[98], loss, memory, len(sent) / seconds)
+    each = 1e6 * cpu * len(heard) / len(delays) if delays else float("nan")
+    return Figures(each, 100 * cpu / seconds, cuts[49], cuts[98], loss, memory, len(sent) / seconds)
 
 
 def isolated_ros():

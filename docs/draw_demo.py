@@ -29,7 +29,9 @@ def record():
         node = Node("artist")
         topics.listen(node, WrenchStamped, "wrench_transformer/contact/wrench", heard[0].append)
         topics.listen(node, JointState, "wrench_statics/external", heard[1].append)
-        Loop(node).run(lambda: check() or (0.1 if len(heard[1]) < SAMPLES else None))
+        Loop(node).run(
+            lambda: check() or (0.1 if min(len(heard[0]), len(heard[1])) < SAMPLES else None)
+        )
     return list(map(cdr.read_wrench, heard[0])), list(map(cdr.read_joint_state, heard[1]))
 
 
@@ -48,7 +50,8 @@ def draw_arm(panel, contacts, states):
 
 
 def draw(path, contacts, states):
-    start = states[0].stamp
+    start = max(states[0].stamp, contacts[0][0])
+    states = [state for state in states if state.stamp >= start]
     with figure(3.4, png := io.BytesIO()) as drawn:
         draw_arm(drawn.add_subplot(1, 3, 1, projection="3d"), contacts, states)
         stamps = np.array([stamp for stamp, _, _ in contacts if stamp >= start])

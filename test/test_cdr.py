@@ -3,11 +3,11 @@
 import struct
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import require
-from wrench_tools import cdr
+from wrench_tools import cdr, cdr_streams
 from wrench_tools.errors import SampleError
 
 require("rclpy")
@@ -21,10 +21,17 @@ STAMP, SIX = 1_700_000_000_123_456_789, (1.5, -2.0, 3.25, 0.1, -0.2, 1e-300)
 FRAMES = ["f" * length for length in range(65)] + ["größe/力", "f" * 1000]
 names = st.text(st.characters(min_codepoint=1, max_codepoint=0x2000), max_size=11)
 arrays = st.lists(st.floats(allow_nan=False), max_size=4)
+STREAMS = {
+    "wrench": cdr_streams.WrenchReader,
+    "transforms": cdr_streams.TransformsReader,
+    "joint_state": cdr_streams.JointStateReader,
+}
 
 
 class BigEndian:
     """rclpy reads both byte orders but writes only one, so these bytes are shown to it first."""
+
+    order = ">"
 
     def __init__(self, *fields):
         self.body = b""
@@ -39,13 +46,17 @@ class BigEndian:
             for each in (len(field), *field):
                 self.add(each)
         else:
-            packed = struct.pack(">d" if isinstance(field, float) else ">i", field)
+            packed = struct.pack(self.order + ("d" if isinstance(field, float) else "i"), field)
             self.body += bytes(-len(self.body) % len(packed)) + packed
 
     def of(self, message):
         data = bytes(4) + self.body
         assert deserialize_message(data, type(message)) == message
         return data
+
+
+class LittleEndian(BigEndian):
+    order = "<"
 
 
 def test_wrenches_for_every_length_of_frame_name():
@@ -112,3 +123,46 @@ def test_short_and_foreign_payloads_are_refused(read):
     for payload in payloads:
         with pytest.raises(SampleError, match="that are no"):
             read(payload)
+
+
+def outcome(read, data):
+    try:
+        return repr(read(data))  # NaN equals itself in text
+    except SampleError as error:
+        return str(error)
+
+
+def messages(kind, name, other, k):
+    """Return one message in each byte order."""
+    stamp, numbers = (k + 1, k), [k + 0.5 + n for n in range(7)]
+    fields = {
+        "wrench": (*stamp, name, *numbers[:6]),
+        "transforms": (2, *stamp, name, other, *numbers, *stamp, other, name, *numbers),
+        "joint_state": (*stamp, name, [other, name], numbers[:2], numbers[: k % 3], []),
+    }[kind]
+    return [b"\0\0\0\0" + BigEndian(*fields).body, b"\0\1\0\0" + LittleEndian(*fields).body]
+
+
+@pytest.mark.parametrize("kind", STREAMS)
+def test_a_stream_agrees_with_the_plain_reader_for_every_length_of_name(kind):
+    fast, plain = STREAMS[kind]().read, getattr(cdr, f"read_{kind}")
+    for name in FRAMES:
+        for other in FRAMES[:9]:
+            for order in (0, 1):
+                for k in (0, 3, 1):
+                    data = messages(kind, name, other, k)[order]
+                    assert fast(data) == plain(data)
+
+
+@pytest.mark.parametrize("kind", STREAMS)
+@settings(max_examples=10)
+@given(names, names, st.integers(0, 1))
+def test_a_stream_is_not_misled_by_any_changed_byte(kind, name, other, order):
+    plain, sound = getattr(cdr, f"read_{kind}"), messages(kind, name, other, 2)[order]
+    for at in range(len(sound)):
+        changed = [sound[:at] + bytes([byte]) + sound[at + 1 :] for byte in (0, 1, 0x7F, 0xFF)]
+        for data in (*changed, sound[:at]):
+            fast = STREAMS[kind]().read
+            fast(sound)
+            assert outcome(fast, data) == outcome(plain, data)
+            assert fast(sound) == plain(sound)

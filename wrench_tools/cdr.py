@@ -14,6 +14,7 @@ from typing import NamedTuple
 from wrench_tools.errors import SampleError
 
 SECOND = 1_000_000_000
+LAST_STAMP = 2**31 * SECOND
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"
 _MALFORMED = (StructError, KeyError, IndexError, ValueError)
 
@@ -72,18 +73,23 @@ def read_transforms(data: bytes) -> list[Transform]:
         raise _unreadable("tf2_msgs/TFMessage", data) from error
 
 
-def read_joint_state(data: bytes) -> JointSample:
+def read_joint_names(data: bytes) -> tuple[tuple[str, ...], int]:
+    """Return the names in a sound `JointState`, and where they end."""
+    layouts = _LAYOUTS[data[:2]]
+    at = _header(data, 4, layouts)[2]
+    at += -at % 4 + 4
+    names = []
+    for _ in range(layouts.size.unpack_from(data, at - 4)[0]):
+        name, at = _text(data, at, layouts)
+        names.append(name)
+    return tuple(names), at
+
+
+def read_joint_state(data: bytes, known: tuple[tuple[str, ...], int] | None = None) -> JointSample:
     """Return a `JointState`. Its arrays may differ in length, as the sender left them."""
     try:
         layouts = _LAYOUTS[data[:2]]
-        stamp, _, at = _header(data, 4, layouts)
-        at += -at % 4
-        (count,) = layouts.size.unpack_from(data, at)
-        at += 4
-        names = []
-        for _ in range(count):
-            name, at = _text(data, at, layouts)
-            names.append(name)
+        stamp, (names, at) = _header(data, 4, layouts)[0], known or read_joint_names(data)
         arrays = []
         for _ in range(3):
             at += -at % 4
@@ -94,7 +100,7 @@ def read_joint_state(data: bytes) -> JointSample:
             arrays.append(unpack_from(f"{layouts.order}{count}d", data, at))
             at += 8 * count
         _check_end(data, at, spare=16)  # rmw reserves alignment for empty arrays too
-        return JointSample(stamp, tuple(names), *arrays)
+        return JointSample(stamp, names, *arrays)
     except _MALFORMED as error:
         raise _unreadable("sensor_msgs/JointState", data) from error
 
@@ -144,7 +150,7 @@ def _padded(data: bytes, size: int) -> bytes:
 def _header(data: bytes, at: int, layouts: _Layouts) -> tuple[int, str, int]:
     seconds, rest, size = layouts.header.unpack_from(data, at)
     stamp, end = seconds * SECOND + rest, at + 12 + size
-    if data[end - 1] or stamp >= 2**31 * SECOND:
+    if data[end - 1] or stamp >= LAST_STAMP:
         raise ValueError("no header")
     return stamp, data[at + 12 : end - 1].decode(), end
 

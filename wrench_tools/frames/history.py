@@ -55,7 +55,7 @@ class History(Generic[Value]):
         """Return the time to look up for a sample: its own, or the newest if that is asked for."""
         timing = self._timing
         if not self.stamps:
-            raise SampleError("no pose", f"{self.name} has not been published", may_arrive=True)
+            raise self._unpublished()
         if time and not timing.latest:
             return time
         arrived, newest = self._arrivals[-1]
@@ -82,7 +82,7 @@ class History(Generic[Value]):
         stamps = self.stamps
         index = bisect_left(stamps, time)
         if index == len(stamps):
-            raise self._too_new(time - stamps[-1])
+            raise self._too_new(time - stamps[-1]) if stamps else self._unpublished()
         if stamps[index] == time:
             return self.values[index], self.values[index], 0.0
         if index == 0:
@@ -100,6 +100,9 @@ class History(Generic[Value]):
                 may_arrive=True,
             )
         return self.values[index - 1], self.values[index], (time - stamps[index - 1]) / gap
+
+    def _unpublished(self) -> SampleError:
+        return SampleError("no pose", f"{self.name} has not been published", may_arrive=True)
 
     def _too_new(self, lead: int) -> SampleError:
         return SampleError(

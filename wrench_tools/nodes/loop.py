@@ -4,6 +4,7 @@ This is the only file that uses rclpy beyond its public API. The calls are the o
 `executors.py` makes; docs/performance.md lists the distributions they were read against.
 """
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -12,9 +13,12 @@ from typing import Any
 
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 
 _TURN = range(100)  # messages from one topic before the others get their turn
+_NEVER = 2**63
+_FAST = 2_500_000  # ns between two messages
 _OVERLOAD = 4  # turns in a row that do not empty a queue: it is about full
 
 
@@ -24,12 +28,14 @@ class Loop:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._subscriptions: list[Subscription] = []
-        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None]]] = []
+        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None], str]] = []
         self._wait_set: Any = None
         self._answering_later: set[Any] = set()
-        self._full_turns: dict[int, int] = {}  # by the reader's index
+        self._full_turns: Counter[str] = Counter()
+        self._tick_at, self._last_served, self._is_fast = 0, 0, False
         self._overloading = ""
         self.served_last: Subscription | None = None  # its messages need the others' first
+        self.others_are_urgent: Callable[[], bool] = lambda: True
 
     def serve_later(
         self, kind: Any, name: str, begin: Callable[[Callable[[Any], None]], None]
@@ -46,18 +52,25 @@ class Loop:
         """Notice subscriptions that were made or destroyed."""
         current = sorted(self._node.subscriptions, key=lambda each: each is self.served_last)
         if current != self._subscriptions:
-            self._subscriptions, self._full_turns = current, {}
-            self._readers = [(s.handle, s.msg_type, s.raw, s.callback) for s in current]
+            self._subscriptions = current
+            self._readers = [
+                (s.handle, s.msg_type, s.raw, s.callback, s.topic_name) for s in current
+            ]
             self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
 
     def run(self, tick: Callable[[], float | None]) -> None:
         """Call `tick` after as many seconds as it last returned, until it returns None."""
+        self._tick_at = _NEVER
         while (seconds := tick()) is not None:
+            self.tick_within(seconds)
             self._answer_requests()
             self.refresh()
-            end = monotonic_ns() + int(seconds * 1e9)
-            while (left := end - monotonic_ns()) > 0:
+            while (left := self._tick_at - monotonic_ns()) > 0:
                 self.take_messages(left)
+            self._tick_at = _NEVER
+
+    def tick_within(self, seconds: float) -> None:
+        self._tick_at = min(self._tick_at, monotonic_ns() + int(seconds * 1e9))
 
     def take_messages(self, timeout: int) -> None:
         """Wait for at most this many nanoseconds, and serve what has come."""
@@ -66,21 +79,31 @@ class Loop:
             sleep(timeout / 1e9)  # rcl refuses to wait on nothing
             return
         wait_set.clear_entities()
-        for reader in readers:
-            wait_set.add_subscription(reader[0])
-        wait_set.wait(timeout)
-        for index, (handle, kind, raw, callback) in enumerate(readers):
-            if wait_set.is_ready("subscription", index):
-                for _ in _TURN:
-                    taken = handle.take_message(kind, raw)
-                    if taken is None:
-                        self._full_turns[index] = 0
-                        break
-                    callback(taken[0])
-                else:
-                    turns = self._full_turns[index] = self._full_turns.get(index, 0) + 1
-                    if turns >= _OVERLOAD:
-                        self._overloading = self._subscriptions[index].topic_name
+        # Waking up costs more than the work. Behind a fast stream, the others ride along.
+        if self._is_fast and not self.others_are_urgent():
+            wait_set.add_subscription(readers[-1][0])
+            wait_set.wait(min(timeout, _FAST))
+            self._is_fast = wait_set.is_ready("subscription", 0)
+        else:
+            for reader in readers:
+                wait_set.add_subscription(reader[0])
+            wait_set.wait(timeout)
+            readers = [r for k, r in enumerate(readers) if wait_set.is_ready("subscription", k)]
+            if self.served_last and readers and readers[-1] is self._readers[-1]:
+                before, self._last_served = self._last_served, monotonic_ns()
+                self._is_fast = self._last_served - before < _FAST
+        for handle, kind, raw, callback, topic in readers:
+            for _ in _TURN:
+                taken = handle.take_message(kind, raw)
+                if taken is None:
+                    if self._full_turns:
+                        self._full_turns.pop(topic, 0)
+                    break
+                callback(taken[0])
+            else:
+                self._full_turns[topic] += 1
+                if self._full_turns[topic] >= _OVERLOAD:
+                    self._overloading = topic
 
     def _answer_requests(self) -> None:
         for service in self._node.services:
@@ -104,3 +127,8 @@ def given_parameters(node: Node) -> dict[str, object]:
     """Return what files and arguments set, declared or not. rcl gives an empty list no value."""
     given = node._parameter_overrides
     return {name: [] if each.value is None else each.value for name, each in given.items()}
+
+
+def raw_sender(publisher: Publisher) -> Callable[[bytes], None]:
+    """Return `publisher.publish` for bytes, without its guard against other threads."""
+    return publisher.handle.publish_raw

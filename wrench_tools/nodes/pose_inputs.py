@@ -12,6 +12,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from wrench_tools import cdr
+from wrench_tools.cdr_streams import JointStateReader
 from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.nodes import topics
@@ -58,7 +59,7 @@ class PoseInputs:
             module = import_module("wrench_tools.nodes.tf_poses")
         except ImportError as error:
             raise WrenchToolsError(
-                f"pose_source is 'tf2', but tf2_ros is not installed ({error}). "
+                f"pose_source is 'tf2', but tf2 is not installed ({error}). "
                 "Source ROS 2, or set pose_source to 'model'"
             ) from error
         poses: Tf2Poses = module.Tf2Poses(self._clock.timing)
@@ -74,8 +75,10 @@ class PoseInputs:
         poses = ModelPoses(self._clock.timing, self._prefix)
         tree_of = import_module("wrench_tools.robot.tree").Tree  # on tf2, Pinocchio stays unloaded
 
+        read = JointStateReader().read
+
         def add(data: bytes) -> None:
-            state = cdr.read_joint_state(data)
+            state = read(data)
             if not state.stamp:
                 state = state._replace(stamp=poses.timing.stamp_now())
             if poses.add(state.stamp, state.names, state.position) and then:

@@ -8,6 +8,7 @@ from sensor_msgs.msg import JointState
 from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
+from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_output import WrenchOutput
 from wrench_tools.pipeline.compensation import compensated
@@ -22,11 +23,11 @@ class StaticsNode(WrenchNode):
     def __init__(self) -> None:
         super().__init__("wrench_statics")
         self._publish = {
-            name: topics.offer(self.node, JointState, f"~/{name}").publish
+            name: raw_sender(topics.offer(self.node, JointState, f"~/{name}"))
             for name in ("gravity", "coriolis", "external", "holding")
         }
         self._model = self.pose_inputs.open_model(lambda state: statics.push_joint_state(state))
-        has_tf = self.values["pose_source"] == "tf2" and find_spec("tf2_ros")
+        has_tf = self.values["pose_source"] == "tf2" and find_spec("tf2_py")
         poses = ExtendedPoses(self._model, self.pose_inputs.open_tf if has_tf else None)
         acts_on = Input.of(self.values).facts.get("acts_on", "")
         self._statics = statics = Statics(poses, self.settings, acts_on, self._send)

@@ -8,11 +8,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import tf2_ros
+import tf2_py
+from builtin_interfaces.msg import Time
 from geometry_msgs.msg import TransformStamped
-from rclpy.time import Time
 
 from wrench_tools import cdr
+from wrench_tools.cdr_streams import TransformsReader
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.history import LENGTH, History
 from wrench_tools.frames.source import Chain, Timing, TransformTree
@@ -36,11 +37,13 @@ class Tf2Poses(TransformTree):
     def __init__(self, timing: Timing) -> None:
         super().__init__(timing)
         self._edges: dict[str, _Edge] = {}
-        self._buffer = tf2_ros.Buffer()
+        self._buffer, self._time = tf2_py.BufferCore(), Time()
+        self._chains: dict[tuple[str, str], Chain] = {}  # shared, and so is each one's last look-up
+        self._read = TransformsReader().read
 
     def add(self, data: bytes, static: bool) -> None:
         bad = None
-        for stamp, parent, child, pose in cdr.read_transforms(data):
+        for stamp, parent, child, pose in self._read(data):
             parent, child = parent.lstrip("/"), child.lstrip("/")
             x, y, z, qx, qy, qz, qw = pose
             length = qx * qx + qy * qy + qz * qz + qw * qw
@@ -58,6 +61,13 @@ class Tf2Poses(TransformTree):
         self._start_again()
 
     def chain(self, target: str, source: str) -> Chain:
+        if (target, source) not in self._chains:
+            if len(self._chains) >= _MOST_FRAMES:
+                self._chains.clear()
+            self._chains[target, source] = self._new_chain(target, source)
+        return self._chains[target, source]
+
+    def _new_chain(self, target: str, source: str) -> Chain:
         children = [each for side in self.branches(target, source, "tf") for each in side]
         for child in children:
             self._tell_tf2_of(child)
@@ -68,7 +78,8 @@ class Tf2Poses(TransformTree):
 
         def at(time: int) -> FlatPose:
             nonlocal last
-            time = min([history.time_for(time) for history in moving])
+            if self.timing.latest or not time:
+                time = min([history.time_for(time) for history in moving])
             if time != last[0]:
                 for history in moving:
                     history.around(time)
@@ -119,7 +130,8 @@ class Tf2Poses(TransformTree):
 
     def _start_again(self) -> None:
         """tf2 cannot forget one transform, so it gets a new buffer, filled as chains are made."""
-        self._buffer, self.version = tf2_ros.Buffer(), self.version + 1
+        self._buffer, self.version = tf2_py.BufferCore(), self.version + 1
+        self._chains.clear()
         for edge in self._edges.values():
             edge.message, edge.history.length = None, _SPARE_LENGTH
 
@@ -145,9 +157,12 @@ class Tf2Poses(TransformTree):
             self._buffer.set_transform(message, "wrench_tools")
 
     def _look_up(self, target: str, source: str, time: int) -> FlatPose:
+        if time < 0:
+            raise SampleError("no pose", "tf2 knows no time before 0")
+        self._time.sec, self._time.nanosec = divmod(min(time, cdr.LAST_STAMP - 1), cdr.SECOND)
         try:
-            found = self._buffer.lookup_transform_core(target, source, Time(nanoseconds=time))
-        except (tf2_ros.TransformException, ValueError) as error:
+            found = self._buffer.lookup_transform_core(target, source, self._time)
+        except tf2_py.TransformException as error:
             raise SampleError("no pose", f"tf2 says: {error}") from None
         p, q = found.transform.translation, found.transform.rotation
         return (*rotation_of(q.x, q.y, q.z, q.w), p.x, p.y, p.z)

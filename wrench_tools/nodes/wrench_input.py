@@ -9,7 +9,7 @@ from rclpy.node import Node
 from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
-from wrench_tools import cdr
+from wrench_tools.cdr_streams import WrenchReader
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import REORDERING
 from wrench_tools.nodes import topics
@@ -33,6 +33,7 @@ class WrenchInput:
     ) -> None:
         self._node, self._loop, self._intake, self._health = node, loop, intake, health
         self._clock, self._timing, self._last_stamp = clock, clock.timing, 0
+        self._read = WrenchReader().read
         self._held: deque[tuple[float, int, bytes]] = deque()
         self._holding = intake.settings.sibling != "ignore"
         self._publishers: set[bytes] = set()
@@ -54,6 +55,8 @@ class WrenchInput:
             or intake.settings.sibling == "required"
             or self._node.count_publishers(self._sibling.topic_name) > 0
         )
+        if now < self._grace_ends < inf:
+            self._loop.tick_within(self._grace_ends - now)
         self._release()
         while self._held and now - self._held[0][0] > _LONGEST_HOLD:
             self._give_up()
@@ -68,8 +71,10 @@ class WrenchInput:
         self._clock.read()
         self._intake.tally.received += 1
         now = monotonic()
-        if now - self._last_sample > _PAUSE and self._sibling:
-            self._notice_new_publishers(now)
+        if now - self._last_sample > _PAUSE:
+            self._loop.tick_within(0.02)
+            if self._sibling:
+                self._notice_new_publishers(now)
         self._last_sample = now
         if not self._holding:
             self._pass_on(data)
@@ -85,7 +90,7 @@ class WrenchInput:
 
     def _pass_on(self, data: bytes) -> None:
         try:
-            stamp, frame, reading = cdr.read_wrench(data)
+            stamp, frame, reading = self._read(data)
         except SampleError as error:
             self._intake.tally.drop(error)
             return

@@ -31,9 +31,13 @@ class PosedNode:
         self.pose_inputs = PoseInputs(node, self.values, self.clock, self.health, self._flush)
         self.chores: list[Callable[[], None]] = [self.pose_inputs.tick]
         self._lanes: list[Lane] = []
+        self._queues: list[object] = []
+        self._received = 0
+        self.loop.others_are_urgent = self._any_waits
 
     def add_lanes(self, *lanes: Lane) -> None:
         self._lanes += lanes
+        self._queues += [lane.waiting for lane in lanes]
         self.health.tallies += [lane.tally for lane in lanes]
         self.clock.on_rewind += [lane.rewind for lane in lanes]
 
@@ -53,7 +57,11 @@ class PosedNode:
                 "Lower its rate, give the node a core of its own, or end a frozen subscriber",
             )
         self.health.update()
-        return 0.02 if any(lane.waiting for lane in self._lanes) else 0.1
+        before, self._received = self._received, sum(each.received for each in self.health.tallies)
+        return 0.02 if self._any_waits() else 0.1 if self._received != before else 0.25
+
+    def _any_waits(self) -> bool:
+        return any(self._queues)
 
     def _flush(self) -> None:
         for lane in self._lanes:

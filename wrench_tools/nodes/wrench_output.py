@@ -13,6 +13,7 @@ from wrench_tools import cdr
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.nodes import topics
+from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.pipeline.lane import Step
 from wrench_tools.pipeline.settings import Output
 from wrench_tools.pipeline.transformer import header_frame
@@ -43,7 +44,7 @@ class WrenchOutput:
     def connect(self, convention: Convention, notes: dict[str, object]) -> Step:
         """Announce what the wrenches will mean, and return the step that publishes one."""
         frame = header_frame(self._node.get_fully_qualified_name(), self._output, convention)
-        write, publish = cdr.wrench_writer(frame), self._publisher.publish
+        write, publish = cdr.wrench_writer(frame), raw_sender(self._publisher)
         self.announce(convention, **notes)
         if frame == convention.axes or self._tf is None:
             return lambda stamp, _, wrench: publish(write(stamp, wrench))

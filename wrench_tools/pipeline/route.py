@@ -27,11 +27,15 @@ def route(
             (flat.transform, about, given.about),
             (flat.rotate, axes, about),
         ]
-    changes = [
-        (change, input_chain(poses, of_input or given, target, source).at)
+    chains = [
+        (change, input_chain(poses, of_input or given, target, source))
         for change, target, source in wanted
         if target != source
     ]
+    if len(chains) == 1 and (pose := chains[0][1].fixed):
+        only = chains[0][0]
+        return lambda _, wrench: only(pose, wrench)
+    changes = [(change, chain.at) for change, chain in chains]
 
     def follow(time: Any, wrench: Six) -> Six:
         for change, pose_at in changes:

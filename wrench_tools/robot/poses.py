@@ -27,6 +27,7 @@ class ModelPoses:
         self._absence = "no robot_description has arrived. Is robot_state_publisher running?"
         self._histories: dict[str, History[float]] = {}
         self._in_order: list[tuple[History[float], bool]] = []
+        self._chains: dict[tuple[str, str], Chain] = {}  # shared, and so is each one's last pose
 
     @property
     def tree(self) -> Tree:
@@ -35,7 +36,7 @@ class ModelPoses:
         return self._tree
 
     def set_tree(self, tree: Tree) -> None:
-        self._tree, self.version = tree, self.version + 1
+        self._tree, self.version, self._chains = tree, self.version + 1, {}
         self._histories = {
             name: self._histories.get(name) or History(f"joint {name!r}", self.timing)
             for name in tree.joints
@@ -47,6 +48,7 @@ class ModelPoses:
 
     def lose_tree(self, reason: str) -> None:
         self._tree, self._absence, self.version = None, reason, self.version + 1
+        self._chains = {}
 
     def add(self, stamp: int, names: Sequence[str], positions: Sequence[float]) -> bool:
         """Store a joint state, and return whether it names a joint of this robot."""
@@ -94,6 +96,11 @@ class ModelPoses:
         return link
 
     def chain(self, target: str, source: str) -> Chain:
+        if (target, source) not in self._chains:
+            self._chains[target, source] = self._new_chain(target, source)
+        return self._chains[target, source]
+
+    def _new_chain(self, target: str, source: str) -> Chain:
         tree, links = self.tree, (self.require_link(target), self.require_link(source))
         frames, indices = [tree.frame(link) for link in links], tree.joints_between(*links)
         q = np.zeros(len(tree.joints))

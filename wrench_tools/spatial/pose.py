@@ -14,6 +14,7 @@ from wrench_tools.spatial.vectors import SpatialVector, Twist, Vector, Wrench
 
 # Rotations typed with three or four digits are made exact; anything further off is a mistake.
 _ROUNDING = 1e-2
+_BLOCK = 4096
 
 
 class Pose:
@@ -127,9 +128,7 @@ class Pose:
             return self._of(self.rotation @ other.rotation, position)
         if not self.shape:
             return other._of(other._six @ self._matrix().T)
-        resultant = turned(self.rotation, other._six[..., :3])
-        moment = turned(self.rotation, other._six[..., 3:]) + np.cross(self.position, resultant)
-        return other._of(np.concatenate([resultant, moment], axis=-1))
+        return other._of(_each_by_its_own(self.rotation, self.position, other._six))
 
     def __getitem__(self, index: Any) -> Pose:
         batch = (*np.index_exp[index], slice(None))
@@ -147,6 +146,20 @@ class Pose:
             for part in (self.rotation, self.position)
         )
         return f"Pose(rotation={rotation}, position={position})"
+
+
+def _each_by_its_own(rotation: Array, position: Array, six: Array) -> Array:
+    """Work in blocks whose columns stay in the processor's cache."""
+    batch = common_batch(position.shape[:-1], six.shape[:-1])
+    inputs = [
+        np.broadcast_to(each, (*batch, each.shape[-1])).reshape(-1, each.shape[-1])
+        for each in (rotation.reshape(*position.shape[:-1], 9), position, six)
+    ]
+    result = np.empty(inputs[2].shape)
+    for start in range(0, len(result), _BLOCK):
+        turns, places, vectors = (each[start : start + _BLOCK].T.copy() for each in inputs)
+        result[start : start + _BLOCK].T[:] = flat.transform([*turns, *places], vectors)
+    return result.reshape(*batch, 6)
 
 
 def _orthonormal(rotation: ArrayLike) -> Array:

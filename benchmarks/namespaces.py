@@ -20,6 +20,7 @@ def enter_a_namespace():
         as_root = ["--map-root-user"] * bool(os.geteuid())
         command = ["unshare", "--net", *as_root, sys.executable, *sys.argv]
         os.execvpe("unshare", command, os.environ | {_MARK: "1"})
+    subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
 @contextmanager

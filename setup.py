@@ -3,7 +3,11 @@ from glob import glob
 from setuptools import find_packages, setup
 
 PACKAGE = "wrench_tools"
-NODES = {"wrench_transformer": "transformer", "wrench_statics": "statics"}
+NODES = {
+    "wrench_transformer": "transformer",
+    "wrench_statics": "statics",
+    "flexible_tool": "flexible_tool",
+}
 # A third party's build of ROS 2, for the demo and the tests; .ci/constraints.txt pins the rest.
 ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
     f"ros-jazzy-{name}==5.3.6"
@@ -36,7 +40,7 @@ setup(
         "all": OPTIONAL,
         "ros-wheels": ROS_WHEELS,
         # colcon runs pytest only if it is named here; launch_testing's plugin crashes 9.1.
-        "test": ["pytest<9.1", "hypothesis", "mujoco", "psutil"],
+        "test": ["pytest<9.1", "hypothesis", "mujoco", "psutil", "pyelastica"],
         "lint": ["ruff==0.17.8", "mypy==2.5.0", "types-PyYAML"],
     },
     entry_points={

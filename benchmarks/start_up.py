@@ -47,7 +47,7 @@ def compare(name, ours, bare):
 
 if __name__ == "__main__":
     bare, rows = Subject([sys.executable, "-c", BARE, "--ros-args"], ["/out"]), []
-    enter_a_namespace()  # when confined to the local host instead, Fast DDS takes 0 or 3 s by chance
+    enter_a_namespace()  # confined to the local host instead, Fast DDS takes 0 or 3 s by chance
     with ros([]):
         for source in ["tf2"] * bool(find_spec("tf2_ros")) + ["model"]:
             ours = transformer(FIXED[:1], pose_source=source)

@@ -7,6 +7,7 @@ from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
     from wrench_tools.robot.robot import Robot
+    from wrench_tools.rod.rod import Rod
     from wrench_tools.spatial.convention import Convention
     from wrench_tools.spatial.payload import Payload
     from wrench_tools.spatial.pose import Pose
@@ -18,6 +19,7 @@ __all__ = [
     "Payload",
     "Pose",
     "Robot",
+    "Rod",
     "Twist",
     "Wrench",
     "WrenchToolsError",
@@ -30,6 +32,7 @@ _MODULES = {
     "Payload": "spatial.payload",
     "Pose": "spatial.pose",
     "Robot": "robot.robot",
+    "Rod": "rod.rod",
     "Twist": "spatial.vectors",
     "Wrench": "spatial.vectors",
     "check_power": "spatial.power_check",

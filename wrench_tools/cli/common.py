@@ -1,6 +1,7 @@
 """Arguments and tables that several verbs share."""
 
 import argparse
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -13,6 +14,12 @@ class Result(NamedTuple):
     data: dict[str, Any]
     text: str
     status: int = 0
+
+
+def finish(verb: argparse.ArgumentParser, default: object = False) -> None:
+    verb.add_argument("--json", action="store_true", default=default, help="print one JSON object")
+    # Before Python 3.14, argparse takes -1e-3 for an option.
+    verb._negative_number_matcher = re.compile(r"-\.?\d")
 
 
 def number(word: str) -> float:

@@ -4,11 +4,11 @@ import argparse
 import io
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
+from wrench_tools.cli.common import finish
 from wrench_tools.errors import WrenchToolsError
 
 VERBS = {
@@ -19,6 +19,7 @@ VERBS = {
     "doctor": "find out which sign, axes, point, units and delay a sensor has",
     "process": "run the nodes' pipeline over a recording",
     "report": "write one HTML page about a recording",
+    "rod": "a flexible tool: its sag, its frequencies, its swing, and a move that calms it",
     "demo": "run the nodes on a simulated arm, and check them against the known push",
 }
 
@@ -35,7 +36,7 @@ def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> i
             if name in words[:1]:  # each verb pays for its own imports only
                 module = import_module(f"wrench_tools.cli.{name}")
                 module.add_arguments(verb)
-                _finish(verb)
+                finish(verb)
         arguments = parser.parse_args(words)
         result = module.run(arguments)
         print(
@@ -50,9 +51,3 @@ def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> i
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     return int(result.status)
-
-
-def _finish(verb: argparse.ArgumentParser) -> None:
-    verb.add_argument("--json", action="store_true", help="print one JSON object")
-    # Before Python 3.14, argparse takes -1e-3 for an option.
-    verb._negative_number_matcher = re.compile(r"-\.?\d")

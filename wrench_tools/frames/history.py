@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections import deque
+from itertools import pairwise
+from statistics import median_low
 from typing import Generic, TypeVar
 
 from wrench_tools.errors import SampleError
@@ -76,6 +78,12 @@ class History(Generic[Value]):
                 "Has its publisher stopped? If it is only slow, raise tf_timeout",
             )
         return newest
+
+    def period(self) -> int:
+        """Return the usual time between two values."""
+        if len(self.stamps) < 4:
+            raise SampleError("no pose", f"{self.name} has only just started", may_arrive=True)
+        return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
 
     def around(self, time: int) -> tuple[Value, Value, float]:
         """Return the values before and after a time, and how far it lies between them."""

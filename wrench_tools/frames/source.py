@@ -1,13 +1,16 @@
 """What every source of poses offers. Times are nanoseconds; time 0 asks for the latest pose."""
 
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from wrench_tools.errors import SampleError, suggestion
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
+
+if TYPE_CHECKING:
+    from wrench_tools.frames.history import History
 
 REORDERING = 50_000_000  # a message is never this far out of order: time itself went back
 
@@ -50,6 +53,7 @@ class Chain(NamedTuple):
 
     at: Callable[[Any], FlatPose]
     fixed: FlatPose | None = None
+    histories: Sequence["History[Any]"] = ()  # of the moving parts, in a live source
 
     @classmethod
     def rigid(cls, pose: FlatPose) -> "Chain":
@@ -59,7 +63,8 @@ class Chain(NamedTuple):
         """Join `a_T_b` and `b_T_c`."""
         if self.fixed and other.fixed:
             return Chain.rigid(flat.compose(self.fixed, other.fixed))
-        return Chain(lambda time: flat.compose(self.at(time), other.at(time)))
+        histories = (*self.histories, *other.histories)
+        return Chain(lambda time: flat.compose(self.at(time), other.at(time)), None, histories)
 
 
 class PoseSource(Protocol):

@@ -20,6 +20,10 @@ def statics() -> int:
     return run("wrench_tools.nodes.statics", "StaticsNode")
 
 
+def flexible_tool() -> int:
+    return run("wrench_tools.nodes.flexible_tool", "FlexibleToolNode")
+
+
 def run(module: str, kind: str) -> int:
     """Run a class that has a `node`, a `loop` and a `tick`. It is imported once ROS is found."""
     stop = stop_requests()

@@ -40,6 +40,7 @@ class PoseInputs:
         self._node, self._values, self._clock, self._health = node, values, clock, health
         self._on_poses, self._prefix = on_poses, values["frame_prefix"].lstrip("/")
         self._description, self._refusal = "", ""
+        self.robot: urdf.Description | None = None
 
     def open(self, needs_root: bool) -> PoseSource:
         """Open what `pose_source` names. tf2 learns the URDF's root only if that is needed."""
@@ -98,9 +99,10 @@ class PoseInputs:
     ) -> None:
         def describe(message: String) -> None:
             if message.data != self._description:
-                self._description, self._refusal = message.data, ""
+                self._description, self._refusal, self.robot = message.data, "", None
                 try:
-                    accept(urdf.parse(message.data))
+                    self.robot = urdf.parse(message.data)
+                    accept(self.robot)
                 except WrenchToolsError as error:
                     self._refusal = f"robot_description is refused: {error}"
                     refuse(self._refusal)

@@ -86,7 +86,7 @@ class Tf2Poses(TransformTree):
                 last = time, self._look_up(target, source, time)
             return last[1]
 
-        return Chain(at)
+        return Chain(at, None, moving)
 
     def _add(
         self, stamp: int, parent: str, child: str, pose: Sequence[float], static: bool

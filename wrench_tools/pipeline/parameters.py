@@ -94,7 +94,17 @@ class Switch:
 
 Parameter = Text | Names | Number | Vector | Range | Switch
 
-_COMMON: dict[str, Parameter] = {
+_POSES: dict[str, Parameter] = {
+    "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
+    "tf_timeout": Number("Seconds a sample may wait, or the latest pose be old", 0.1, 0.0, 3600.0),
+    "max_pose_gap": Number("Seconds of silence that may be interpolated", 0.25, 0.0, 3600.0),
+    "robot_description": Text("URDF text; by default the latched topic of that name"),
+    "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
+    "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
+    "gravity_frame": Text("By default the URDF's root link"),
+    "inertia_step": Number("Seconds over which poses are differentiated", 0.02, 0.001, 0.5),
+}
+_WRENCH: dict[str, Parameter] = {
     "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
     "input.axes": Text("The frame whose axes the input uses; by default header.frame_id"),
     "input.about": Text("The frame whose origin the torque is about; by default header.frame_id"),
@@ -109,17 +119,9 @@ _COMMON: dict[str, Parameter] = {
     "input.convention": Text(
         "How to treat <topic>/convention", "auto", ("auto", "required", "ignore")
     ),
-    "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
     "pose_time": Text("The pose at the stamp, or the latest", "stamp", ("stamp", "latest")),
-    "tf_timeout": Number("Seconds a sample may wait, or the latest pose be old", 0.1, 0.0, 3600.0),
-    "max_pose_gap": Number("Seconds of silence that may be interpolated", 0.25, 0.0, 3600.0),
-    "robot_description": Text("URDF text; by default the latched topic of that name"),
-    "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
-    "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
-    "gravity_frame": Text("By default the URDF's root link"),
     "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
     "compensate_inertia": Switch("Also remove the payload's inertial load"),
-    "inertia_step": Number("Seconds over which poses are differentiated for it", 0.02, 0.001, 0.5),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
     "tare_window": Number("Seconds that ~/tare averages", 0.25, 0.01, 10.0),
 }
@@ -131,6 +133,15 @@ _OWN: dict[str, dict[str, Parameter]] = {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
         "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
         "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current"),
+    },
+    "flexible_tool": {
+        "rod_file": Text("The rod's YAML file"),
+        "mount_frame": Text("The frame that the rod leaves along +x"),
+        "mount_mass": Text(
+            "What the URDF's masses from mount_frame on stand for", "auto", ("auto", "rod", "other")
+        ),
+        "step": Number("Seconds between two predictions", 0.004, 0.0005, 0.05),
+        "swing_limit": Number("Metres from the resting tip that draw a warning; 0 for none", 0.0),
     },
 }
 _OUTPUT: dict[str, Parameter] = {
@@ -151,7 +162,7 @@ def table(node: str, given: Mapping[str, object]) -> dict[str, Parameter]:
     """Return a node's parameters, with those of the outputs that `given` names."""
     outputs = output_names(given) if node == "wrench_transformer" else []
     per_output = {f"outputs.{n}.{key}": spec for n in outputs for key, spec in _OUTPUT.items()}
-    return _COMMON | _OWN[node] | per_output
+    return _POSES | ({} if node == "flexible_tool" else _WRENCH) | _OWN[node] | per_output
 
 
 def read(node: str, given: Mapping[str, object]) -> dict[str, Any]:

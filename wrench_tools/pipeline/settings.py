@@ -100,7 +100,7 @@ class Compensation:
 
 def timing_of(values: Mapping[str, Any]) -> Timing:
     return Timing(
-        values["pose_time"] == "latest",
+        values.get("pose_time") == "latest",
         nanoseconds(values["tf_timeout"]),
         nanoseconds(values["max_pose_gap"]),
     )

@@ -31,7 +31,7 @@ def over_time(
         axes = drawn.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
         for panel, (title, names, values) in zip(axes, panels, strict=True):
             lines = panel.plot(
-                *_envelope(times, values), lw=1, marker="." if len(times) < 100 else ""
+                *envelope(times, values), lw=1, marker="." if len(times) < 100 else ""
             )
             texts = [name.replace("$", r"\$") for name in names]
             panel.legend(
@@ -81,7 +81,7 @@ def directions(down: Array) -> bytes:
     return png.getvalue()
 
 
-def _envelope(times: Array, values: Array) -> tuple[Array, Array]:
+def envelope(times: Array, values: Array) -> tuple[Array, Array]:
     """Keep the least and the most of each short stretch, so that no peak is lost."""
     if len(times) <= 2 * _POINTS:
         return times, values

@@ -117,7 +117,7 @@ class ModelPoses:
                 pose = flattened(tree.placement(q, *frames))
             return pose
 
-        return Chain(at)
+        return Chain(at, None, [self._in_order[index][0] for index in indices])
 
     def positions(self, time: int, exact: Sequence[int] = ()) -> Array:
         """Return all joints at a time. Those not in `exact` keep their last value for a while.

@@ -1,0 +1,1 @@
+"""Flexible tools: a rod that bends and twists, at rest and in motion."""

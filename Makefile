@@ -31,6 +31,7 @@ bench: setup
 	$(PYTHON) benchmarks/nodes.py
 	$(PYTHON) benchmarks/start_up.py
 	$(PYTHON) benchmarks/batches.py
+	$(PYTHON) benchmarks/rod.py
 
 setup: $(READY)
 

@@ -20,3 +20,8 @@
     target_frames: [base_link]    # ~/base_link/wrench: its axes, about its origin
     outputs:
       contact: {axes: base_link}  # ~/contact/wrench: base axes, still about the sensor
+
+# It runs only with rod_file:=…
+/**/flexible_tool:
+  ros__parameters:
+    mount_frame: tool0

@@ -1,4 +1,4 @@
-"""Both nodes, beside a robot that is already running."""
+"""The nodes, beside a robot that is already running."""
 
 from pathlib import Path
 
@@ -13,9 +13,10 @@ CONFIG = Path(__file__).absolute().parent.parent / "config"
 ARGUMENTS = {
     "wrench_topic": ("wrench", "The driver's WrenchStamped topic"),
     "joint_states_topic": ("joint_states", "The robot's JointState topic"),
-    "params_file": (str(CONFIG / "cell.yaml"), "Parameters for both nodes"),
+    "params_file": (str(CONFIG / "cell.yaml"), "Parameters for the nodes"),
     "payload_file": ("", "A file from `calibrate`, in place of the one in params_file"),
-    "namespace": ("", "The namespace of both nodes"),
+    "rod_file": ("", "A rod's file: start flexible_tool on it"),
+    "namespace": ("", "The namespace of the nodes"),
     "use_sim_time": ("false", "Follow /clock"),
     "rviz": ("false", "Start rviz"),
     "rviz_config": (str(CONFIG / "cell.rviz"), "The file that rviz opens"),
@@ -42,13 +43,16 @@ def nodes(context):
     # "false" is not passed on, so that the parameter file can still say true.
     clock = [{"use_sim_time": True}] * IfCondition(given["use_sim_time"]).evaluate(context)
     payload = [{"payload_file": given["payload_file"]}] * bool(given["payload_file"])
+    own = {"wrench_transformer": payload, "wrench_statics": payload}
+    if given["rod_file"]:
+        own["flexible_tool"] = [{"rod_file": given["rod_file"]}]
     namespace = given["namespace"] or None
     cell = [
         Node(
             package="wrench_tools",
             executable=executable,
             namespace=namespace,
-            parameters=[str(params_file), *clock, *payload],
+            parameters=[str(params_file), *clock, *files],
             remappings=[
                 ("wrench", given["wrench_topic"]),
                 ("joint_states", given["joint_states_topic"]),
@@ -56,7 +60,7 @@ def nodes(context):
             output="screen",
             on_exit=stop_if_refused,
         )
-        for executable in ("wrench_transformer", "wrench_statics")
+        for executable, files in own.items()
     ]
     rviz = Node(
         package="rviz2",

@@ -13,6 +13,7 @@ from launch.actions import (
     OpaqueFunction,
     SetEnvironmentVariable,
 )
+from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 
@@ -23,6 +24,7 @@ def generate_launch_description():
     return LaunchDescription(
         [
             DeclareLaunchArgument("rviz", default_value="false", description="Start rviz"),
+            DeclareLaunchArgument("rod", default_value="false", description="Add a flexible probe"),
             DeclareLaunchArgument(
                 "domain", default_value=str(demo.spare_domain(27)), description="ROS_DOMAIN_ID"
             ),
@@ -33,9 +35,10 @@ def generate_launch_description():
 
 def isolated_cell(context):
     domain = int(LaunchConfiguration("domain").perform(context))
+    rod_file = str(demo.ROD) * IfCondition(LaunchConfiguration("rod")).evaluate(context)
     cell = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(Path(__file__).with_name("cell.launch.py"))),
-        launch_arguments={"params_file": str(demo.PARAMETERS)}.items(),
+        launch_arguments={"params_file": str(demo.PARAMETERS), "rod_file": rod_file}.items(),
     )
     arm = ExecuteProcess(
         cmd=[sys.executable, "-m", "wrench_tools.nodes.demo.arm"], name="demo_arm", output="screen"

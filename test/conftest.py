@@ -30,3 +30,13 @@ def cell(request, rig):
     from support.cell import Cell
 
     return Cell(rig, request.param)
+
+
+if hasattr(pytest, "version_tuple"):  # from pytest 7 on
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_pycollect_makemodule(module_path, parent):
+        """launch_testing imports each file here, where one file's skip would skip its folder."""
+        outcome = yield
+        if outcome.excinfo and outcome.excinfo[0] in (pytest.skip.Exception, pytest.fail.Exception):
+            outcome.force_result(pytest.Module.from_parent(parent, path=module_path))

@@ -65,12 +65,13 @@ def test_a_missing_file(tmp_path):
 
 def test_the_demo_ends_by_itself_and_agrees_with_the_known_push():
     require("rclpy")
-    command = [sys.executable, "-m", "wrench_tools", "demo", "--duration", "1", "--json"]
+    command = [sys.executable, "-m", "wrench_tools", "demo", "--duration", "1", "--rod", "--json"]
     result = json.loads(
         subprocess.run(command, capture_output=True, timeout=120, check=True).stdout
     )
     assert result["passed"]
     assert min(result["messages"].values()) > 20
+    assert "rod" in result["messages"]
 
 
 def test_the_demo_arm_refuses_an_open_network(monkeypatch):

@@ -28,9 +28,8 @@ DOMAIN = str(demo.spare_domain(os.getpid()))  # not the tests' own
 @pytest.mark.launch_test
 def generate_test_description():
     path = str(installed.share() / "launch" / "demo.launch.py")
-    return LaunchDescription(
-        [IncludeLaunchDescription(path, launch_arguments=[("domain", DOMAIN)]), ReadyToTest()]
-    )
+    cell = IncludeLaunchDescription(path, launch_arguments=[("domain", DOMAIN), ("rod", "true")])
+    return LaunchDescription([cell, ReadyToTest()])
 
 
 class TestDemo(unittest.TestCase):
@@ -39,7 +38,8 @@ class TestDemo(unittest.TestCase):
             contacts = rig.collect(WrenchStamped, "/wrench_transformer/contact/wrench")
             holding = rig.collect(JointState, "/wrench_statics/holding")
             tf = rig.collect(TFMessage, "/tf")
-            rig.until(lambda: len(contacts) > 100 and holding)
+            rod = rig.collect(WrenchStamped, "/flexible_tool/mount/wrench")
+            rig.until(lambda: len(contacts) > 100 and holding and rod)
             frames = {"tcp", contacts[0].header.frame_id}
             rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
         known = [(*story.push_in_base(stamp_of(each)), 0, 0, 0) for each in contacts]

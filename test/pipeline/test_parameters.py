@@ -37,7 +37,7 @@ def test_frame_names_become_topic_names(frame, name):
     assert topic_name(frame) == name
 
 
-@pytest.mark.parametrize("node", ["wrench_transformer", "wrench_statics"])
+@pytest.mark.parametrize("node", ["wrench_transformer", "wrench_statics", "flexible_tool"])
 def test_the_manual_has_every_parameter(node):
     manual = (ROOT / "docs" / "nodes.md").read_text()
     assert [name for name in parameters.table(node, {}) if f"`{name}`" not in manual] == []

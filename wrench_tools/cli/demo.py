@@ -26,6 +26,7 @@ _START_UP = 60.0
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--duration", type=number, default=8.0, metavar="S", help="by default 8 s")
+    parser.add_argument("--rod", action="store_true", help="also predict a flexible probe's load")
 
 
 def run(arguments: argparse.Namespace) -> Result:
@@ -33,8 +34,8 @@ def run(arguments: argparse.Namespace) -> Result:
         raise WrenchToolsError(f"--duration is {arguments.duration}; it must be above 0")
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
     stop = stop_requests()
-    with ros([]), running(commands()) as check:
-        audience = import_module("wrench_tools.nodes.demo.audience").Audience()
+    with ros([]), running(commands(rod=arguments.rod)) as check:
+        audience = import_module("wrench_tools.nodes.demo.audience").Audience(rod=arguments.rod)
         show = _Show(audience, arguments.duration, quiet=arguments.json, check=check)
         audience.loop.run(lambda: None if stop else show.tick())
         audience.node.destroy_node()
@@ -61,7 +62,7 @@ class _Show:
         self._audience, self._duration, self._quiet, self._check = audience, duration, quiet, check
         self._made, self._started, self._next, self._lines = monotonic(), 0.0, 0.0, 0
         if not quiet:
-            print("Starting the arm, wrench_transformer and wrench_statics…", flush=True)
+            print("Starting the arm and the nodes…", flush=True)
 
     def tick(self) -> float | None:
         self._check()
@@ -88,6 +89,8 @@ class _Show:
             ("contact", *latest["contact"], "the same, from the sensor"),
             *((name, *latest[name], "its own axes and origin") for name in self._audience.FRAMES),
         ]
+        if "rod" in latest:
+            wrenches += [("rod", *latest["rod"], "predicted at the tcp; the sensor is spared it")]
         torques: list[tuple[object, ...]] = [("", *self._audience.robot.joints)]
         torques += [(name, *latest[name]) for name in self._audience.TORQUES]
         return (

@@ -169,7 +169,8 @@ def read(node: str, given: Mapping[str, object]) -> dict[str, Any]:
     """Return the checked value of each of a node's parameters, by its dotted name."""
     known = table(node, given)
     for name in given:
-        if name not in known and not _ROS_OWN.fullmatch(name):
+        # A cell's file describes the sensor under /**, which reaches flexible_tool too.
+        if name not in known and name not in _WRENCH and not _ROS_OWN.fullmatch(name):
             owner = next((other for other in _OWN if name in table(other, given)), None)
             hint = f"It belongs to {owner}." if owner else suggestion(name, known)
             if name.startswith("outputs") and name.count(".") < 2:

@@ -7,6 +7,7 @@ URDF = Path(__file__).with_name("arm.urdf")
 PARAMETERS = Path(__file__).with_name("demo.yaml")
 WORLD = Path(__file__).with_name("world.sdf")
 PAYLOAD = Path(__file__).with_name("tool.yaml")
+ROD = Path(__file__).with_name("rod.yaml")
 
 _MARK = "WRENCH_TOOLS_ISOLATED"
 _WAYS_OUT = (

@@ -25,7 +25,7 @@ class Audience:
     FRAMES = ("sensor", "tcp", "base_link")
     TORQUES = ("gravity", "external", "holding")
 
-    def __init__(self) -> None:
+    def __init__(self, *, rod: bool = False) -> None:
         self.node = node = Node("demo_audience")
         self.loop, self.robot = Loop(node), Robot.from_file(demo.URDF)
         self.latest: dict[str, Sequence[float]] = {}
@@ -37,10 +37,17 @@ class Audience:
             topics.listen(node, WrenchStamped, topic, partial(self._on_wrench, name))
         for name in self.TORQUES:
             topics.listen(node, JointState, f"wrench_statics/{name}", partial(self._on_state, name))
+        if rod:
+            topics.listen(node, WrenchStamped, "flexible_tool/mount/wrench", self._on_rod)
+        self._topics = len(self.FRAMES) + 1 + len(self.TORQUES) + rod
 
     @property
     def has_heard_all(self) -> bool:
-        return len(self.latest) == len(self.FRAMES) + 1 + len(self.TORQUES)
+        return len(self.latest) == self._topics
+
+    def _on_rod(self, data: bytes) -> None:
+        if self._is_due("rod"):
+            self.latest["rod"] = cdr.read_wrench(data)[2]
 
     def _on_wrench(self, name: str, data: bytes) -> None:
         if not self._is_due(name):

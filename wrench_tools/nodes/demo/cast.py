@@ -17,9 +17,11 @@ def node_command(entry: str, *ros_arguments: str) -> list[str]:
     return [sys.executable, "-c", code, "--ros-args", *ros_arguments]
 
 
-def commands() -> dict[str, list[str]]:
+def commands(*, rod: bool = False) -> dict[str, list[str]]:
     parameters = ("--params-file", str(demo.PARAMETERS))
+    flexible = node_command("flexible_tool", *parameters, "-p", f"rod_file:={demo.ROD}")
     return {
+        **({"flexible_tool": flexible} if rod else {}),
         "the arm": [sys.executable, "-m", "wrench_tools.nodes.demo.arm"],
         "wrench_transformer": node_command("transformer", *parameters),
         "wrench_statics": node_command("statics", *parameters),

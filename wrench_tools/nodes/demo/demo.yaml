@@ -11,3 +11,9 @@
 /**/wrench_statics:
   ros__parameters:
     input: {sign: by_robot, torque_unit: N*mm, weight: removed}
+
+/**/flexible_tool:
+  ros__parameters:
+    pose_source: model
+    mount_frame: tcp
+    swing_limit: 0.15

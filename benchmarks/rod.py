@@ -29,8 +29,8 @@ def timed(call):
     return call(), time.process_time() - start
 
 
-def simulate(step=None):
-    return STEEL.simulate(*move((0, 0, YAW), (0, 0, LIFT), DURATION), settle=0.5, step=step)
+def simulate(step=None, settle=0.5):
+    return STEEL.simulate(*move((0, 0, YAW), (0, 0, LIFT), DURATION), settle=settle, step=step)
 
 
 def tips_at(times, swing):
@@ -45,7 +45,7 @@ if __name__ == "__main__":
     sag, swing, before = STEEL.sag(), simulate(), ours()
     memory = psutil.Process().memory_info().rss / 1e6
     resting = scipy_sag(STEEL, (0, 0, -9.81))[0][-1]
-    moving = tips_at(swing.times, simulate(step=swing.times[1] / 8))
+    moving = tips_at(swing.times, simulate(swing.times[1] / 8, 0.6))
 
     peer = import_module("support.elastica_peer").Peer(STEEL, ELEMENTS)
     hertz, settling = STEEL.frequencies()[0], 0.0

@@ -214,10 +214,13 @@ def measure(subject, traffic, seconds):
     driver = Driver(traffic)
     heard = listening(driver, subject)
     with started(subject) as process:
-        if traffic.wrench:
-            driver.run(30, lambda: all(heard))
-            if not all(heard):
-                raise RuntimeError("the node stays silent")
+
+        def is_up():
+            return all(heard) if traffic.wrench else driver.node.count_publishers("/diagnostics")
+
+        driver.run(30, is_up)
+        if not is_up():
+            raise RuntimeError("the node stays silent")
         driver.run(1.0 if traffic.wrench else 3.0)
         first, cpu = len(driver.sent), cpu_seconds(process)
         driver.run(seconds)

@@ -1,6 +1,6 @@
 # The default for cell.launch.py, and a file to copy. docs/nodes.md describes every parameter.
 
-# Both nodes read the same sensor, so what is known about it stands under /**.
+# The transformer and statics read the same sensor, so what is known about it stands under /**.
 /**:
   ros__parameters:
     input:

@@ -29,9 +29,9 @@ lint: $(INSTALLED)
 
 bench: setup
 	$(PYTHON) benchmarks/nodes.py
-	$(PYTHON) benchmarks/start_up.py
 	$(PYTHON) benchmarks/batches.py
 	$(PYTHON) benchmarks/rod.py
+	$(PYTHON) benchmarks/start_up.py
 
 setup: $(READY)
 

@@ -8,13 +8,15 @@ import rclpy
 from geometry_msgs.msg import WrenchStamped
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
-from rclpy.qos import DurabilityPolicy, QoSProfile, qos_profile_sensor_data
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.time import Time
 from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from wrench_tools import Robot
+
+DEEP = QoSProfile(depth=500, reliability=ReliabilityPolicy.BEST_EFFORT)  # as our nodes have
 
 
 class Conventional(Node):
@@ -25,7 +27,7 @@ class Conventional(Node):
             for frame in self.get_parameter("target_frames").value
         }
         self.pose = TfPoses(self) if find_spec("tf2_ros") else ModelPoses(self)
-        self.create_subscription(WrenchStamped, "wrench", self.on_wrench, qos_profile_sensor_data)
+        self.create_subscription(WrenchStamped, "wrench", self.on_wrench, DEEP)
 
     def on_wrench(self, message):
         f, n = message.wrench.force, message.wrench.torque
@@ -62,7 +64,7 @@ class ModelPoses:
         self.robot = self.q = None
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         node.create_subscription(String, "robot_description", self.on_description, latched)
-        node.create_subscription(JointState, "joint_states", self.on_state, qos_profile_sensor_data)
+        node.create_subscription(JointState, "joint_states", self.on_state, DEEP)
 
     def on_description(self, message):
         self.robot = Robot.from_urdf(message.data)

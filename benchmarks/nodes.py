@@ -77,13 +77,14 @@ def report(name, rounds):
         (
             subject,
             *map(median, zip(*(astuple(each[subject]) for each in rounds), strict=True)),
+            max(each[subject].loss for each in rounds),
             ratio(subject, "C++", "cpu"),
             ratio(subject, "C++", "median"),
             ratio(subject, "conventional", "cpu"),
         )
         for subject in rounds[0]
     ]
-    figures = ("CPU µs", "% core", "median µs", "p99 µs", "lost %", "MB", "Hz")
+    figures = ("CPU µs", "% core", "median µs", "p99 µs", "lost %", "MB", "Hz", "most lost %")
     print(
         table([(name, *figures, "CPU/C++", "median/C++", "CPU/conv."), *rows], 2),
         end="\n\n",

@@ -127,6 +127,10 @@ def soak(there, minutes, stack):
     first, driver.sent = megabytes(), 0
     driver.heard.clear()
     driver.run(60 * minutes)
+    last = driver.heard.copy()
+    driver.run(1)
+    if silent := [name for name in nodes if driver.heard[name] == last[name]]:
+        sys.exit(f"{' and '.join(silent)} fell silent")
     print(f"{driver.sent} wrenches in {minutes:g} minutes, with poses from {common['pose_source']}")
     return [
         (

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -29,6 +30,7 @@ from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 
 FIXED = ["tool0", "tool1", "tool2", "tool3"]
+OF_JOINT_STATES = ("gravity", "coriolis")
 _FRAMES_A_CYCLE = 500
 
 
@@ -67,7 +69,7 @@ class Traffic:
 
 @dataclass
 class Subject:
-    """A node's command, and its outputs, each of which should answer every wrench."""
+    """A node's command, and its outputs, each of which should answer every one of its inputs."""
 
     command: list
     outputs: list
@@ -82,7 +84,7 @@ def transformer(frames, **parameters):
 
 
 def statics():
-    outputs = ["/wrench_statics/external", "/wrench_statics/holding"]
+    outputs = [f"/wrench_statics/{name}" for name in ("external", "holding", *OF_JOINT_STATES)]
     return Subject(node_command("statics"), outputs, JointState)
 
 
@@ -102,7 +104,7 @@ class Driver:
 
     def __init__(self, traffic):
         self.node = node = Node("driver")
-        self.loop, self.streams, self.sent = Loop(node), [], []
+        self.loop, self.streams, self.sent = Loop(node), [], defaultdict(list)
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=arm(traffic.joints)))
         angles = [0.5 * sin(6.283 * k / _FRAMES_A_CYCLE) for k in range(_FRAMES_A_CYCLE)]
@@ -166,8 +168,7 @@ class Driver:
         stream["publish"]((seconds | rest << 32).to_bytes(8, "little").join(pieces))
         stream["count"] += 1
         stream["due"] = max(stream["due"] + stream["period"], now - 0.005)
-        if stream["topic"] == "wrench":
-            self.sent.append(stamp)
+        self.sent[stream["topic"]].append(stamp)
 
 
 @contextmanager
@@ -222,17 +223,23 @@ def measure(subject, traffic, seconds):
         if not is_up():
             raise RuntimeError("the node stays silent")
         driver.run(1.0 if traffic.wrench else 3.0)
-        first, cpu = len(driver.sent), cpu_seconds(process)
+        driver.sent, cpu = (sent := defaultdict(list)), cpu_seconds(process)
         driver.run(seconds)
-        sent, cpu = driver.sent[first:], cpu_seconds(process) - cpu
+        driver.sent, cpu = defaultdict(list), cpu_seconds(process) - cpu
         driver.run(0.3)
         memory = psutil.Process(process.pid).memory_info().rss / 1e6
     driver.node.destroy_node()
-    delays = [(times[stamp] - stamp) / 1e3 for times in heard for stamp in sent if stamp in times]
+    due = [
+        (times, stamp)
+        for topic, times in zip(subject.outputs, heard, strict=True)
+        for stamp in sent["joint_states" if topic.endswith(OF_JOINT_STATES) else "wrench"]
+    ]
+    delays = [(times[stamp] - stamp) / 1e3 for times, stamp in due if stamp in times]
     cuts = statistics.quantiles(delays, n=100) if len(delays) > 1 else [float("nan")] * 99
-    loss = 100 * (1 - len(delays) / len(heard) / len(sent)) if sent else 0.0
+    loss = 100 * (1 - len(delays) / len(due)) if due else 0.0
     each = 1e6 * cpu * len(heard) / len(delays) if delays else float("nan")
-    return Figures(each, 100 * cpu / seconds, cuts[49], cuts[98], loss, memory, len(sent) / seconds)
+    rate = len(sent["wrench"]) / seconds
+    return Figures(each, 100 * cpu / seconds, cuts[49], cuts[98], loss, memory, rate)
 
 
 def isolated_ros():

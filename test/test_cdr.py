@@ -166,3 +166,8 @@ def test_a_stream_is_not_misled_by_any_changed_byte(kind, name, other, order):
             fast(sound)
             assert outcome(fast, data) == outcome(plain, data)
             assert fast(sound) == plain(sound)
+
+
+def test_an_empty_name_without_its_terminator():
+    data = b"\0\1\0\0" + LittleEndian(1, 5, 0, 0, "ab", *[0.0] * 7).body
+    assert cdr_streams.TransformsReader().read(data) == cdr.read_transforms(data)

@@ -60,7 +60,7 @@ class TransformsReader:
             size += -size % 4 + 5 + len(child.encode())
             padding = -(at + size) % 8
             fields, at = fields + f"iI{size}s{padding}x7d", 0
-        if transforms:
+        if transforms and all(each[1] and each[2] for each in transforms):  # "" has two forms
             edges = [(10 * k, parent, child) for k, (_, parent, child, _) in enumerate(transforms)]
             layout = Struct(fields)
             self._known[key] = layout, layout.unpack_from(data, 8)[2::10], edges

@@ -61,3 +61,15 @@ def test_a_sample_that_was_held_back_gets_the_pose_that_was_the_latest_when_it_c
 def test_a_loop_of_parents_is_an_error_and_no_hang():
     with pytest.raises(SampleError, match="loop"):
         branches({"a": "b", "b": "a"}, "a", "b")
+
+
+def test_with_latest_a_backlog_gets_its_own_poses_but_a_slow_clock_the_newest():
+    history = history_of(10, 200, 400, latest=True)
+    assert history.time_for(10 * MS) == 400 * MS
+    assert history.time_for(390 * MS) == 400 * MS
+    assert history.time_for(10 * MS) == 10 * MS
+
+
+def test_just_after_a_step_back_no_sample_is_trusted():
+    with pytest.raises(SampleError, match="time went back"):
+        history_of(100, 110, 120, 20, 30).around(25 * MS)

@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections import deque
 from itertools import count
 
 import pytest
@@ -14,7 +15,7 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 
 from support.cell import STATICS, TRANSFORMER, in_base, send_tf, yawed
-from support.rig import MS, SECOND, joint_message, set_header, six, wrench_message
+from support.rig import MS, SECOND, joint_message, set_header, six, stamp_of, wrench_message
 from support.stream import Stream
 
 SENSOR = """
@@ -262,3 +263,33 @@ def test_two_arms_in_two_namespaces_and_one_fails(rig, source):
     rig.complaint(f"/right{TRANSFORMER}", "OK", lambda: step(["right"]))
     for arm, messages in outputs.items():
         close([six(each) for each in messages], [in_base(angles[arm])] * len(messages))
+
+
+def test_time_steps_back_while_old_wrenches_are_on_their_way(stream):
+    on_their_way = deque(maxlen=12)
+
+    def push_late(stamp):
+        if len(on_their_way) == 12:
+            stream.rig.send("wrench", on_their_way[0])
+        on_their_way.append(stream.message(stamp))
+
+    stream.push = push_late
+    begin = stream.start().time
+    stream.rig.until(lambda: stream.time > begin + SECOND // 2, stream.step)
+    stream.time, stream.take = stream.time - 80 * MS, 1
+    stream.complaints("clock went back")
+    stream.recovers()
+
+
+def test_poses_ride_along_with_a_fast_stream(stream):
+    def step():
+        stream.time += MS
+        stream.push(stream.time)
+        if stream.time % (4 * MS) == 0:
+            stream.pose(stream.time)
+
+    begin = stream.start().time
+    stream.rig.until(lambda: stream.time > begin + SECOND, step, period=0.001)
+    stream.recovers()
+    for heard in (stream.wrenches, stream.torques):
+        assert set(map(stamp_of, heard)) >= set(range(begin + 100 * MS, begin + 900 * MS, MS))

@@ -4,6 +4,7 @@ from bisect import bisect_left
 from collections import deque
 from itertools import pairwise
 from statistics import median_low
+from time import monotonic
 from typing import Generic, TypeVar
 
 from wrench_tools.errors import SampleError
@@ -12,6 +13,8 @@ from wrench_tools.frames.source import REORDERING, Timing
 Value = TypeVar("Value")
 
 LENGTH = 2048  # two seconds at 1 kHz
+_IN_FLIGHT = 0.25  # seconds for which samples from before a step back in time may still come
+_BACKLOG = 0.5  # seconds that it may take to work one off
 
 
 class History(Generic[Value]):
@@ -21,7 +24,8 @@ class History(Generic[Value]):
         self.name, self.length, self._timing = name, length, timing
         self.stamps: list[int] = []
         self.values: list[Value] = []
-        self._arrivals: deque[tuple[int, int]] = deque(maxlen=512)  # of each newest stamp
+        self._arrivals: deque[tuple[int, int]] = deque(maxlen=min(length, 512))  # of new stamps
+        self._doubt_ends, self._stamps_agree, self._backlog_ends = 0.0, False, 0.0
 
     def add(self, stamp: int, value: Value) -> bool:
         """Store a value. Return whether all that was stored before still holds."""
@@ -37,6 +41,7 @@ class History(Generic[Value]):
                 # A lone stamp from the future goes alone. Else the past is of another day too.
                 index, intact = index if index == len(stamps) - 1 else 0, False
                 del stamps[index:], values[index:]
+                self._doubt()
             elif stamps[index] == stamp:
                 intact, values[index] = values[index] == value, value
                 return intact
@@ -50,8 +55,26 @@ class History(Generic[Value]):
         """Time went back: forget a history that now lies in the future."""
         if self.stamps and self.stamps[-1] > self._timing.rewound_to:
             del self.stamps[:], self.values[:]
+        self._doubt()
         self._arrivals.clear()
         self._arrivals.extend((self._timing.now, stamp) for stamp in self.stamps[-1:])
+
+    def has(self, stamp: int) -> bool:
+        stamps = self.stamps
+        return bool(stamps) and stamp <= stamps[-1] and stamps[bisect_left(stamps, stamp)] == stamp
+
+    def _doubt(self) -> None:
+        self._doubt_ends, self._stamps_agree, self._backlog_ends = (
+            monotonic() + _IN_FLIGHT,
+            False,
+            0,
+        )
+
+    def _is_backlog(self) -> bool:
+        """Tell samples that waited in DDS from those of a clock that is always behind."""
+        if self._stamps_agree:
+            self._stamps_agree, self._backlog_ends = False, monotonic() + _BACKLOG
+        return monotonic() < self._backlog_ends
 
     def time_for(self, time: int) -> int:
         """Return the time to look up for a sample: its own, or the newest if that is asked for."""
@@ -67,7 +90,11 @@ class History(Generic[Value]):
             if arrived > timing.now + timing.timeout:
                 raise SampleError("no pose", f"the sample came before any pose of {self.name}")
         age = time - newest
-        if not time or age < -timing.timeout:  # the stamps tell nothing
+        if time and 2 * abs(age) <= timing.timeout:
+            self._stamps_agree = True
+        elif time and age < -timing.timeout and self._is_backlog():
+            return time
+        elif not time or age < -timing.timeout:  # the stamps tell nothing
             age = timing.now - arrived
         elif age > timing.timeout:  # the pose is old, unless the sample's clock runs ahead
             age = min(age, abs(timing.stamp_now() - newest))
@@ -87,6 +114,12 @@ class History(Generic[Value]):
 
     def around(self, time: int) -> tuple[Value, Value, float]:
         """Return the values before and after a time, and how far it lies between them."""
+        if self._doubt_ends:
+            if monotonic() < self._doubt_ends:
+                raise SampleError(
+                    "clock went back", "time went back, and this sample may be from before that"
+                )
+            self._doubt_ends = 0.0
         stamps = self.stamps
         index = bisect_left(stamps, time)
         if index == len(stamps):

@@ -16,7 +16,10 @@ from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.subscription import Subscription
 
+from wrench_tools.nodes.topics import DEPTH
+
 _TURN = range(100)  # messages from one topic before the others get their turn
+_LONG_TURN = range(DEPTH)  # for poses, so that a backlog of wrenches finds all of its own
 _NEVER = 2**63
 _FAST = 2_500_000  # ns between two messages
 _OVERLOAD = 4  # turns in a row that do not empty a queue: it is about full
@@ -28,7 +31,7 @@ class Loop:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._subscriptions: list[Subscription] = []
-        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None], str]] = []
+        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None], str, range]] = []
         self._wait_set: Any = None
         self._answering_later: set[Any] = set()
         self._full_turns: Counter[str] = Counter()
@@ -54,7 +57,9 @@ class Loop:
         if current != self._subscriptions:
             self._subscriptions = current
             self._readers = [
-                (s.handle, s.msg_type, s.raw, s.callback, s.topic_name) for s in current
+                (s.handle, s.msg_type, s.raw, s.callback, s.topic_name, turn)
+                for s in current
+                for turn in [_LONG_TURN if self.served_last not in (s, None) else _TURN]
             ]
             self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
 
@@ -92,8 +97,8 @@ class Loop:
             if self.served_last and readers and readers[-1] is self._readers[-1]:
                 before, self._last_served = self._last_served, monotonic_ns()
                 self._is_fast = self._last_served - before < _FAST
-        for handle, kind, raw, callback, topic in readers:
-            for _ in _TURN:
+        for handle, kind, raw, callback, topic, turn in readers:
+            for _ in turn:
                 taken = handle.take_message(kind, raw)
                 if taken is None:
                     if self._full_turns:

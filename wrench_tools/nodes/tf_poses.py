@@ -21,6 +21,7 @@ from wrench_tools.spatial.flat import LARGEST, FlatPose, rotation_of
 
 _MOST_FRAMES = 4096
 _SPARE_LENGTH = 512  # of a transform that nobody has asked for yet: the first samples are held
+_SPARE_VALUES = 16_384  # the n-th frame gets 1/n of these, so that a crowd stays small
 
 
 @dataclass
@@ -96,9 +97,13 @@ class Tf2Poses(TransformTree):
             if edge and edge.message:
                 self._start_again()
             self._make_room()
-            history: History[Sequence[float]] = History(f"{child!r}", self.timing, _SPARE_LENGTH)
+            length = min(_SPARE_LENGTH, _SPARE_VALUES // (len(self._edges) + 1))
+            history: History[Sequence[float]] = History(f"{child!r}", self.timing, length)
             edge = self._edges[child] = _Edge(parent, static, history)
             self.parents[child] = parent
+        if stamp and edge.history.has(stamp):  # the first stands, as tf2 cannot replace one
+            self.timing.note_disorder(f"the pose of {child!r}", 0)
+            return
         count = len(edge.history.stamps)
         intact = edge.history.add(stamp, pose)
         if edge.message is None:
@@ -133,7 +138,7 @@ class Tf2Poses(TransformTree):
         self._buffer, self.version = tf2_py.BufferCore(), self.version + 1
         self._chains.clear()
         for edge in self._edges.values():
-            edge.message, edge.history.length = None, _SPARE_LENGTH
+            edge.message, edge.history.length = None, min(edge.history.length, _SPARE_LENGTH)
 
     def _tell_tf2_of(self, child: str) -> None:
         edge = self._edges[child]

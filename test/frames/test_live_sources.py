@@ -1,0 +1,95 @@
+"""The live sources share chains and remember look-ups. They must agree with plain `Pose`s."""
+
+from math import cos, pi, sin
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from support import close, require, urdfs
+from wrench_tools import Pose, cdr
+from wrench_tools.frames.source import Timing
+from wrench_tools.robot import urdf
+from wrench_tools.robot.poses import ModelPoses
+from wrench_tools.robot.tree import Tree
+
+MS, FRAMES = 10**6, ("base", "arm", "flange", "tcp")
+frames = st.sampled_from(FRAMES)
+events = st.one_of(
+    st.tuples(st.just("turn"), st.floats(-1, 1)),
+    st.tuples(st.just("reach"), st.sampled_from([0.5, 0.7])),
+    st.tuples(st.just("ask"), st.tuples(frames, frames, st.integers(0, 8))),
+)
+
+
+class Model:
+    def __init__(self):
+        self.poses = ModelPoses(Timing())
+
+    def reach(self, x):
+        text = urdfs.turntable().replace('xyz="0.5 0.0 0.3"', f'xyz="{x} 0.0 0.3"')
+        self.poses.set_tree(Tree(urdf.parse(text)))
+
+    def turn(self, stamp, angle):
+        self.poses.add(stamp, ["turn"], [angle])
+
+
+class Tf:
+    def __init__(self):
+        from wrench_tools.nodes.tf_poses import Tf2Poses
+
+        self.poses = Tf2Poses(Timing())
+        self._add(0, "flange", "tcp", (0, 0, 0.2), pi / 2)
+
+    def reach(self, x):
+        self._add(0, "arm", "flange", (x, 0, 0.3), 0)
+
+    def turn(self, stamp, angle):
+        self._add(stamp, "base", "arm", (0, 0, 0), angle)
+
+    def _add(self, stamp, parent, child, xyz, yaw):
+        pose = (*xyz, 0, 0, sin(yaw / 2), cos(yaw / 2))
+        self.poses.add(cdr.write_transform(stamp, parent, child, pose), static=not stamp)
+
+
+def plainly(target, source, angle, reach):
+    base_T = {"base": Pose(), "arm": Pose.from_xyz_rpy(rpy=(0, 0, angle))}
+    base_T["flange"] = base_T["arm"] @ Pose(position=(reach, 0, 0.3))
+    base_T["tcp"] = base_T["flange"] @ Pose.from_xyz_rpy((0, 0, 0.2), (0, 0, pi / 2))
+    pose = base_T[target].inverse() @ base_T[source]
+    return (*pose.rotation.flat, *pose.position)
+
+
+@pytest.mark.parametrize("kind", [Model, Tf])
+def test_any_order_of_poses_changes_and_questions(kind):
+    if kind is Tf:
+        require("tf2")
+
+    @given(st.lists(events, min_size=10, max_size=40))
+    def check(story):
+        source, angles, reach = kind(), [], 0.5
+        source.reach(reach)
+        for what, value in [("turn", 0.3), *story]:
+            if what == "turn":
+                angles.append(value)
+                source.turn(10 * MS * len(angles), value)
+            elif what == "reach":
+                source.reach(reach := value)
+            else:
+                *pair, back = value  # in half periods; 0 asks for the latest
+                half = max(0, 2 * len(angles) - 2 - back)
+                angle = (angles[half // 2] + angles[(half + 1) // 2]) / 2
+                found = source.poses.chain(*pair).at(back and 5 * MS * (half + 2))
+                close(found, plainly(*pair, angle, reach), 1e-7)
+
+    check()
+
+
+def test_a_repeated_transform_does_not_rebuild_tf2():
+    require("tf2")
+    source = Tf()
+    source.turn(10 * MS, 0.3)
+    chain, version = source.poses.chain("base", "arm"), source.poses.version
+    source.turn(10 * MS, 0.4)
+    close(chain.at(10 * MS), plainly("base", "arm", 0.3, 0))
+    assert source.poses.version == version

@@ -95,7 +95,7 @@ def report(name, rounds):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", help="parts of the cases' names; by default all")
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=3.0)
     arguments = parser.parse_args()
     print("" if PEER else "The C++ peer is not installed.\n", end="")

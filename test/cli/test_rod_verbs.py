@@ -47,6 +47,8 @@ def test_a_table_as_a_spreadsheet_saves_it(rod, tmp_path):
     first, second = (json_of("rod simulate", rod, "--move", each) for each in (plain, typed))
     assert first == pytest.approx(second)
     assert first["residual_swing"] > 0.01
+    plain.write_text(plain.read_text() + "0.2,0,0,0,0,0,0,1\n")
+    assert "line 4: the time does not rise" in refusal_of("rod simulate", rod, "--move", plain)
     plain.write_text("t,qx,qy,qz,qw\n0,0,0,0,1\n1,0,0,0,1\n")
     assert "t x y z qx qy qz qw" in refusal_of("rod simulate", rod, "--move", plain)
 

@@ -28,7 +28,8 @@ out = node.create_publisher(WrenchStamped, "wrench", 10)
 def answer(state):
     message = WrenchStamped(header=state.header)
     message.header.frame_id, message.wrench.force.x, message.wrench.force.y = "flange", 10.0, 4.0
-    out.publish(message)
+    if out.get_subscription_count() >= int(sys.argv[1]):  # DDS's discovery is not the nodes' time
+        out.publish(message)
 node.create_subscription(JointState, "joint_states", answer, 10)
 try:
     rclpy.spin(node)
@@ -70,12 +71,12 @@ def test_the_poses_stop_and_return(stream):
 
 
 def test_the_driver_is_killed_and_restarted(stream, rig):
-    stream.has_sensor, driver = False, rig.run([sys.executable, "-c", SENSOR])
+    stream.has_sensor, driver = False, rig.run([sys.executable, "-c", SENSOR, "2"])
     stream.start()
     driver.stop(signal.SIGKILL)
     stream.complaints("no input")
     heard = rig.collect(WrenchStamped, "wrench")
-    rig.run([sys.executable, "-c", SENSOR])
+    rig.run([sys.executable, "-c", SENSOR, "3"])
     rig.until(lambda: heard, stream.step)
     assert stream.flow() < 1
     rig.processes[-1].stop()
@@ -96,8 +97,8 @@ def test_the_nodes_start_last_and_one_is_killed_and_restarted(stream, rig):
     rig.until(lambda: stream.time > 101 * SECOND, stream.step)
     stream.start().nodes[STATICS].stop(signal.SIGKILL)
     stream.nodes[STATICS] = rig.start("statics", pose_source=stream.source)
-    stream.torques.clear()
-    rig.until(lambda: stream.torques, stream.step)
+    killed = stream.time
+    rig.until(lambda: stamp_of(stream.torques[-1]) > killed, stream.step)
     stream.recovers()
 
 

@@ -9,6 +9,7 @@ from support.rods import MASS, NONE, STEEL, STIFFNESS, move
 from wrench_tools import Pose, Rod, WrenchToolsError
 from wrench_tools.rod.grid import Grid
 from wrench_tools.rod.mechanics import Drive, Posture
+from wrench_tools.rod.move import Move
 from wrench_tools.rod.rest import Rest
 from wrench_tools.rod.stepper import Stepper
 
@@ -113,6 +114,7 @@ def test_shaping_leaves_the_rod_still(rod, rotation):
     for end in (0, -1):
         close(found.poses[end].as_matrix(), poses[end].as_matrix())
     assert found.detour == 0
+    assert found.detour_angle < 1e-6
 
 
 def test_shaping_says_how_far_it_cuts_an_arc():
@@ -142,6 +144,7 @@ def test_a_step_that_fails_is_reported_with_its_time():
         ({"times": [0, 1]}, "one time for each"),
         ({"times": np.zeros(501)}, "rising times"),
         ({"step": 1e-9}, "more than 500,000 steps"),
+        ({"step": 0.2}, "1/20 of the move"),
         ({"settle": -1}, "settle is -1"),
     ],
 )
@@ -149,3 +152,26 @@ def test_bad_moves(change, words):
     times, poses = move(YAW)
     with pytest.raises(WrenchToolsError, match=words):
         STEEL.simulate(**{"times": times, "base_T_mount": poses, **change})
+
+
+def test_the_mount_waits_between_equal_rows():
+    places = np.outer([0, 0, 0.2, 0.2, 0], (0, 1, 0))
+    waiting = Move.through([0, 2, 2.5, 6, 6.5], Pose(position=places))
+    close(waiting.rows_at([0.7, 1.5, 2.25, 3, 5])[:, 1], (0, 0, 0.1, 0.2, 0.2))
+
+
+def test_shaping_says_how_far_a_move_out_and_back_falls_short():
+    times = np.linspace(0, 0.8, 201)
+    out = np.outer(np.sin(pi * times / 0.8) ** 4, (0, 0.3, 0))
+    found = STEEL.shape_move(times, Pose.from_xyz_rpy(out, out))
+    close(found.detour, 0.3 - found.poses.position[:, 1].max(), 1e-4)
+    close(found.detour_angle, found.detour, 1e-4)
+    assert found.detour > 0.02
+    assert not found.planned.is_rough
+
+
+def test_rounded_rows_are_rough_for_a_stiff_rod_too():
+    probe, times = Rod(0.2, 0.003, 200e9, 79e9, 7850), np.linspace(0, 0.5, 251)
+    places = np.outer(0.05 * np.sin(pi * times) ** 2, (0, 1, 0))
+    assert not probe.simulate(times, Pose(position=places)).is_rough
+    assert probe.simulate(times, Pose(position=places.round(5))).is_rough

@@ -17,6 +17,7 @@ from wrench_tools.recordings.moves import read_move
 from wrench_tools.recordings.options import Options
 from wrench_tools.rod.move import minimum_jerk
 from wrench_tools.rod.rod import Rod
+from wrench_tools.rod.shaping import ShapedMove
 from wrench_tools.rod.swing import Swing
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.pose import Pose
@@ -46,8 +47,9 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
         swings = {"planned": found.planned, "shaped": found.shaped}
         data = {name: _figures(each) for name, each in swings.items()}
         before, after = (each.residual_swing for each in swings.values())
-        data |= {"reduction": 1 - after / before if after < before else 0.0, "detour": found.detour}
-        notes = [_verdict(data["reduction"], before / rod.length, found.detour)]
+        data["reduction"] = 1 - after / before if after < before else 0.0
+        data |= {"detour": found.detour, "detour_angle": found.detour_angle}
+        notes = [_verdict(data["reduction"], before / rod.length, found)]
         names = ["t", *POSITION, *QUATERNION]
         turns = Rotation.from_matrix(np.array(found.poses.rotation)).as_quat()
         columns = [found.times, found.poses.position, turns]
@@ -114,14 +116,18 @@ def _figures(swing: Swing) -> dict[str, Any]:
     }
 
 
-def _verdict(reduction: float, swing_by_length: float, detour: float) -> str:
+def _verdict(reduction: float, swing_by_length: float, found: ShapedMove) -> str:
     if not reduction and swing_by_length < 1e-4:
         return "The planned move leaves the rod still, so it is unchanged."
     words = f"The residual swing falls by {reduction:.1%}."
     if reduction < 0.9:
-        words += " The move is too violent for more: plan a slower one."
-    if detour > 1e-4:
-        words += f" The mount cuts its path by up to {1e3 * detour:.1f} mm: check for collisions."
+        words += " No shaper does better: the move is too fast, or the rod buckles or flops over."
+    if found.detour > 1e-4 or found.detour_angle > 1e-3:
+        words += (
+            f"\nThe path changes by up to {1e3 * found.detour:.1f} mm and "
+            f"{np.degrees(found.detour_angle):.1f}°: check for collisions. To reach a pose on the "
+            "way, shape the moves before and after it separately."
+        )
     return words
 
 

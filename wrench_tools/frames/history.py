@@ -41,7 +41,8 @@ class History(Generic[Value]):
                 # A lone stamp from the future goes alone. Else the past is of another day too.
                 index, intact = index if index == len(stamps) - 1 else 0, False
                 del stamps[index:], values[index:]
-                self._doubt()
+                if not index:
+                    self._doubt()
             elif stamps[index] == stamp:
                 intact, values[index] = values[index] == value, value
                 return intact
@@ -55,7 +56,8 @@ class History(Generic[Value]):
         """Time went back: forget a history that now lies in the future."""
         if self.stamps and self.stamps[-1] > self._timing.rewound_to:
             del self.stamps[:], self.values[:]
-        self._doubt()
+        if not self._timing.was_one_stamp:
+            self._doubt()
         self._arrivals.clear()
         self._arrivals.extend((self._timing.now, stamp) for stamp in self.stamps[-1:])
 

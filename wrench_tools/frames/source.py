@@ -29,6 +29,7 @@ class Timing:
     now: int = 0
     stamp_now: Callable[[], int] = time.time_ns
     rewound_to: int = 0  # the stamp that time last went back to
+    was_one_stamp: bool = False  # …or only seemed to, after a lone stamp from the future
     oddities: dict[str, str] = field(default_factory=dict)
 
     def note_disorder(self, what: str, lag: int) -> None:

@@ -41,7 +41,7 @@ class Clock:
             timing.oddities["clock went back"] = "/clock went back, so all queues were emptied"
             self.rewind(timing.now)
 
-    def rewind(self, stamp: int) -> None:
-        self.timing.rewound_to = stamp
+    def rewind(self, stamp: int, was_one_stamp: bool = False) -> None:
+        self.timing.rewound_to, self.timing.was_one_stamp = stamp, was_one_stamp
         for rewind in self.on_rewind:
             rewind()

@@ -70,6 +70,7 @@ class Loop:
             self.tick_within(seconds)
             self._answer_requests()
             self.refresh()
+            self.take_messages(max(0, self._tick_at - monotonic_ns()))  # even after a long tick
             while (left := self._tick_at - monotonic_ns()) > 0:
                 self.take_messages(left)
             self._tick_at = _NEVER

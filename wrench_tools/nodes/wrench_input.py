@@ -32,7 +32,8 @@ class WrenchInput:
         self, node: Node, loop: Loop, intake: Intake, clock: Clock, health: Health
     ) -> None:
         self._node, self._loop, self._intake, self._health = node, loop, intake, health
-        self._clock, self._timing, self._last_stamp = clock, clock.timing, 0
+        self._clock, self._timing = clock, clock.timing
+        self._stamp_before = self._last_stamp = 0
         self._read = WrenchReader().read
         self._held: deque[tuple[float, int, bytes]] = deque()
         self._holding = intake.settings.sibling != "ignore"
@@ -97,8 +98,8 @@ class WrenchInput:
         if 0 < stamp <= self._last_stamp:
             self._timing.note_disorder("the wrench", self._last_stamp - stamp)
             if self._last_stamp - stamp > REORDERING:  # the poses at this stamp are of another day
-                self._clock.rewind(stamp + REORDERING)
-        self._last_stamp = stamp
+                self._clock.rewind(stamp + REORDERING, 0 < self._stamp_before <= stamp)
+        self._stamp_before, self._last_stamp = self._last_stamp, stamp
         self._intake.push(stamp, frame, reading)
 
     def _release(self) -> None:

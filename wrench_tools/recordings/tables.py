@@ -45,6 +45,7 @@ class Table:
     timed: bool = True
     has_units: bool = False
     has_wrenches: bool = True
+    unsorted_line: int = 0  # the first pose whose time does not rise
 
     @property
     def has_poses(self) -> bool:
@@ -126,6 +127,7 @@ class _Reader:
         self._groups: dict[str, dict[str, int]] = defaultdict(dict)
         for index, column in enumerate(sheet.columns):
             self._groups[column.group][column.joint or column.role] = index
+        self._unsorted_line = 0
         self._topics = any(group.startswith("/") for group in self._groups)
 
     def table(self, path: Path) -> Table:
@@ -143,6 +145,7 @@ class _Reader:
                 track = self._track(column.group, [column.joint])
                 table.joints[column.joint] = Track.of(track.stamps, track.values).without_holds()
         self._add_poses(table)
+        table.unsorted_line = self._unsorted_line
         if table.wrench is None and not table.has_poses:
             raise WrenchToolsError(
                 f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf"
@@ -182,9 +185,10 @@ class _Reader:
             error += np.linalg.det(np.nan_to_num(matrices)) < 0
         else:
             error = abs(np.linalg.norm(values[:, :4], axis=1) - 1)
+        lines = self._sheet.lines[self._rows(group, turn + POSITION * placed)]
+        self._unsorted_line = int(min(lines[1:][np.diff(track.stamps) <= 0], default=0))
         if (bad := sound & (error > 0.02)).any():
-            line = self._sheet.lines[self._rows(group, turn + POSITION * placed)][bad][0]
-            raise WrenchToolsError(f"line {line}: {turn[0]}…{turn[-1]} are no rotation")
+            raise WrenchToolsError(f"line {lines[bad][0]}: {turn[0]}…{turn[-1]} are no rotation")
         if not sound.any():
             raise WrenchToolsError(f"no row has a pose in {turn[0]}…{turn[-1]}")
         xyzw = (

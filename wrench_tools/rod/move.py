@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.interpolate import CubicSpline
+from scipy.interpolate import CubicHermiteSpline, CubicSpline
 from scipy.spatial.transform import Rotation
 
 from wrench_tools.errors import WrenchToolsError
@@ -18,7 +18,10 @@ class Move:
 
     def __init__(self, times: Array, rows: Array) -> None:
         self.times, self.rows, self.duration = times, rows, float(times[-1])
-        self._spline = CubicSpline(times, rows, bc_type="clamped")
+        rates = CubicSpline(times, rows, bc_type="clamped")(times, 1)
+        for part in (slice(0, 3), slice(3, 7)):
+            rates[1:-1, part] *= _restraint(times, rows[:, part], rates[1:-1, part])
+        self._spline = CubicHermiteSpline(times, rows, rates)
 
     @classmethod
     def through(cls, times: ArrayLike, base_T_mount: Pose) -> Move:
@@ -44,6 +47,16 @@ class Move:
     def at(self, times: ArrayLike) -> flat.FlatPose:
         x, y, z, *turn = self.rows_at(times).T
         return (*flat.rotation_of(*turn), x, y, z)
+
+
+def _restraint(times: Array, values: Array, rates: Array) -> Array:
+    """Return factors that slow a spline where it would overshoot, as beside a wait."""
+    chords = np.linalg.norm(np.diff(values, axis=0), axis=1)
+    slack = 1e-3 * np.linalg.norm(np.ptp(values, axis=0))  # lets a dense table turn round freely
+    limits = 3 * np.array([chords, chords + slack]) / np.diff(times)
+    strict, lenient = np.minimum(limits[:, :-1], limits[:, 1:])
+    speeds = np.linalg.norm(rates, axis=1)
+    return np.divide(strict, speeds, out=np.ones(len(speeds)), where=speeds > lenient)[:, None]
 
 
 def minimum_jerk(rotation: Array, shift: Array, duration: float) -> tuple[Array, Pose]:

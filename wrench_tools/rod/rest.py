@@ -14,6 +14,7 @@ _BALANCED = 1e-10  # rad
 _NEUTRAL = 1e-7  # of the elastic stiffness: a buckled round rod is free to lean any way
 _RESOLVED, _GOOD_ENOUGH = 1e-6, 1e-4  # of the length, between two grids
 _LIMP = 1e6  # rad by linear theory
+TOO_SHARP = "the rod bends more sharply than the finest grid can follow, as a taut cord does"
 
 
 class NoEquilibrium(WrenchToolsError):
@@ -54,7 +55,7 @@ class Rest:
             coarse, rest = rest, cls(finer, gravity, rest.posture.q)
             change = abs(rest.posture.points() - coarse.posture.points()).max() / grid.rod.length
         if change > _GOOD_ENOUGH:
-            raise NoEquilibrium("the rod bends more sharply than the finest grid can follow")
+            raise NoEquilibrium(TOO_SHARP)
         return rest
 
     def frequencies(self) -> Array:

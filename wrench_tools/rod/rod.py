@@ -78,10 +78,10 @@ class Rod:
         self._check_units()
 
     def _check_units(self) -> None:
-        if max(self.radius) > self.length / 2:
+        if max(self.radius) > self.length / 2 or self.length >= 100:
             raise WrenchToolsError(
                 f"radius is {max(self.radius):g} m on a length of {self.length:g} m: that is no "
-                "rod. Are both in m?"
+                "tool. Are both in m?"
             )
         if min(self.radius) < max(self.radius) / 100:
             raise WrenchToolsError("the smallest radius must be at least 1/100 of the largest")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from math import ceil, exp, pi, sqrt
+from math import asin, ceil, exp, pi, sqrt
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -22,13 +22,14 @@ _ROW_PERIOD = 0.002
 
 @dataclass(frozen=True, eq=False)
 class ShapedMove:
-    """The new move, the swing before and after, and the metres that it strays from its path."""
+    """The new move, and the swing before and after."""
 
     times: Array
     poses: Pose
     planned: Swing
     shaped: Swing
-    detour: float
+    detour: float  # m by which the mount strays from the planned path, or misses a part of it
+    detour_angle: float  # the same for its orientation, in rad
 
 
 def shape(simulation: Simulation, move: Move) -> ShapedMove:
@@ -46,7 +47,9 @@ def shape(simulation: Simulation, move: Move) -> ShapedMove:
         candidate = _shaped(move, hertz, rod.damping)
         if (its_swing := simulation.run(candidate)).residual_swing < swing.residual_swing:
             best, swing = candidate, its_swing
-    return ShapedMove(best.times, best.poses(), planned, swing, _detour(move, best))
+    paths = [each.rows_at(np.linspace(0, each.duration, 20_000)) for each in (move, best)]
+    detour, chord = (_apart(*(path[:, part] for path in paths)) for part in np.s_[:3, 3:])
+    return ShapedMove(best.times, best.poses(), planned, swing, detour, 4 * asin(chord / 2))
 
 
 def _shaped(move: Move, frequencies: Sequence[float], damping: float) -> Move:
@@ -73,8 +76,11 @@ def _mixed(rows_at: Callable[[Array], Array], delay: float, share: float, times:
     return np.hstack([places, turns / np.linalg.norm(turns, axis=1, keepdims=True)])
 
 
-def _detour(planned: Move, shaped: Move) -> float:
-    path = planned.rows_at(np.linspace(0, planned.duration, 20_000))[:, :3]
-    places = shaped.rows_at(np.linspace(0, shaped.duration, 500))[:, :3]
-    nearest = KDTree(np.unique(path, axis=0)).query(places)[0].max()
-    return float(max(0, nearest - np.linalg.norm(np.diff(path, axis=0), axis=1).max() / 2))
+def _apart(first: Array, second: Array) -> float:
+    """Return how far a point of either path can be from the other, less their coarseness."""
+    gaps = (
+        KDTree(np.unique(path, axis=0)).query(other[::10])[0].max()
+        - np.linalg.norm(np.diff(path, axis=0), axis=1).max() / 2
+        for path, other in ((first, second), (second, first))
+    )
+    return float(max(0, *gaps))

@@ -8,7 +8,7 @@ from numpy.linalg import norm
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.rod.grid import Grid
 from wrench_tools.rod.mechanics import Balance, Drive, Posture, mass_matrix
-from wrench_tools.rod.rest import Rest
+from wrench_tools.rod.rest import TOO_SHARP, Rest
 from wrench_tools.spatial.arrays import Array
 
 _KEPT = 0.85  # in each step, of a vibration that is too fast for the step
@@ -113,10 +113,8 @@ class Stepper:
     def _refine(self) -> None:
         grid = self.posture.grid.finer()
         if grid is None:
-            raise StepFailed(
-                self.time,
-                "the rod bends more sharply than the finest grid follows. "
-                "A whip without damping does: give it some",
-            )
+            undamped = not self.posture.grid.rod.damping
+            advice = ". So does a whip without damping: give it some" * undamped
+            raise StepFailed(self.time, TOO_SHARP + advice)
         self._state = _State(*map(grid.padded, self._state))
         self.balance = Balance(Posture(grid, self._state.q), self._drive, *self._state[1:3])

@@ -20,6 +20,7 @@ from wrench_tools.spatial.vectors import Wrench
 MOST_STEPS = 500_000
 _SHAPES = 100
 _SETTLING_PERIODS = 3
+_DENSE = 0.015  # seconds between rows: these are samples, and no waypoints
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,17 +99,20 @@ class Simulation:
     def _is_rough(self, move: Move, times: Array, width: float) -> bool:
         """Compare the peak acceleration of a rigid rod, by differences over two widths."""
         peaks, length = [], self.grid.rod.length
-        for span in (width, 3 * width):
+        spacing = float(np.median(np.diff(move.times)))
+        for span in (width, 3 * max(width, spacing if spacing < _DENSE else 0)):
             poses = (move.at(times + shift) for shift in (-span, 0, span))
             _, alpha, linear = np.abs(flat.motion(next(poses), next(poses), next(poses), span))
             peaks.append((linear + length * alpha).max())
-        return bool(peaks[0] > 1.5 * peaks[1] + 0.01)
+        return bool(peaks[0] > 1.3 * peaks[1] + 0.01)
 
     def _times(self, move: Move) -> Array:
         first, last = (self.frequencies(move, time)[0] for time in (0, move.duration))
         period = 1 / max(first, last, self._unloaded)
         usual = min(max(period / 160, 5e-4), period / 20, 5e-3, move.duration / 50)
         step = self._step or usual
+        if step > move.duration / 20:
+            raise WrenchToolsError(f"step is {step:g} s; it must be at most 1/20 of the move")
         duration = move.duration + (self._settle or _SETTLING_PERIODS / last)
         if (count := ceil(duration / step)) + self._smoothing / step > MOST_STEPS:
             raise WrenchToolsError(

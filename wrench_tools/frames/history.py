@@ -30,7 +30,7 @@ class History(Generic[Value]):
     def add(self, stamp: int, value: Value) -> bool:
         """Store a value. Return whether all that was stored before still holds."""
         stamps, values, intact = self.stamps, self.values, True
-        if len(stamps) >= 2 * self.length:
+        if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
             del stamps[: -self.length], values[: -self.length]
         index = len(stamps)
         if index and stamp <= stamps[-1]:

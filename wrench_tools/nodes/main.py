@@ -1,5 +1,6 @@
 """The nodes' executables: start, run until Ctrl-C, and never show a traceback for bad input."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator, Sequence
@@ -30,6 +31,7 @@ def run(module: str, kind: str) -> int:
     try:
         with ros(sys.argv):
             running = getattr(import_module(module), kind)()
+            gc.freeze()  # or each full collection walks all the imports, for milliseconds
             running.loop.run(lambda: None if stop else running.tick())
             running.node.destroy_node()
     except WrenchToolsError as error:

@@ -6,11 +6,10 @@ only those on a chain that somebody asked for: most of a cell's tf traffic is of
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from types import SimpleNamespace
 
 import tf2_py
-from builtin_interfaces.msg import Time
-from geometry_msgs.msg import TransformStamped
+from geometry_msgs.msg import Quaternion, Vector3
 
 from wrench_tools import cdr
 from wrench_tools.cdr_streams import TransformsReader
@@ -24,12 +23,29 @@ _SPARE_LENGTH = 512  # of a transform that nobody has asked for yet: the first s
 _SPARE_VALUES = 16_384  # the n-th frame gets 1/n of these, so that a crowd stays small
 
 
+class _Vector(Vector3):  # type: ignore[misc]
+    x = y = z = 0.0
+
+
+class _Quaternion(Quaternion):  # type: ignore[misc]
+    x = y = z = w = 0.0
+
+
+class _Message:
+    """What tf2 reads of a `TransformStamped`, as plain attributes: a message's cost a call each."""
+
+    def __init__(self, parent: str, child: str) -> None:
+        self.header = SimpleNamespace(frame_id=parent, stamp=SimpleNamespace(sec=0, nanosec=0))
+        self.child_frame_id = child
+        self.transform = SimpleNamespace(translation=_Vector(), rotation=_Quaternion())
+
+
 @dataclass
 class _Edge:
     parent: str
     static: bool
     history: History[Sequence[float]]
-    message: TransformStamped | None = None  # set while tf2 is being told of this transform
+    message: _Message | None = None  # set while tf2 is being told of this transform
 
 
 class Tf2Poses(TransformTree):
@@ -38,7 +54,7 @@ class Tf2Poses(TransformTree):
     def __init__(self, timing: Timing) -> None:
         super().__init__(timing)
         self._edges: dict[str, _Edge] = {}
-        self._buffer, self._time = tf2_py.BufferCore(), Time()
+        self._buffer, self._time = tf2_py.BufferCore(), SimpleNamespace(sec=0, nanosec=0)
         self._chains: dict[tuple[str, str], Chain] = {}  # shared, and so is each one's last look-up
         self._read = TransformsReader().read
 
@@ -144,13 +160,12 @@ class Tf2Poses(TransformTree):
         edge = self._edges[child]
         if edge.message is None:
             history = edge.history
-            edge.message, history.length = TransformStamped(child_frame_id=child), LENGTH
-            edge.message.header.frame_id = edge.parent
+            edge.message, history.length = _Message(edge.parent, child), LENGTH
             del history.stamps[:-_SPARE_LENGTH], history.values[:-_SPARE_LENGTH]
             for stamp, pose in zip(history.stamps, history.values, strict=True):
                 self._set(edge.message, edge.static, stamp, pose)
 
-    def _set(self, message: Any, static: bool, stamp: int, pose: Sequence[float]) -> None:
+    def _set(self, message: _Message, static: bool, stamp: int, pose: Sequence[float]) -> None:
         time, p, q = message.header.stamp, message.transform.translation, message.transform.rotation
         time.sec, time.nanosec = divmod(stamp, cdr.SECOND)
         p.x, p.y, p.z, x, y, z, w = pose

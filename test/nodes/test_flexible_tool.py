@@ -95,14 +95,14 @@ def test_no_motion_is_invented_in_a_gap_or_after_a_jump_in_time(cell):
     close([six(each) for each in table.wrenches] - AT_REST, 0, 1e-5)
 
 
-@pytest.mark.parametrize(("frozen", "words"), [(0.5, "longer steps"), (2.0, "skips ahead")])
-def test_a_node_that_falls_behind_says_so_and_catches_up(cell, frozen, words):
+@pytest.mark.parametrize("frozen", [0.8, 2.0])
+def test_a_node_that_falls_behind_says_so_and_catches_up(cell, frozen):
     table = Turntable(cell)
     table.process.popen.send_signal(signal.SIGSTOP)
     thaw = cell.time + frozen * SECOND
     table.until(lambda: cell.time > thaw)
     table.process.popen.send_signal(signal.SIGCONT)
-    cell.rig.complaint(NODE, words, table.step)
+    cell.rig.complaint(NODE, "s behind its mount", table.step)
     table.until(lambda: cell.time - stamp_of(table.wrenches[-1]) < 100 * MS)
     close([six(each) for each in table.wrenches] - AT_REST, 0, 1e-5)
 

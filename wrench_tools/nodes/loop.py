@@ -59,7 +59,7 @@ class Loop:
             self._readers = [
                 (s.handle, s.msg_type, s.raw, s.callback, s.topic_name, turn)
                 for s in current
-                for turn in [_LONG_TURN if self.served_last not in (s, None) else _TURN]
+                for turn in [_TURN if s is self.served_last else _LONG_TURN]
             ]
             self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
 

@@ -1,0 +1,38 @@
+import numpy as np
+
+from support import urdfs
+from support.rods import STEEL
+from wrench_tools.frames.source import Timing
+from wrench_tools.pipeline.rod_follower import RodFollower
+from wrench_tools.pipeline.settings import Gravity
+from wrench_tools.robot import urdf
+from wrench_tools.robot.poses import ModelPoses
+from wrench_tools.robot.tree import Tree
+
+MS = 10**6
+
+
+def test_it_takes_longer_steps_when_late_and_skips_ahead_when_hopelessly_so():
+    poses, stamps, clock = ModelPoses(Timing()), [], iter(range(5 * MS, 10**12, 5 * MS))
+    poses.set_tree(Tree(urdf.parse(urdfs.turntable())))
+    gravity, oddities = Gravity((0, 0, -9.81), ""), poses.timing.oddities
+    follower = RodFollower(
+        STEEL, "flange", poses, gravity, 4 * MS, 20 * MS, lambda stamp, _: stamps.append(stamp)
+    )
+
+    def strides_after(count):
+        stamps.clear()
+        for _ in range(count):
+            poses.add(next(clock), ["turn"], [0.0])
+        follower.follow(1e9)
+        return set(np.diff(stamps) // MS)
+
+    strides_after(20)
+    assert (strides_after(10), oddities) == ({4}, {})
+    assert strides_after(100) == {4, 16}
+    assert "longer steps" in oddities["behind"]
+    assert strides_after(400) == set()
+    assert "skips ahead" in str(follower.tally.news["behind"])
+    strides_after(1)
+    assert strides_after(10) == {4}
+    assert "fell behind" in oddities["rod restarted"]

@@ -9,7 +9,7 @@ import numpy as np
 
 from wrench_tools.rod.grid import Grid
 from wrench_tools.spatial.arrays import Array, skew
-from wrench_tools.spatial.flat import FlatPose, motion, turn
+from wrench_tools.spatial.flat import FlatPose, inverse, motion, turn
 
 # np.cross takes longer than all the rest, on so few vectors.
 _SKEW = skew(np.eye(3)).reshape(3, 9)
@@ -32,8 +32,7 @@ def drives(before: FlatPose, now: FlatPose, after: FlatPose, step: float, gravit
 
 
 def down(base_T_mount: FlatPose, gravity_in_base: Array) -> Array:
-    a, b, c, d, e, f, g, h, i, *position = base_T_mount
-    return np.array(turn((a, d, g, b, e, h, c, f, i, *position), *gravity_in_base))
+    return np.array(turn(inverse(base_T_mount), *gravity_in_base))
 
 
 class Posture:

@@ -48,6 +48,11 @@ class Move:
         x, y, z, *turn = self.rows_at(times).T
         return (*flat.rotation_of(*turn), x, y, z)
 
+    def around(
+        self, times: Array, span: float
+    ) -> tuple[flat.FlatPose, flat.FlatPose, flat.FlatPose]:
+        return self.at(times - span), self.at(times), self.at(times + span)
+
 
 def _restraint(times: Array, values: Array, rates: Array) -> Array:
     """Return factors that slow a spline where it would overshoot, as beside a wait."""

@@ -64,7 +64,7 @@ class Simulation:
         width = max(times[1], self._smoothing)
         lead = ceil(self._smoothing / times[1])  # smoothing spreads the start to before it
         times = np.concatenate([-times[1] * np.arange(lead + 1, 0, -1), times])
-        before, now, after = (move.at(times + shift) for shift in (-width, 0, width))
+        before, now, after = move.around(times, width)
         all_drives = np.moveaxis(drives(before, now, after, width, self.gravity), -1, 0).copy()
 
         stepper = Stepper.at_rest(self.grid, all_drives[0, 0], times[0])
@@ -101,8 +101,7 @@ class Simulation:
         peaks, length = [], self.grid.rod.length
         spacing = float(np.median(np.diff(move.times)))
         for span in (width, 3 * max(width, spacing if spacing < _DENSE else 0)):
-            poses = (move.at(times + shift) for shift in (-span, 0, span))
-            _, alpha, linear = np.abs(flat.motion(next(poses), next(poses), next(poses), span))
+            _, alpha, linear = np.abs(flat.motion(*move.around(times, span), span))
             peaks.append((linear + length * alpha).max())
         return bool(peaks[0] > 1.3 * peaks[1] + 0.01)
 

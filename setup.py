@@ -28,7 +28,7 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=[f"{PACKAGE}*"]),
-    package_data={PACKAGE: ["py.typed", *(f"nodes/demo/*.{x}" for x in ("sdf", "urdf", "yaml"))]},
+    package_data={PACKAGE: ["py.typed", *(f"demo/*.{x}" for x in ("sdf", "urdf", "yaml"))]},
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{PACKAGE}"]),
         (f"share/{PACKAGE}", ["package.xml"]),

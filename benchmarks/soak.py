@@ -24,8 +24,8 @@ from traffic import Subject, started
 
 from wrench_tools import Payload, cdr
 from wrench_tools.cli.common import table
+from wrench_tools.demo.processes import node_command
 from wrench_tools.nodes import topics
-from wrench_tools.nodes.demo.cast import node_command
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 

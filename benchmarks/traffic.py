@@ -23,9 +23,9 @@ from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from wrench_tools import cdr
-from wrench_tools.nodes import demo, topics
-from wrench_tools.nodes.demo.cast import node_command
+from wrench_tools import cdr, demo
+from wrench_tools.demo.processes import node_command
+from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 

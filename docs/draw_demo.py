@@ -11,13 +11,13 @@ from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from wrench_tools import Robot, cdr
-from wrench_tools.nodes import demo, topics
-from wrench_tools.nodes.demo import story
-from wrench_tools.nodes.demo.cast import commands, running
+from wrench_tools import Robot, cdr, demo
+from wrench_tools.demo import story
+from wrench_tools.demo.processes import commands, running
+from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
-from wrench_tools.recordings.plots import figure
+from wrench_tools.offline.plots import figure
 
 SAMPLES = 4000
 

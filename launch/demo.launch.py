@@ -17,7 +17,7 @@ from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 
-from wrench_tools.nodes import demo
+from wrench_tools import demo
 
 
 def generate_launch_description():
@@ -41,7 +41,7 @@ def isolated_cell(context):
         launch_arguments={"params_file": str(demo.PARAMETERS), "rod_file": rod_file}.items(),
     )
     arm = ExecuteProcess(
-        cmd=[sys.executable, "-m", "wrench_tools.nodes.demo.arm"], name="demo_arm", output="screen"
+        cmd=[sys.executable, "-m", "wrench_tools.demo.arm"], name="demo_arm", output="screen"
     )
     isolation = [SetEnvironmentVariable(*each) for each in demo.isolation(domain).items()]
     hint = LogInfo(msg=f"To watch, in another terminal: ROS_DOMAIN_ID={domain} ros2 topic list")

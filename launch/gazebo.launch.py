@@ -22,7 +22,7 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from wrench_tools.nodes import demo
+from wrench_tools import demo
 
 HERE = Path(__file__).absolute().parent
 CONFIG = HERE.parent / "config"
@@ -69,7 +69,7 @@ def isolated_cell(context):
         use_sim_time="true",
     )
     tour = ExecuteProcess(
-        cmd=[sys.executable, "-m", "wrench_tools.nodes.demo.tour"], name="tour", output="screen"
+        cmd=[sys.executable, "-m", "wrench_tools.demo.tour"], name="tour", output="screen"
     )
     isolation = [SetEnvironmentVariable(*each) for each in demo.isolation(domain).items()]
     hint = LogInfo(msg=f"To watch, in another terminal: ROS_DOMAIN_ID={domain} ros2 topic list")

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import settings
 
 from support import require
-from wrench_tools.nodes import demo
+from wrench_tools import demo
 
 # Before anything starts ROS: the tests' made-up robots must not reach a real one.
 os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))

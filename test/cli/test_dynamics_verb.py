@@ -4,8 +4,7 @@ import pytest
 from support import close, urdfs
 from support.simulated import save
 from support.verbs import json_of, refusal_of, run, text_of
-from wrench_tools import Robot
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, demo
 
 STATE = (
     "--gravity 0 -9.81 0 --joints shoulder=0 elbow=1.5707963267948966 "

@@ -77,6 +77,6 @@ def test_the_demo_ends_by_itself_and_agrees_with_the_known_push():
 def test_the_demo_arm_refuses_an_open_network(monkeypatch):
     require("rclpy")
     monkeypatch.delenv("WRENCH_TOOLS_ISOLATED")
-    command = [sys.executable, "-m", "wrench_tools.nodes.demo.arm"]
+    command = [sys.executable, "-m", "wrench_tools.demo.arm"]
     result = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (result.returncode, "real robot" in result.stderr) == (2, True)

@@ -14,9 +14,8 @@ from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
 from support.gazebo import CONTACT, HOLDING, simulation
-from wrench_tools import cdr
-from wrench_tools.nodes import demo
-from wrench_tools.nodes.demo import tour
+from wrench_tools import cdr, demo
+from wrench_tools.demo import tour
 
 PUSH = (12, -8, -15, 0, 0, 0.5)  # of world.sdf
 AXES = "zyyzyz"  # of the joints

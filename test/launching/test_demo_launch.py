@@ -7,8 +7,8 @@ from unittest.mock import patch
 import pytest
 
 from support import close, require
-from wrench_tools.nodes import demo
-from wrench_tools.nodes.demo import story
+from wrench_tools import demo
+from wrench_tools.demo import story
 
 require("tf2", "launch")
 import launch_testing

@@ -7,7 +7,7 @@ from unittest.mock import patch
 import psutil
 
 from support import close, require
-from wrench_tools.nodes import demo
+from wrench_tools import demo
 
 require("tf2", "launch", "ros_gz")
 from geometry_msgs.msg import WrenchStamped

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from support import close, require, urdfs
-from wrench_tools import Payload, Robot, Wrench
-from wrench_tools.nodes import demo
+from wrench_tools import Payload, Robot, Wrench, demo
 
 require("rclpy")
 from std_srvs.srv import Trigger

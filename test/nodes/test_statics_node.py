@@ -8,8 +8,7 @@ import pytest
 
 from support import DATA, ROOT, close, require, urdfs
 from support.urdfs import joint, link
-from wrench_tools import Robot, Wrench
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, Wrench, demo
 
 require("rclpy")
 from geometry_msgs.msg import WrenchStamped

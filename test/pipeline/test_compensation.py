@@ -6,8 +6,7 @@ import pytest
 from support import close
 from support.simulated import save
 from support.verbs import json_of
-from wrench_tools import Robot
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, demo
 from wrench_tools.pipeline.compensation import LowPass
 
 

@@ -1,13 +1,13 @@
 import pytest
 
 from wrench_tools import Convention
+from wrench_tools.config.presets import PRESETS
+from wrench_tools.config.settings import Input
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import Timing
 from wrench_tools.pipeline.intake import Intake
 from wrench_tools.pipeline.lane import MOST_WAITING, Lane
-from wrench_tools.pipeline.settings import Input
 from wrench_tools.robot.poses import ModelPoses
-from wrench_tools.sensor.presets import PRESETS
 
 
 def resolved(sibling=None, preset=None, **facts):

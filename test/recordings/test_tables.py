@@ -9,8 +9,7 @@ from scipy.spatial.transform import Rotation
 from support import close
 from support.simulated import GRAVITY, Tool, at_rest, save, save_posed, swing
 from support.verbs import json_of, refusal_of
-from wrench_tools import Robot
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, demo
 
 RNG = np.random.default_rng(0)
 TOOL = Tool.random(RNG)

@@ -7,8 +7,7 @@ from scipy.integrate import solve_ivp
 
 from support import DATA, close, require, urdfs
 from support.urdfs import joint, link, mimic
-from wrench_tools import Robot, Wrench, WrenchToolsError
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, Wrench, WrenchToolsError, demo
 
 PLANAR = Robot.from_urdf(urdfs.two_links(), gravity=(0, -9.81, 0))
 

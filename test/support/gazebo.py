@@ -17,10 +17,10 @@ from std_msgs.msg import String
 
 from support import ROOT
 from support.rig import Process
-from wrench_tools import cdr
-from wrench_tools.nodes import demo, topics
-from wrench_tools.nodes.demo.cast import node_command
-from wrench_tools.nodes.demo.tour import JOINTS
+from wrench_tools import cdr, demo
+from wrench_tools.demo.processes import node_command
+from wrench_tools.demo.tour import JOINTS
+from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 
@@ -74,7 +74,7 @@ class Simulation:
         parameters += ("-p", "use_sim_time:=true", "-p", f"payload_file:={demo.PAYLOAD}")
         self._run(node_command("transformer", *parameters))
         self._run(node_command("statics", *parameters))
-        self._run([sys.executable, "-m", "wrench_tools.nodes.demo.tour"])
+        self._run([sys.executable, "-m", "wrench_tools.demo.tour"])
         file = self.folder / "bridge.yaml"
         sourced = get_packages_with_prefixes() if os.environ.get("AMENT_PREFIX_PATH") else {}
         if prefix := sourced.get("ros_gz_bridge"):

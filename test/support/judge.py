@@ -3,8 +3,7 @@
 import numpy as np
 
 from support import require
-from wrench_tools import Robot
-from wrench_tools.nodes import demo
+from wrench_tools import Robot, demo
 
 require("mujoco")
 import mujoco

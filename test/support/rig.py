@@ -17,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from wrench_tools.nodes.demo.cast import node_command
+from wrench_tools.demo.processes import node_command
 
 SECOND, MS = 10**9, 10**6
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)

@@ -10,14 +10,14 @@ from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING
 
+from wrench_tools import demo
 from wrench_tools.cli.common import Result, number, table
+from wrench_tools.demo.processes import commands, running
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.nodes import demo
-from wrench_tools.nodes.demo.cast import commands, running
 from wrench_tools.nodes.main import ros, stop_requests
 
 if TYPE_CHECKING:
-    from wrench_tools.nodes.demo.audience import Audience
+    from wrench_tools.demo.checker import Checker
 
 # What is left is the error of a straight line between two joint states.
 _TOLERANCES = {"force": (0.05, "N"), "torque": (0.05, "N·m"), "joint_torque": (0.05, "N·m")}
@@ -35,21 +35,21 @@ def run(arguments: argparse.Namespace) -> Result:
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
     stop = stop_requests()
     with ros([]), running(commands(rod=arguments.rod)) as check:
-        audience = import_module("wrench_tools.nodes.demo.audience").Audience(rod=arguments.rod)
-        show = _Show(audience, arguments.duration, quiet=arguments.json, check=check)
-        audience.loop.run(lambda: None if stop else show.tick())
-        audience.node.destroy_node()
-    if not audience.has_heard_all:
+        checker = import_module("wrench_tools.demo.checker").Checker(rod=arguments.rod)
+        show = _Show(checker, arguments.duration, quiet=arguments.json, check=check)
+        checker.loop.run(lambda: None if stop else show.tick())
+        checker.node.destroy_node()
+    if not checker.has_heard_all:
         return Result({"passed": None}, "Stopped before the nodes were up.")
-    errors = audience.errors
+    errors = checker.errors
     passed = all(errors[kind] <= most for kind, (most, _) in _TOLERANCES.items())
     rows = [(kind.replace("_", " "), errors[kind], unit) for kind, (_, unit) in _TOLERANCES.items()]
     text = (
-        f"\nThe nodes published {audience.counts.total()} messages. "
+        f"\nThe nodes published {checker.counts.total()} messages. "
         f"The largest differences from the known push:\n{table(rows, 6)}\n"
         + ("They agree." if passed else "They DISAGREE: the limit is 0.05.")
     )
-    data = {"passed": passed, "errors": errors, "messages": dict(audience.counts)}
+    data = {"passed": passed, "errors": errors, "messages": dict(checker.counts)}
     return Result(data, text, 0 if passed else 1)
 
 
@@ -57,9 +57,9 @@ class _Show:
     """Prints the outputs: in place on a terminal, and once a second into a log."""
 
     def __init__(
-        self, audience: Audience, duration: float, *, quiet: bool, check: Callable[[], None]
+        self, checker: Checker, duration: float, *, quiet: bool, check: Callable[[], None]
     ) -> None:
-        self._audience, self._duration, self._quiet, self._check = audience, duration, quiet, check
+        self._checker, self._duration, self._quiet, self._check = checker, duration, quiet, check
         self._made, self._started, self._next, self._lines = monotonic(), 0.0, 0.0, 0
         if not quiet:
             print("Starting the arm and the nodes…", flush=True)
@@ -67,7 +67,7 @@ class _Show:
     def tick(self) -> float | None:
         self._check()
         now = monotonic()
-        if not self._audience.has_heard_all:
+        if not self._checker.has_heard_all:
             if now - self._made > _START_UP:
                 raise WrenchToolsError("the nodes stay silent. Is the loopback interface up?")
             return 0.1
@@ -82,17 +82,17 @@ class _Show:
         return 0.1 if now - self._started < self._duration else None
 
     def _screen(self, time: float) -> str:
-        latest = self._audience.latest
+        latest = self._checker.latest
         wrenches = [
             (f"t = {time:4.1f} s", "fx", "fy", "fz", "tx", "ty", "tz"),
-            ("the known push", *self._audience.push, 0.0, 0.0, 0.0, "base axes, about the tcp"),
+            ("the known push", *self._checker.push, 0.0, 0.0, 0.0, "base axes, about the tcp"),
             ("contact", *latest["contact"], "the same, from the sensor"),
-            *((name, *latest[name], "its own axes and origin") for name in self._audience.FRAMES),
+            *((name, *latest[name], "its own axes and origin") for name in self._checker.FRAMES),
         ]
         if "rod" in latest:
             wrenches += [("rod", *latest["rod"], "predicted at the tcp; the sensor is spared it")]
-        torques: list[tuple[object, ...]] = [("", *self._audience.robot.joints)]
-        torques += [(name, *latest[name]) for name in self._audience.TORQUES]
+        torques: list[tuple[object, ...]] = [("", *self._checker.robot.joints)]
+        torques += [(name, *latest[name]) for name in self._checker.TORQUES]
         return (
             f"\nWrench on the robot, in N and N·m\n{table(wrenches, 2)}\n"
             f"Joint torques, in N·m\n{table(torques, 2)}"

@@ -10,9 +10,9 @@ import numpy as np
 from wrench_tools import files
 from wrench_tools.cli.common import Result, table
 from wrench_tools.cli.recording_arguments import add_recording, options_of, warn
+from wrench_tools.config.parameter_file import read_parameter_file
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.pipeline.batch import Batch
-from wrench_tools.pipeline.parameter_file import read_parameter_file
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.writers import open_writer

@@ -18,12 +18,12 @@ from wrench_tools.cli.recording_arguments import (
     options_of,
     warn,
 )
+from wrench_tools.config import parameters
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.pipeline import parameters
+from wrench_tools.offline import plots
+from wrench_tools.offline.page import Page
 from wrench_tools.pipeline.batch import Batch
 from wrench_tools.pipeline.gather import MOST_READINGS
-from wrench_tools.recordings import plots
-from wrench_tools.recordings.page import Page
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.robot.scene import Scene
 from wrench_tools.robot.series import Efforts

@@ -2,14 +2,14 @@
 
 import numpy as np
 
+from wrench_tools.config.settings import Gravity, Output, nanoseconds
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
+from wrench_tools.nodes.rod_convention import rod_convention
 from wrench_tools.nodes.rod_markers import RodMarkers
 from wrench_tools.nodes.wrench_node import PosedNode
 from wrench_tools.nodes.wrench_output import WrenchOutput
-from wrench_tools.pipeline.rod_follower import RodFollower
-from wrench_tools.pipeline.rod_weight import rod_convention
-from wrench_tools.pipeline.settings import Gravity, Output, nanoseconds
+from wrench_tools.rod.follower import RodFollower
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.stepper import Stepper
 from wrench_tools.spatial.flat import Six

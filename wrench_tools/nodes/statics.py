@@ -6,6 +6,7 @@ import numpy as np
 from sensor_msgs.msg import JointState
 
 from wrench_tools import cdr
+from wrench_tools.config.settings import Input, Output
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
@@ -13,9 +14,8 @@ from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_output import WrenchOutput
 from wrench_tools.pipeline.compensation import compensated
 from wrench_tools.pipeline.estimator import Estimator
-from wrench_tools.pipeline.settings import Input, Output
 from wrench_tools.pipeline.statics import Statics
-from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.spatial.arrays import Array
 
 

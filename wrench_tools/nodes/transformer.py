@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from wrench_tools.config.settings import Output, outputs_of
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.source import PoseSource, UnknownFrame
 from wrench_tools.nodes.line_marker import LineMarker
@@ -9,7 +10,6 @@ from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_output import WrenchOutput
 from wrench_tools.pipeline.compensation import compensated
 from wrench_tools.pipeline.lane import Step
-from wrench_tools.pipeline.settings import Output, outputs_of
 from wrench_tools.pipeline.transformer import Transformer, output_convention
 from wrench_tools.spatial.convention import Convention
 

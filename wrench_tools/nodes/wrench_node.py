@@ -6,6 +6,8 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
+from wrench_tools.config import parameters
+from wrench_tools.config.settings import Compensation, Input, timing_of
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.nodes.clock import Clock
 from wrench_tools.nodes.health import Health
@@ -13,11 +15,9 @@ from wrench_tools.nodes.loop import Loop, given_parameters
 from wrench_tools.nodes.pose_inputs import PoseInputs
 from wrench_tools.nodes.tare_service import TareService
 from wrench_tools.nodes.wrench_input import WrenchInput
-from wrench_tools.pipeline import parameters
 from wrench_tools.pipeline.compensation import Compensator
 from wrench_tools.pipeline.intake import Intake, Sink
 from wrench_tools.pipeline.lane import Lane
-from wrench_tools.pipeline.settings import Compensation, Input, timing_of
 
 
 class PosedNode:

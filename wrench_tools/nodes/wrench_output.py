@@ -10,12 +10,12 @@ from rclpy.publisher import Publisher
 from std_msgs.msg import String
 
 from wrench_tools import cdr
+from wrench_tools.config.settings import Output
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.pipeline.lane import Step
-from wrench_tools.pipeline.settings import Output
 from wrench_tools.pipeline.transformer import header_frame
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six, quaternion_of

@@ -6,6 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from wrench_tools.config.settings import (
+    Compensation,
+    Input,
+    Output,
+    nanoseconds,
+    outputs_of,
+    timing_of,
+)
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.recorded import NO_POSE
 from wrench_tools.frames.source import PoseSource, Timing
@@ -14,14 +22,6 @@ from wrench_tools.pipeline.intake import Intake, in_si_on_robot, saturated
 from wrench_tools.pipeline.joint_loads import JointLoads
 from wrench_tools.pipeline.lane import Tally
 from wrench_tools.pipeline.route import route
-from wrench_tools.pipeline.settings import (
-    Compensation,
-    Input,
-    Output,
-    nanoseconds,
-    outputs_of,
-    timing_of,
-)
 from wrench_tools.pipeline.tool_load import too_slow
 from wrench_tools.pipeline.transformer import header_frame, output_convention
 from wrench_tools.robot.scene import Scene

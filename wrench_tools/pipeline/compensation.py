@@ -5,12 +5,12 @@ from dataclasses import replace
 from math import exp, tau
 from typing import Any
 
+from wrench_tools.config.settings import Compensation
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.pipeline.intake import Sink
 from wrench_tools.pipeline.lane import Lane, Step
 from wrench_tools.pipeline.route import Route, route
-from wrench_tools.pipeline.settings import Compensation
 from wrench_tools.pipeline.tool_load import tool_load
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import Convention

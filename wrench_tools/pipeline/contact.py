@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from wrench_tools.config.settings import Compensation, Gravity
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import Chain
 from wrench_tools.pipeline.route import input_chain, route
-from wrench_tools.pipeline.settings import Compensation, Gravity
-from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.tool import mount
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention

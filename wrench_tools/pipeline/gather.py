@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from wrench_tools.config.settings import Input
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.frames.source import PoseSource, Timing, UnknownFrame
 from wrench_tools.pipeline.batch import convention_of, intake_of
 from wrench_tools.pipeline.intake import Intake
 from wrench_tools.pipeline.route import route
-from wrench_tools.pipeline.settings import Input
 from wrench_tools.robot.scene import Scene
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial import flat

@@ -6,11 +6,11 @@ from dataclasses import replace
 from operator import ge
 from typing import Any
 
+from wrench_tools.config.parameters import Number
+from wrench_tools.config.settings import Input, nanoseconds
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.pipeline.lane import Tally
-from wrench_tools.pipeline.parameters import Number
-from wrench_tools.pipeline.settings import Input, nanoseconds
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import FACTS, Convention
 from wrench_tools.spatial.flat import LARGEST, Six

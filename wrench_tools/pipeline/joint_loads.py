@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from wrench_tools.config.settings import Compensation
 from wrench_tools.pipeline.contact import Contact, gravity_chain, mount_payload
-from wrench_tools.pipeline.settings import Compensation
-from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.poses import ModelPoses
 from wrench_tools.robot.series import Efforts
 from wrench_tools.robot.urdf import Inertial

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from wrench_tools.cdr import JointSample
+from wrench_tools.config.settings import Compensation
 from wrench_tools.errors import SampleError, listed
 from wrench_tools.pipeline.contact import Contact, gravity_chain, mount_payload
 from wrench_tools.pipeline.estimator import Estimator
 from wrench_tools.pipeline.lane import Lane, Step, Tally
-from wrench_tools.pipeline.settings import Compensation
-from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention

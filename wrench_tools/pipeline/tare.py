@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from wrench_tools.config.settings import Compensation
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.pipeline.compensation import Offset
 from wrench_tools.pipeline.lane import Lane, Step
 from wrench_tools.pipeline.route import input_chain, route
-from wrench_tools.pipeline.settings import Compensation
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
 

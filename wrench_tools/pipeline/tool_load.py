@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from wrench_tools.config.settings import Gravity
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.source import Chain, PoseSource, Timing
-from wrench_tools.pipeline.settings import Gravity
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose, Six, cross
 from wrench_tools.spatial.payload import Payload

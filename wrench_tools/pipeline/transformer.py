@@ -3,10 +3,10 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+from wrench_tools.config.settings import Output
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.pipeline.lane import Lane, Step
 from wrench_tools.pipeline.route import route
-from wrench_tools.pipeline.settings import Output
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six

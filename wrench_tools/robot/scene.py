@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.recorded import Edge, RecordedTree, Track
 from wrench_tools.frames.source import Timing
-from wrench_tools.robot.beyond import ExtendedPoses
+from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.recorded import RecordedModel
 from wrench_tools.robot.urdf import Description
 from wrench_tools.spatial.arrays import Array

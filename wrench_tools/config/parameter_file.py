@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
+from wrench_tools.config import parameters
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming, read_yaml
-from wrench_tools.pipeline import parameters
 from wrench_tools.robot.urdf import MAX_BYTES
 
 NODES = ("wrench_transformer", "wrench_statics")

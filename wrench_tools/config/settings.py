@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from math import inf
 from typing import Any
 
+from wrench_tools.config.parameters import output_names
+from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.frames.source import Timing
-from wrench_tools.pipeline.parameters import output_names
-from wrench_tools.sensor.presets import PRESETS, Preset
 from wrench_tools.spatial.convention import FACTS
 from wrench_tools.spatial.payload import Payload
 

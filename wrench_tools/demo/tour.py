@@ -6,8 +6,8 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from std_msgs.msg import Bool, Float64
 
+from wrench_tools import demo
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.nodes import demo
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import run
 
@@ -49,4 +49,4 @@ class Tour:
 
 
 if __name__ == "__main__":
-    sys.exit(run("wrench_tools.nodes.demo.tour", "Tour"))
+    sys.exit(run("wrench_tools.demo.tour", "Tour"))

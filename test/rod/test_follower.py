@@ -2,12 +2,12 @@ import numpy as np
 
 from support import urdfs
 from support.rods import STEEL
+from wrench_tools.config.settings import Gravity
 from wrench_tools.frames.source import Timing
-from wrench_tools.pipeline.rod_follower import RodFollower
-from wrench_tools.pipeline.settings import Gravity
 from wrench_tools.robot import urdf
 from wrench_tools.robot.poses import ModelPoses
 from wrench_tools.robot.tree import Tree
+from wrench_tools.rod.follower import RodFollower
 
 MS = 10**6
 

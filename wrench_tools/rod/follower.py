@@ -6,10 +6,10 @@ from time import monotonic
 
 import numpy as np
 
+from wrench_tools.config.settings import Gravity
 from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.frames.source import Chain, PoseSource
 from wrench_tools.pipeline.lane import Tally
-from wrench_tools.pipeline.settings import Gravity
 from wrench_tools.rod.grid import Grid
 from wrench_tools.rod.mechanics import Drive, down, drives
 from wrench_tools.rod.rest import Rest

@@ -10,10 +10,10 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from wrench_tools import cdr
+from wrench_tools import cdr, demo
+from wrench_tools.demo import story
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.nodes import demo, topics
-from wrench_tools.nodes.demo import story
+from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import run
 from wrench_tools.robot import urdf
@@ -71,4 +71,4 @@ class DemoArm:
 
 
 if __name__ == "__main__":
-    sys.exit(run("wrench_tools.nodes.demo.arm", "DemoArm"))
+    sys.exit(run("wrench_tools.demo.arm", "DemoArm"))

@@ -9,9 +9,9 @@ from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
-from wrench_tools import cdr
-from wrench_tools.nodes import demo, topics
-from wrench_tools.nodes.demo import story
+from wrench_tools import cdr, demo
+from wrench_tools.demo import story
+from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.robot.robot import Robot
 from wrench_tools.spatial.arrays import Array
@@ -19,14 +19,14 @@ from wrench_tools.spatial.arrays import Array
 _CHECK_EVERY = 19  # odd, so that it meets samples between two joint states too
 
 
-class Audience:
+class Checker:
     """Keeps the `latest` value and the largest `errors`, from a share of the samples."""
 
     FRAMES = ("sensor", "tcp", "base_link")
     TORQUES = ("gravity", "external", "holding")
 
     def __init__(self, *, rod: bool = False) -> None:
-        self.node = node = Node("demo_audience")
+        self.node = node = Node("demo_checker")
         self.loop, self.robot = Loop(node), Robot.from_file(demo.URDF)
         self.latest: dict[str, Sequence[float]] = {}
         self.counts: Counter[str] = Counter()

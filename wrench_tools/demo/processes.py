@@ -7,8 +7,8 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from wrench_tools import demo
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.nodes import demo
 
 
 def node_command(entry: str, *ros_arguments: str) -> list[str]:
@@ -22,7 +22,7 @@ def commands(*, rod: bool = False) -> dict[str, list[str]]:
     flexible = node_command("flexible_tool", *parameters, "-p", f"rod_file:={demo.ROD}")
     return {
         **({"flexible_tool": flexible} if rod else {}),
-        "the arm": [sys.executable, "-m", "wrench_tools.nodes.demo.arm"],
+        "the arm": [sys.executable, "-m", "wrench_tools.demo.arm"],
         "wrench_transformer": node_command("transformer", *parameters),
         "wrench_statics": node_command("statics", *parameters),
     }

@@ -2,8 +2,8 @@ import pytest
 
 from support import ROOT
 from wrench_tools import WrenchToolsError
-from wrench_tools.pipeline import parameters
-from wrench_tools.pipeline.settings import outputs_of, topic_name
+from wrench_tools.config import parameters
+from wrench_tools.config.settings import outputs_of, topic_name
 
 
 @pytest.mark.parametrize(

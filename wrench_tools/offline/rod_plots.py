@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wrench_tools.recordings.plots import envelope, figure
+from wrench_tools.offline.plots import envelope, figure
 from wrench_tools.rod.swing import Swing
 
 _TITLES = ("tip from rest (m)", "tip speed (m/s)", "mount force (N)", "mount torque (N·m)")

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from wrench_tools.config.presets import PRESETS
 from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
-from wrench_tools.sensor.presets import PRESETS
 from wrench_tools.spatial.convention import CHOICES
 
 

@@ -1,0 +1,1 @@
+"""The parameters of the nodes, their file, and the presets for drivers."""

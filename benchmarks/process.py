@@ -26,7 +26,7 @@ def new_bag(path):
 
 
 def record(path, minutes):
-    write, types = cdr.wrench_writer("link6"), message_types()
+    write, types = cdr.WrenchWriter("link6").write, message_types()
     with new_bag(path) as bag:
         wrenches = bag.add_connection("/wrench", WRENCH, typestore=types)
         tf = bag.add_connection("/tf", TF, typestore=types)

@@ -54,7 +54,7 @@ class Driver:
     def __init__(self):
         self.node = node = Node("soak")
         self.loop, self.sent, self.heard, self.errors = Loop(node), 0, Counter(), Counter()
-        self._write = cdr.wrench_writer("sensor")
+        self._write = cdr.WrenchWriter("sensor").write
         self._wrenches = topics.offer(node, WrenchStamped, "wrench")
         self._states = topics.offer(node, JointState, "joint_states")
         node.create_publisher(String, "robot_description", topics.latched()).publish(

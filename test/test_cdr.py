@@ -65,7 +65,9 @@ def test_wrenches_for_every_length_of_frame_name():
         big = BigEndian(*divmod(STAMP, 10**9), frame, *SIX).of(message)
         assert cdr.read_wrench(serialize_message(message)) == (STAMP, frame, SIX)
         assert cdr.read_wrench(big) == (STAMP, frame, SIX)
-        assert deserialize_message(cdr.wrench_writer(frame)(STAMP, SIX), WrenchStamped) == message
+        assert (
+            deserialize_message(cdr.WrenchWriter(frame).write(STAMP, SIX), WrenchStamped) == message
+        )
 
 
 @given(names, st.lists(names, max_size=4), arrays, arrays, arrays)
@@ -121,7 +123,7 @@ def test_short_and_foreign_payloads_are_refused(read):
     point.point.x = 0.1  # with zeros alone, its bytes are those of an empty JointState
     payloads += [serialize_message(set_header(each, STAMP)) for each in (PoseStamped(), point)]
     for payload in payloads:
-        with pytest.raises(SampleError, match="that are no"):
+        with pytest.raises(SampleError, match="bytes is not a"):
             read(payload)
 
 

@@ -1,11 +1,15 @@
 """Wrist wrenches in any frame, with their convention, and the joint torques they cause."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
+    from wrench_tools.offline.commissioning import calibrate, diagnose
+    from wrench_tools.offline.processing import process
+    from wrench_tools.pipeline.pipeline import Pipeline
+    from wrench_tools.recordings.recording import read_recording
     from wrench_tools.robot.robot import Robot
     from wrench_tools.rod.rod import Rod
     from wrench_tools.spatial.convention import Convention
@@ -17,29 +21,39 @@ if TYPE_CHECKING:
 __all__ = [
     "Convention",
     "Payload",
+    "Pipeline",
     "Pose",
     "Robot",
     "Rod",
     "Twist",
     "Wrench",
     "WrenchToolsError",
+    "calibrate",
     "check_power",
+    "diagnose",
+    "process",
+    "read_recording",
 ]
 
 # Loaded on first use: a node on tf2 never pays for Pinocchio.
 _MODULES = {
     "Convention": "spatial.convention",
     "Payload": "spatial.payload",
+    "Pipeline": "pipeline.pipeline",
     "Pose": "spatial.pose",
     "Robot": "robot.robot",
     "Rod": "rod.rod",
     "Twist": "spatial.vectors",
     "Wrench": "spatial.vectors",
+    "calibrate": "offline.commissioning",
     "check_power": "spatial.power_check",
+    "diagnose": "offline.commissioning",
+    "process": "offline.processing",
+    "read_recording": "recordings.recording",
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

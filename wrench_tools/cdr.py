@@ -5,13 +5,15 @@ as bytes: plain CDR, in which a four-byte header gives the byte order and every 
 to its own size, counted from the end of that header. Stamps are nanoseconds.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from struct import Struct, pack, unpack_from
 from struct import error as StructError
 from typing import NamedTuple
 
-from wrench_tools.errors import SampleError
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.messages import JointState, Transform
+from wrench_tools.spatial.flat import Six
 
 SECOND = 1_000_000_000
 LAST_STAMP = 2**31 * SECOND
@@ -31,16 +33,6 @@ _LAYOUTS = {
     mark: _Layouts(order, *(Struct(order + fields) for fields in ("I", "iII", "6d", "7d")))
     for mark, order in ((b"\x00\x00", ">"), (b"\x00\x01", "<"))
 }
-
-Transform = tuple[int, str, str, Sequence[float]]  # stamp, parent, child, x y z qx qy qz qw
-
-
-class JointSample(NamedTuple):
-    stamp: int
-    names: tuple[str, ...]
-    position: Sequence[float]
-    velocity: Sequence[float]
-    effort: Sequence[float]
 
 
 def read_wrench(data: bytes) -> tuple[int, str, Sequence[float]]:
@@ -74,7 +66,7 @@ def read_transforms(data: bytes) -> list[Transform]:
 
 
 def read_joint_names(data: bytes) -> tuple[tuple[str, ...], int]:
-    """Return the names in a sound `JointState`, and where they end."""
+    """Return the names in a valid `JointState`, and where they end."""
     layouts = _LAYOUTS[data[:2]]
     at = _header(data, 4, layouts)[2]
     at += -at % 4 + 4
@@ -85,7 +77,7 @@ def read_joint_names(data: bytes) -> tuple[tuple[str, ...], int]:
     return tuple(names), at
 
 
-def read_joint_state(data: bytes, known: tuple[tuple[str, ...], int] | None = None) -> JointSample:
+def read_joint_state(data: bytes, known: tuple[tuple[str, ...], int] | None = None) -> JointState:
     """Return a `JointState`. Its arrays may differ in length, as the sender left them."""
     try:
         layouts = _LAYOUTS[data[:2]]
@@ -100,16 +92,28 @@ def read_joint_state(data: bytes, known: tuple[tuple[str, ...], int] | None = No
             arrays.append(unpack_from(f"{layouts.order}{count}d", data, at))
             at += 8 * count
         _check_end(data, at, spare=16)  # rmw reserves alignment for empty arrays too
-        return JointSample(stamp, names, *arrays)
+        return JointState(stamp, names, *arrays)
     except _MALFORMED as error:
         raise _unreadable("sensor_msgs/JointState", data) from error
 
 
-def wrench_writer(frame: str) -> Callable[[int, Sequence[float]], bytes]:
-    """Return a function from a stamp and six numbers to a `WrenchStamped` in this frame."""
-    middle = _padded(_texts(frame), 8)
-    fill = Struct(f"<4siI{len(middle)}s6d").pack
-    return lambda stamp, six: fill(_LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, middle, *six)
+class WrenchWriter:
+    """Writes `WrenchStamped` messages that all have one frame."""
+
+    def __init__(self, frame: str) -> None:
+        self._frame = _padded(_texts(frame), 8)
+        self._pack = Struct(f"<4siI{len(self._frame)}s6d").pack
+
+    def write(self, stamp: int, wrench: Six) -> bytes:
+        return self._pack(_LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, self._frame, *wrench)
+
+
+def read_text(data: bytes) -> str:
+    """Return the content of a `String`."""
+    try:
+        return _text(data, 4, _LAYOUTS[data[:2]])[0]
+    except _MALFORMED as error:
+        raise _unreadable("std_msgs/String", data) from error
 
 
 def write_transform(stamp: int, parent: str, child: str, xyz_xyzw: Sequence[float]) -> bytes:
@@ -169,4 +173,4 @@ def _check_end(data: bytes, end: int, spare: int = 4) -> None:
 
 
 def _unreadable(kind: str, data: bytes) -> SampleError:
-    return SampleError("unreadable message", f"{len(data)} bytes arrived that are no {kind}")
+    return SampleError(Cause.UNREADABLE_MESSAGE, f"a message of {len(data)} bytes is not a {kind}")

@@ -6,10 +6,10 @@ has read. All others go to `cdr`, which also raises the errors.
 
 from collections.abc import Sequence
 from struct import Struct
-from typing import Any
 
 from wrench_tools import cdr
-from wrench_tools.cdr import LAST_STAMP, SECOND, JointSample, Transform
+from wrench_tools.cdr import LAST_STAMP, SECOND
+from wrench_tools.messages import JointState, Transform
 
 _MOST_LAYOUTS = 64
 
@@ -39,7 +39,7 @@ class WrenchReader:
 
 class TransformsReader:
     def __init__(self) -> None:
-        self._known: dict[Any, tuple[Struct, tuple[Any, ...], list[tuple[int, str, str]]]] = {}
+        self._known: dict[object, tuple[Struct, tuple[bytes, ...], list[tuple[int, str, str]]]] = {}
 
     def read(self, data: bytes) -> list[Transform]:
         key = len(data), data[:8], data[16:32]  # tells most publishers apart
@@ -71,7 +71,7 @@ class JointStateReader:
     def __init__(self) -> None:
         self._known: dict[int, tuple[bytes, bytes, tuple[str, ...]]] = {}
 
-    def read(self, data: bytes) -> JointSample:
+    def read(self, data: bytes) -> JointState:
         if known := self._known.get(len(data)):
             mark, block, names = known
             if data.startswith(mark) and data.startswith(block, 12):

@@ -1,29 +1,88 @@
 """The package's base exception, and the wording that its messages share."""
 
-from collections.abc import Callable, Collection, Iterable
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
+from enum import Enum
 from importlib import import_module
 from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wrench_tools.spatial.arrays import Mask
 
 
 class WrenchToolsError(Exception):
     """Bad input or configuration. The message names the cause and, where there is one, the fix."""
 
 
-class SampleError(WrenchToolsError):
-    """One sample cannot be computed. It is counted under `cause`, and the stream goes on.
+class Cause(str, Enum):
+    """Why a sample was dropped, or what a warning is about. The diagnostics show the value."""
 
-    `may_arrive` says that waiting could help. The words may be a function, because thousands of
-    these are raised for each one that is read.
-    """
-
-    def __init__(
-        self, cause: str, words: str | Callable[[], str], *, may_arrive: bool = False
-    ) -> None:
-        self.cause, self._words, self.may_arrive = cause, words, may_arrive
+    # The wrench
+    NO_INPUT = "no input"
+    OVERLOADED = "overloaded"
+    UNREADABLE_MESSAGE = "unreadable message"
+    NOT_FINITE = "not finite"
+    SATURATED = "saturated"
+    NO_CONVENTION = "no convention"
+    BAD_CONVENTION = "bad convention"
+    # The poses
+    NO_POSE = "no pose"
+    STALE_POSE = "stale pose"
+    GAP_IN_THE_POSES = "gap in the poses"
+    UNKNOWN_FRAME = "unknown frame"
+    FRAMES_NOT_CONNECTED = "frames not connected"
+    FRAMES_IN_A_LOOP = "frames in a loop"
+    TOO_MANY_FRAMES = "too many frames"
+    BAD_TRANSFORM = "bad transform"
+    BAD_JOINT_STATE = "bad joint state"
+    MISSING_JOINT = "missing joint"
+    NO_ROBOT_MODEL = "no robot model"
+    # Time
+    REPEATED_STAMP = "repeated stamp"
+    OUT_OF_ORDER = "out of order"
+    CLOCK_WENT_BACK = "clock went back"
+    CLOCK_JUMPED = "clock jumped"
+    CLOCK_STANDS_STILL = "clock stands still"
+    # Joint torques
+    UNKNOWN_LINK = "unknown link"
+    ASSUMED_LINK = "assumed link"
+    TARED_INPUT = "tared input"
+    NO_VELOCITY = "no velocity"
+    NO_EFFORT = "no effort"
+    SINGULAR = "singular"
+    NEAR_THE_EFFORT_LIMIT = "near the effort limit"
+    # The rod
+    ASSUMED_WEIGHT = "assumed weight"
+    NO_RESTING_SHAPE = "no resting shape"
+    STEP_FAILED = "step failed"
+    BEHIND = "behind"
+    ROD_RESTARTED = "rod restarted"
+    SWING = "swing"
 
     def __str__(self) -> str:
-        return self._words if isinstance(self._words, str) else self._words()
+        return self.value
+
+
+class SampleError(WrenchToolsError):
+    """A sample cannot be computed. It is counted under `cause`, and the stream goes on.
+
+    `may_arrive` says that waiting could help. In a batch, `rows` marks the samples that failed;
+    None means all.
+    """
+
+    def __init__(self, cause: Cause, words: str, *, may_arrive: bool = False) -> None:
+        self.cause, self.words, self.may_arrive = cause, words, may_arrive
+        self.rows: Mask | None = None
+
+    def __str__(self) -> str:
+        return self.words
+
+    def in_rows(self, rows: Mask) -> SampleError:
+        self.rows = rows
+        return self
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

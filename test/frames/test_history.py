@@ -1,14 +1,24 @@
+from time import time_ns
+
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from wrench_tools.errors import SampleError
-from wrench_tools.frames.history import History
-from wrench_tools.frames.source import Timing, branches
+from wrench_tools.frames.clock import Clock
+from wrench_tools.frames.history import History, Step
+from wrench_tools.frames.lineage import branches
+from wrench_tools.frames.rules import PoseRules
 
 MS = 10**6
 
 
-def history_of(*milliseconds, **rules):
-    history = History("it", Timing(**rules), length=4)
+def history_of(*milliseconds, clock=None, **rules):
+    if clock is None:
+        clock = Clock()
+        clock.stamp_now = time_ns
+    history = History("it", PoseRules(history_length=4, **rules), clock, {})
     for each in milliseconds:
         history.add(each * MS, each)
     return history
@@ -38,24 +48,25 @@ def test_no_pose_is_invented(time, words, may_arrive):
 
 def test_the_latest_pose_ages_by_its_stamp():
     history = history_of(10, 20, latest=True)
-    assert history.time_for(120 * MS) == history.time_for(10 * MS) == 20 * MS
+    assert history.latest_stamp(120 * MS, 0) == history.latest_stamp(10 * MS, 0) == 20 * MS
     with pytest.raises(SampleError, match=r"0\.101 s old"):
-        history.time_for(121 * MS)
+        history.latest_stamp(121 * MS, 0)
 
 
 def test_the_latest_pose_is_fresh_if_only_the_sensors_clock_runs_ahead():
-    assert history_of(20, latest=True, stamp_now=lambda: 30 * MS).time_for(9000 * MS) == 20 * MS
+    clock = Clock()
+    clock.stamp_now = lambda: 30 * MS
+    assert history_of(20, clock=clock).latest_stamp(9000 * MS, 0) == 20 * MS
 
 
 @pytest.mark.parametrize("time", [0, 15])
 def test_a_sample_that_was_held_back_gets_the_pose_that_was_the_latest_when_it_came(time):
-    timing = Timing(latest=True, now=700)
-    history = History("it", timing)
+    history = history_of(clock=(clock := Clock()))
+    clock.now = 700
     history.add(10, "then")
-    timing.now = 900
+    clock.now = 900
     history.add(20, "since")
-    timing.now = 800
-    assert history.time_for(time) == 10
+    assert history.latest_stamp(time, 800) == 10
 
 
 def test_a_loop_of_parents_is_an_error_and_no_hang():
@@ -65,11 +76,58 @@ def test_a_loop_of_parents_is_an_error_and_no_hang():
 
 def test_with_latest_a_backlog_gets_its_own_poses_but_a_slow_clock_the_newest():
     history = history_of(10, 200, 400, latest=True)
-    assert history.time_for(10 * MS) == 400 * MS
-    assert history.time_for(390 * MS) == 400 * MS
-    assert history.time_for(10 * MS) == 10 * MS
+    assert history.latest_stamp(10 * MS, 0) == 400 * MS
+    assert history.latest_stamp(390 * MS, 0) == 400 * MS
+    assert history.latest_stamp(10 * MS, 0) == 10 * MS
 
 
 def test_just_after_a_step_back_no_sample_is_trusted():
     with pytest.raises(SampleError, match="time went back"):
         history_of(100, 110, 120, 20, 30).around(25 * MS)
+
+
+def test_of_equal_stamps_the_first_counts():
+    history = history_of(10, 20)
+    history.add(20 * MS, "second")
+    history.add(10 * MS, "second")
+    assert history.values == [10, 20]
+
+
+@pytest.mark.parametrize("samples_first", [True, False])
+def test_once_poses_and_samples_have_both_stepped_back_they_match_again(samples_first):
+    history = history_of(100, 110, 120)
+    if samples_first:
+        history.note_step(Step.SAMPLES)
+        with pytest.raises(SampleError, match="time went back"):
+            history.around(115 * MS)
+    history.add(20 * MS, 20)
+    history.add(30 * MS, 30)
+    if not samples_first:
+        history.note_step(Step.SAMPLES)
+    assert history.around(25 * MS) == (20, 30, 0.5)
+
+
+def test_if_only_the_poses_step_back_they_count_again_after_a_while():
+    assert history_of(900, 910, 920, 20, 200, 270).around(270 * MS)[0] == 270
+
+
+@given(
+    st.lists(st.integers(1, 900), min_size=1, max_size=4), st.lists(st.integers(0, 999), min_size=1)
+)
+def test_a_batch_gets_the_answers_and_the_errors_of_its_rows(stamps, times):
+    history, times = history_of(*sorted(stamps)), np.array(times) * MS
+
+    def alone(time):
+        try:
+            return history.around(int(time))
+        except SampleError as error:
+            return error.cause
+
+    while len(times):
+        try:
+            assert list(zip(*history.around_each(times), strict=True)) == list(map(alone, times))
+            return
+        except SampleError as error:
+            failed, cause = error.rows, error.cause
+        assert {alone(time) for time in times[failed]} == {cause}
+        times = times[~failed]

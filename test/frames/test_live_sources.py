@@ -7,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from support import close, require, urdfs
-from wrench_tools import Pose, cdr
-from wrench_tools.frames.source import Timing
+from wrench_tools import Pose
+from wrench_tools.frames.clock import Clock, Moment
+from wrench_tools.frames.rules import PoseRules
+from wrench_tools.frames.tree import FrameTree
+from wrench_tools.messages import JointState, Transforms
 from wrench_tools.robot import urdf
 from wrench_tools.robot.poses import ModelPoses
 from wrench_tools.robot.tree import Tree
@@ -24,21 +27,19 @@ events = st.one_of(
 
 class Model:
     def __init__(self):
-        self.poses = ModelPoses(Timing())
+        self.poses = ModelPoses(PoseRules(), Clock(), {})
 
     def reach(self, x):
         text = urdfs.turntable().replace('xyz="0.5 0.0 0.3"', f'xyz="{x} 0.0 0.3"')
         self.poses.set_tree(Tree(urdf.parse(text)))
 
     def turn(self, stamp, angle):
-        self.poses.add(stamp, ["turn"], [angle])
+        self.poses.add(JointState(stamp, ("turn",), [angle]))
 
 
-class Tf:
-    def __init__(self):
-        from wrench_tools.nodes.tf_poses import Tf2Poses
-
-        self.poses = Tf2Poses(Timing())
+class Transformed:
+    def __init__(self, kind=FrameTree):
+        self.poses = kind(PoseRules(), Clock(), {})
         self._add(0, "flange", "tcp", (0, 0, 0.2), pi / 2)
 
     def reach(self, x):
@@ -49,7 +50,14 @@ class Tf:
 
     def _add(self, stamp, parent, child, xyz, yaw):
         pose = (*xyz, 0, 0, sin(yaw / 2), cos(yaw / 2))
-        self.poses.add(cdr.write_transform(stamp, parent, child, pose), static=not stamp)
+        self.poses.add(Transforms([(stamp, parent, child, pose)], static=not stamp))
+
+
+class Tf(Transformed):
+    def __init__(self):
+        from wrench_tools.nodes.tf2_tree import Tf2Tree
+
+        super().__init__(Tf2Tree)
 
 
 def plainly(target, source, angle, reach):
@@ -60,7 +68,7 @@ def plainly(target, source, angle, reach):
     return (*pose.rotation.flat, *pose.position)
 
 
-@pytest.mark.parametrize("kind", [Model, Tf])
+@pytest.mark.parametrize("kind", [Model, Transformed, Tf])
 def test_any_order_of_poses_changes_and_questions(kind):
     if kind is Tf:
         require("tf2")
@@ -79,7 +87,7 @@ def test_any_order_of_poses_changes_and_questions(kind):
                 *pair, back = value  # in half periods; 0 asks for the latest
                 half = max(0, 2 * len(angles) - 2 - back)
                 angle = (angles[half // 2] + angles[(half + 1) // 2]) / 2
-                found = source.poses.chain(*pair).at(back and 5 * MS * (half + 2))
+                found = source.poses.chain(*pair).at(Moment(back and 5 * MS * (half + 2), 0))
                 close(found, plainly(*pair, angle, reach), 1e-7)
 
     check()
@@ -91,5 +99,5 @@ def test_a_repeated_transform_does_not_rebuild_tf2():
     source.turn(10 * MS, 0.3)
     chain, version = source.poses.chain("base", "arm"), source.poses.version
     source.turn(10 * MS, 0.4)
-    close(chain.at(10 * MS), plainly("base", "arm", 0.3, 0))
+    close(chain.at(Moment(10 * MS, 0)), plainly("base", "arm", 0.3, 0))
     assert source.poses.version == version

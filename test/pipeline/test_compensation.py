@@ -7,20 +7,20 @@ from support import close
 from support.simulated import save
 from support.verbs import json_of
 from wrench_tools import Robot, demo
-from wrench_tools.pipeline.compensation import LowPass
+from wrench_tools.pipeline.low_pass import LowPass
 
 
 @pytest.mark.parametrize("rate", [500, 4000])
 def test_the_low_pass_halves_the_power_at_its_corner_at_any_rate(rate):
     times, low_pass = np.arange(3 * rate) / rate, LowPass(5)
-    out = [low_pass(round(t * 1e9), [np.sin(10 * np.pi * t)] * 6)[0] for t in times]
+    out = [low_pass.step(round(t * 1e9), [np.sin(10 * np.pi * t)] * 6)[0] for t in times]
     close(2 * np.mean(np.square(out[rate:])), 0.5, 0.002)
 
 
 def test_the_low_pass_starts_again_when_time_goes_back():
     low_pass = LowPass(1)
-    low_pass(10**11, [5] * 6)
-    assert low_pass(1, [1] * 6) == [1] * 6
+    low_pass.step(10**11, [5] * 6)
+    assert low_pass.step(1, [1] * 6) == [1] * 6
 
 
 def test_on_a_fast_mujoco_arm_calibration_finds_the_inertia_and_compensation_removes_it(tmp_path):

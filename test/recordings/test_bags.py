@@ -9,7 +9,7 @@ from support.bags import Recorder, read_bag
 from support.simulated import Tool, tour
 from support.verbs import json_of, refusal_of, run
 from wrench_tools import Convention
-from wrench_tools.recordings import collector
+from wrench_tools.offline import replay
 
 RNG = np.random.default_rng(0)
 TOOL, PATH = Tool.random(RNG), tour(RNG, 8)
@@ -26,11 +26,11 @@ def toured(kind="mcap", factor=1):
 
 
 @pytest.fixture
-def small_scenes(monkeypatch):
-    monkeypatch.setattr(collector, "_ROWS", 200)
+def small_batches(monkeypatch):
+    monkeypatch.setattr(replay, "_MOST_WRENCHES", 70)
 
 
-@pytest.mark.usefixtures("small_scenes")
+@pytest.mark.usefixtures("small_batches")
 @pytest.mark.parametrize("kind", ["mcap", "sqlite3", "ros1"])
 def test_each_kind_of_bag(tmp_path, kind):
     found = json_of("calibrate", toured(kind).save(tmp_path))
@@ -83,8 +83,8 @@ def turning(recorder, times, angles, **more):
     recorder.transforms(times, R, np.zeros((len(times), 3)), **more)
 
 
-@pytest.mark.usefixtures("small_scenes")
-def test_process_loses_nothing_between_scenes_and_invents_nothing_in_a_gap(tmp_path):
+@pytest.mark.usefixtures("small_batches")
+def test_process_loses_nothing_between_batches_and_invents_nothing_in_a_gap(tmp_path):
     recorder, slow = Recorder(), np.r_[0:200, 220:301] / 20
     recorder.wrenches(TIMES, np.tile([10.0, 0, 0, 0, 0, 0], (len(TIMES), 1)))
     turning(recorder, slow, slow, late=0.3)

@@ -3,17 +3,15 @@
 import argparse
 from pathlib import Path
 from textwrap import indent
-from typing import Any
 
 import numpy as np
 
 from wrench_tools import files
 from wrench_tools.cli.common import Result, number, table
-from wrench_tools.cli.recording_arguments import add_gravity, add_recording, readings_of
+from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.sensor.calibration import Calibration, calibrate
+from wrench_tools.offline.commissioning import calibrate, payload_rows
 from wrench_tools.sensor.exchange import exports, from_force_torque_tools
-from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
 from wrench_tools.spatial.payload import Payload
 
@@ -33,31 +31,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    if arguments.output:
-        files.check_output(arguments.output, [*arguments.files, arguments.urdf])
-    gravity, base = np.array(arguments.gravity or (0, 0, -9.81)), arguments.base or "world"
-    more: dict[str, Any] = {}
-    if any(
-        Path(file).suffix.lower() in (".yaml", ".yml") and Path(file).stem != "metadata"
-        for file in arguments.files
-    ):
+    if any(_is_yaml(Path(file)) for file in arguments.files):
         payload, lines = _imported(arguments), []
+        gravity = np.array(arguments.gravity or (0, 0, -9.81))
+        pastes = exports(payload, gravity, arguments.base or "world")
+        data = payload.as_dict() | {"exports": pastes}
     else:
-        given = {fact: getattr(arguments, fact) for fact in ("sign", "force_unit", "torque_unit")}
-        readings = readings_of(arguments, {fact: each for fact, each in given.items() if each})
-        result = calibrate(readings, arguments.sign or "on_robot", arguments.axes, arguments.about)
-        payload, lines, gravity = result.payload, fit_lines(result), readings.gravity
-        base = base if readings.base == LEVEL else readings.base
-        more = {
-            "residual": dict(zip(("force", "torque"), result.rms.tolist(), strict=True)),
-            "coverage": result.coverage,
-            "used": int(result.used.sum()),
-            "set_aside": int((~result.used).sum()),
-            "notes": result.notes,
-        }
-    pastes = exports(payload, gravity, base)
-    if arguments.output:
-        payload.save(arguments.output)
+        names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "output"
+        with tour_of(arguments) as tour:
+            found = calibrate(tour, **{name: getattr(arguments, name) for name in names})
+        warn(found.warnings)
+        payload, lines, pastes, data = found.payload, found.summary, found.exports, found.as_dict()
     parts = [
         f"The payload in {payload.frame!r}, on the robot:\n{table(payload_rows(payload), 5)}",
         "\n".join(lines),
@@ -66,40 +50,11 @@ def run(arguments: argparse.Namespace) -> Result:
         if arguments.output
         else "Nothing was written: give -o FILE.",
     ]
-    return Result(payload.as_dict() | more | {"exports": pastes}, "\n\n".join(filter(None, parts)))
+    return Result(data, "\n\n".join(filter(None, parts)))
 
 
-def payload_rows(payload: Payload) -> list[tuple[object, ...]]:
-    data = payload.as_dict()
-    margins = data.get("uncertainty", {})
-    found = [("mass", "kg", [data["mass"]], [margins["mass"]] if "mass" in margins else [])]
-    found += [("centre of mass", "m", data["com"], margins.get("com", []))]
-    for part, unit in (("force", "N"), ("torque", "N·m")):
-        found += [(f"{part} bias", unit, data["bias"][part], margins.get("bias", {}).get(part, []))]
-    for keys in (("ixx", "iyy", "izz"), ("ixy", "ixz", "iyz")) if "inertia" in data else ():
-        values, errors = (
-            [each[k] for k in keys if k in each]
-            for each in (data["inertia"], margins.get("inertia", {}))
-        )
-        found += [(" ".join(keys), "kg·m²", values, errors)]
-    return [
-        (name, unit, *values, *[""] * (3 - len(values)), *["±"][: len(errors)], *errors)
-        for name, unit, values, errors in found
-    ]
-
-
-def fit_lines(result: Calibration) -> list[str]:
-    used, kind = (
-        int(result.used.sum()),
-        "poses at rest" if result.at_rest else "moments of the motion",
-    )
-    return [
-        f"From {used} {kind}; {len(result.used) - used} set aside as contacts or outliers. "
-        "± is the 95 % interval.",
-        f"The residual is {result.rms[0]:.3f} N and {result.rms[1]:.4f} N·m rms. "
-        f"The poses' coverage is {result.coverage:.0%}.",
-        *(f"{note}." for note in result.notes),
-    ]
+def _is_yaml(file: Path) -> bool:
+    return file.suffix.lower() in (".yaml", ".yml") and file.stem != "metadata"
 
 
 def _imported(arguments: argparse.Namespace) -> Payload:
@@ -109,5 +64,10 @@ def _imported(arguments: argparse.Namespace) -> Payload:
     with files.naming(path):
         data = files.read_yaml(path)
     if isinstance(data, dict) and any(key.lower().startswith("gripper_") for key in data):
-        return from_force_torque_tools(path, SIGNS[arguments.sign or "on_robot"])
-    return Payload.from_file(path)
+        payload = from_force_torque_tools(path, SIGNS[arguments.sign or "on_robot"])
+    else:
+        payload = Payload.from_file(path)
+    if arguments.output:
+        files.check_output(arguments.output, [path, arguments.urdf])
+        payload.save(arguments.output)
+    return payload

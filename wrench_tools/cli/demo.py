@@ -6,7 +6,6 @@ import argparse
 import os
 import sys
 from collections.abc import Callable
-from importlib import import_module
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -35,7 +34,9 @@ def run(arguments: argparse.Namespace) -> Result:
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
     stop = stop_requests()
     with ros([]), running(commands(rod=arguments.rod)) as check:
-        checker = import_module("wrench_tools.demo.checker").Checker(rod=arguments.rod)
+        from wrench_tools.demo.checker import Checker  # it needs ROS
+
+        checker = Checker(rod=arguments.rod)
         show = _Show(checker, arguments.duration, quiet=arguments.json, check=check)
         checker.loop.run(lambda: None if stop else show.tick())
         checker.node.destroy_node()

@@ -1,14 +1,12 @@
 """`doctor`: which convention a sensor follows."""
 
 import argparse
-from dataclasses import asdict
 from textwrap import fill, indent
 
 from wrench_tools.cli.common import Result, number, table
-from wrench_tools.cli.recording_arguments import add_gravity, add_recording, readings_of
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
+from wrench_tools.offline.commissioning import diagnose
 from wrench_tools.sensor import verdict
-from wrench_tools.sensor.doctor import diagnose
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,28 +19,20 @@ def add_mass(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mass", type=number, metavar="KG", help="the tool's, to check the units")
 
 
-def known_mass(arguments: argparse.Namespace) -> float | None:
-    if arguments.mass is not None and arguments.mass <= 0:
-        raise WrenchToolsError(f"--mass is {arguments.mass}; it must be above 0")
-    return arguments.mass
-
-
 def run(arguments: argparse.Namespace) -> Result:
-    mass, readings = known_mass(arguments), readings_of(arguments, None)
-    diagnosis = diagnose(readings, mass)
-    block = verdict.parameter_block(diagnosis, readings.frame, readings.base)
+    with tour_of(arguments) as tour:
+        diagnosis = diagnose(tour, mass=arguments.mass)
+    warn(diagnosis.warnings)
     sections = {
-        f"If gravity in {readings.base!r} is near {verdict.numbers(readings.gravity.tolist())}:": (
-            _bullets(verdict.findings(diagnosis, readings.frame))
-        ),
+        f"{diagnosis.premise}:": _bullets(diagnosis.findings),
         "What the data cannot tell:": _bullets([f"{doubt}." for doubt in diagnosis.doubts]),
         "What each hypothesis leaves unexplained, in the readings' units:": (
             table(verdict.rival_rows(diagnosis)) if diagnosis.rivals else ""
         ),
-        "For the parameter file:": block.rstrip(),
+        "For the parameter file:": diagnosis.parameters.rstrip(),
     }
     text = "\n\n".join(f"{title}\n{indent(body, '  ')}" for title, body in sections.items() if body)
-    return Result(asdict(diagnosis) | {"parameters": block}, text)
+    return Result(diagnosis.as_dict(), text)
 
 
 def _bullets(lines: list[str]) -> str:

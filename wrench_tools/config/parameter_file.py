@@ -1,17 +1,20 @@
 """A ROS 2 parameter file, read without ROS."""
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from os import PathLike, fspath
 
 import yaml
 
 from wrench_tools.config import parameters
+from wrench_tools.config.parameters import STATICS, TRANSFORMER
+from wrench_tools.config.settings import Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming, read_yaml
 from wrench_tools.robot.urdf import MAX_BYTES
 
-NODES = ("wrench_transformer", "wrench_statics")
+Config = str | PathLike[str] | Mapping[str, object]
+NODES = (TRANSFORMER, STATICS)
 _MOST_PARAMETERS = 10_000
 
 
@@ -26,41 +29,54 @@ _Loader.add_implicit_resolver(
 )
 
 
-def read_parameter_file(path: str) -> dict[str, dict[str, Any]]:
-    """Return the checked parameters of each node that the file has a section or an output for."""
-    with naming(path):
-        given: dict[str, dict[str, Any]] = {node: {} for node in NODES}
-        sections: dict[str, set[str]] = {node: set() for node in NODES}
-        for count, (keys, value) in enumerate(_leaves(read_yaml(path, _Loader, MAX_BYTES), ())):
-            if "ros__parameters" not in keys[1:-1] or count > _MOST_PARAMETERS:
-                raise WrenchToolsError(
-                    f"{'.'.join(keys) or 'the content'} must stand under a node's name and "
-                    "'ros__parameters:'"
-                )
-            if value is None:
-                raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
-            split = keys.index("ros__parameters")
-            section = "/".join(keys[:split]).strip("/")
-            for node in NODES:
-                if section.rpartition("/")[2] in (node, "*", "**"):
-                    given[node][".".join(keys[split + 1 :])] = value
-                    sections[node].add(section)
-        for node, names in sections.items():
-            if len({name.rpartition("/")[0] for name in names if "*" not in name} - {""}) > 1:
-                raise WrenchToolsError(f"it has {node} in several namespaces: keep one")
-        wanted = [node for node in NODES if any(name.endswith(node) for name in sections[node])]
-        if any(name.startswith(("target_frames", "outputs")) for name in given[NODES[0]]):
-            wanted.append(NODES[0])
-        if not wanted:
+def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings]:
+    """Return the settings of these nodes; by default of each that has a section or an output.
+
+    A mapping holds what the file would, or just the parameters, as for the section `/**`.
+    """
+    if isinstance(config, Mapping):
+        has_sections = any("ros__parameters" in keys for keys, _ in _leaves(config, ()))
+        return _settings(config if has_sections else {"/**": {"ros__parameters": config}}, nodes)
+    if not isinstance(config, str | PathLike):
+        raise WrenchToolsError(f"config is {config!r}; give a parameter file, or a dict")
+    with naming(fspath(config)):
+        return _settings(read_yaml(fspath(config), _Loader, MAX_BYTES), nodes)
+
+
+def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
+    given: dict[str, dict[str, object]] = {node: {} for node in NODES}
+    sections: dict[str, set[str]] = {node: set() for node in NODES}
+    for count, (keys, value) in enumerate(_leaves(content, ())):
+        if "ros__parameters" not in keys[1:-1] or count > _MOST_PARAMETERS:
             raise WrenchToolsError(
-                f"it has no target_frames, no outputs, and no section for {' or '.join(NODES)}"
+                f"{'.'.join(keys) or 'the content'} must stand under a node's name and "
+                "'ros__parameters:'"
             )
-        return {node: parameters.read(node, given[node]) for node in NODES if node in wanted}
+        if value is None:
+            raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
+        split = keys.index("ros__parameters")
+        section = "/".join(keys[:split]).strip("/")
+        for node in NODES:
+            if section.rpartition("/")[2] in (node, "*", "**"):
+                given[node][".".join(keys[split + 1 :])] = value
+                sections[node].add(section)
+    for node, names in sections.items():
+        if len({name.rpartition("/")[0] for name in names if "*" not in name} - {""}) > 1:
+            raise WrenchToolsError(f"the file has {node} in several namespaces: keep one")
+    if not nodes:
+        nodes = [node for node in NODES if any(name.endswith(node) for name in sections[node])]
+        if any(name.startswith(("target_frames", "outputs")) for name in given[TRANSFORMER]):
+            nodes.append(TRANSFORMER)
+    if not nodes:
+        raise WrenchToolsError(
+            f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
+        )
+    return {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in nodes}
 
 
 def _leaves(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
-    if isinstance(value, dict) and len(keys) < 12:
+    if isinstance(value, Mapping) and len(keys) < 12:
         for key, each in value.items():
             yield from _leaves(each, (*keys, str(key)))
     else:
-        yield keys, value
+        yield keys, fspath(value) if isinstance(value, PathLike) else value

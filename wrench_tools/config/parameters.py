@@ -10,6 +10,9 @@ from wrench_tools.config.presets import PRESETS
 from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
 from wrench_tools.spatial.convention import CHOICES
 
+TRANSFORMER, STATICS = "wrench_transformer", "wrench_statics"
+Values = Mapping[str, Any]  # by dotted name; each parameter's class has checked its type
+
 
 @dataclass(frozen=True)
 class Text:
@@ -126,10 +129,10 @@ _WRENCH: dict[str, Parameter] = {
     "tare_window": Number("Seconds that ~/tare averages", 0.25, 0.01, 10.0),
 }
 _OWN: dict[str, dict[str, Parameter]] = {
-    "wrench_transformer": {
+    TRANSFORMER: {
         "target_frames": Names("One output for each, in its axes and about its origin"),
     },
-    "wrench_statics": {
+    STATICS: {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
         "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
         "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current"),
@@ -160,12 +163,12 @@ def output_names(given: Mapping[str, object]) -> list[str]:
 
 def table(node: str, given: Mapping[str, object]) -> dict[str, Parameter]:
     """Return a node's parameters, with those of the outputs that `given` names."""
-    outputs = output_names(given) if node == "wrench_transformer" else []
+    outputs = output_names(given) if node == TRANSFORMER else []
     per_output = {f"outputs.{n}.{key}": spec for n in outputs for key, spec in _OUTPUT.items()}
     return _POSES | ({} if node == "flexible_tool" else _WRENCH) | _OWN[node] | per_output
 
 
-def read(node: str, given: Mapping[str, object]) -> dict[str, Any]:
+def read(node: str, given: Mapping[str, object]) -> Values:
     """Return the checked value of each of a node's parameters, by its dotted name."""
     known = table(node, given)
     for name in given:

@@ -6,13 +6,12 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from math import inf
-from typing import Any
 
-from wrench_tools.config.parameters import output_names
+from wrench_tools.config.parameters import TRANSFORMER, Values, output_names
 from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
-from wrench_tools.frames.source import Timing
+from wrench_tools.frames.rules import PoseRules
 from wrench_tools.spatial.convention import FACTS
 from wrench_tools.spatial.payload import Payload
 
@@ -24,11 +23,11 @@ class Input:
     facts: Mapping[str, str]
     preset: Preset | None = None
     delay: int = 0
-    sibling: str = "auto"
+    convention_topic: str = "auto"
     limits: tuple[float, ...] = ()  # of the six numbers in SI, if any has one
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Input:
+    def of(cls, values: Values) -> Input:
         facts = {fact: _frame(values[f"input.{fact}"]) for fact in FACTS}
         ranges = values["input.force_range"] + values["input.torque_range"]
         return cls(
@@ -55,58 +54,94 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Gravity:
-    """Gravity in m/s², in the axes of `frame`, or of the URDF's root if that is empty."""
+class PoseSettings:
+    """Where poses come from. `gravity` is in the axes of `gravity_frame`, or of the URDF's root."""
 
-    vector: tuple[float, ...]
-    frame: str
+    source: str
+    rules: PoseRules
+    frame_prefix: str
+    robot_description: str
+    gravity: tuple[float, ...]
+    gravity_frame: str
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Gravity:
-        return cls(tuple(values["gravity"]), _frame(values["gravity_frame"]))
+    def of(cls, values: Values) -> PoseSettings:
+        rules = PoseRules(
+            values.get("pose_time") == "latest",
+            nanoseconds(values["tf_timeout"]),
+            nanoseconds(values["max_pose_gap"]),
+        )
+        return cls(
+            values["pose_source"],
+            rules,
+            values["frame_prefix"].lstrip("/"),
+            values["robot_description"],
+            tuple(values["gravity"]),
+            _frame(values["gravity_frame"]),
+        )
 
 
 @dataclass(frozen=True)
-class Compensation:
-    """`inertia_step` is in nanoseconds, and 0 if the inertial load stays in."""
+class Settings:
+    """All that one `Pipeline` is told. Times are in nanoseconds."""
 
-    gravity: Gravity
-    payload: Payload | None = None
-    inertia_step: int = 0
-    low_pass_hz: float = 0.0
+    node: str
+    full_name: str  # with the namespace
+    input: Input
+    poses: PoseSettings
+    payload_file: str
+    payload: Payload | None
+    compensate_inertia: bool
+    inertia_step: int
+    low_pass_hz: float
+    outputs: tuple[Output, ...]
+    estimate_link: str
 
     @classmethod
-    def of(cls, values: Mapping[str, Any]) -> Compensation:
-        payload, step = None, 0
-        if path := values["payload_file"]:
-            weight = Input.of(values).declared.get("weight", "included")
-            if weight != "included":
-                raise WrenchToolsError(
-                    f"payload_file is {path!r}, but by input.weight or input.preset the weight is "
-                    f"already {weight}. It would be taken away twice"
-                )
-            with naming("payload_file"):
-                payload = Payload.from_file(path)
+    def of(cls, node: str, values: Values, full_name: str = "") -> Settings:
+        """Take the result of `parameters.read`, and check the parameters against each other."""
         if values["compensate_inertia"]:
-            step = nanoseconds(values["inertia_step"])
-            if not payload or values["pose_time"] != "stamp":
+            if not values["payload_file"] or values["pose_time"] != "stamp":
                 raise WrenchToolsError(
                     "compensate_inertia needs payload_file and pose_time 'stamp'"
                 )
             if values["tf_timeout"] < 2 * values["inertia_step"]:
                 raise WrenchToolsError("tf_timeout must be at least twice inertia_step")
-        return cls(Gravity.of(values), payload, step, values["low_pass_hz"])
+        if values.get("estimate.link") and not values["estimate.effort_is_torque"]:
+            raise WrenchToolsError(
+                "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
+                "JointState.effort is the joints' whole torque; on a UR it is current"
+            )
+        wrench_input = Input.of(values)
+        return cls(
+            node,
+            full_name or node,
+            wrench_input,
+            PoseSettings.of(values),
+            values["payload_file"],
+            _read_payload(values["payload_file"], wrench_input),
+            values["compensate_inertia"],
+            nanoseconds(values["inertia_step"]),
+            values["low_pass_hz"],
+            outputs_of(values) if node == TRANSFORMER else (),
+            _frame(values.get("estimate.link", "")),
+        )
 
 
-def timing_of(values: Mapping[str, Any]) -> Timing:
-    return Timing(
-        values.get("pose_time") == "latest",
-        nanoseconds(values["tf_timeout"]),
-        nanoseconds(values["max_pose_gap"]),
-    )
+def _read_payload(path: str, wrench_input: Input) -> Payload | None:
+    if not path:
+        return None
+    weight = wrench_input.declared.get("weight", "included")
+    if weight != "included":
+        raise WrenchToolsError(
+            f"payload_file is {path!r}, but input.weight or input.preset says that the weight is "
+            f"already {weight}. It would be taken away twice"
+        )
+    with naming("payload_file"):
+        return Payload.from_file(path)
 
 
-def outputs_of(values: Mapping[str, Any]) -> list[Output]:
+def outputs_of(values: Values) -> tuple[Output, ...]:
     wanted: list[tuple[str, ...]] = [
         (frame, frame, frame, "on_robot") for frame in values["target_frames"]
     ]
@@ -125,14 +160,14 @@ def outputs_of(values: Mapping[str, Any]) -> list[Output]:
                 f"~/{name}/wrench. Give one of them another name under outputs"
             )
         outputs[name] = label, Output(name, _frame(axes), _frame(about), sign)
-    return [output for _, output in outputs.values()]
+    return tuple(output for _, output in outputs.values())
 
 
 def topic_name(label: str) -> str:
     """Return a frame's name as part of a topic's, which allows fewer characters."""
     tokens = [re.sub(r"\W+", "_", token, flags=re.ASCII) for token in label.split("/") if token]
     if not tokens:
-        raise WrenchToolsError(f"{label!r} is no name for a frame or an output")
+        raise WrenchToolsError(f"{label!r} is not a name for a frame or an output")
     # A leading underscore would hide the topic, and a leading digit is not allowed.
     return "/".join(
         token if token[0].isalpha() else f"frame_{token.lstrip('_')}" for token in tokens

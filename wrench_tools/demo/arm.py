@@ -1,8 +1,6 @@
 """The made-up arm: a driver, a sensor and, where tf2 is installed, a state publisher in one."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 from time import monotonic
 
 from geometry_msgs.msg import TransformStamped, WrenchStamped
@@ -17,7 +15,6 @@ from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import run
 from wrench_tools.robot import urdf
-from wrench_tools.robot.poses import flattened
 from wrench_tools.robot.tree import Tree
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
@@ -36,10 +33,8 @@ class DemoArm:
         self._states = topics.offer(node, JointState, "joint_states")
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=demo.URDF.read_text()))
-        self._tf = None
-        if find_spec("tf2_msgs"):
-            self._tf = node.create_publisher(import_module("tf2_msgs.msg").TFMessage, "/tf", 100)
-        self._write, self._count, self._due = cdr.wrench_writer("sensor"), 0, monotonic()
+        self._tf = topics.offer_tf(node)
+        self._write, self._count, self._due = cdr.WrenchWriter("sensor").write, 0, monotonic()
 
     def tick(self) -> float:
         now = self.node.get_clock().now()
@@ -59,7 +54,7 @@ class DemoArm:
         return self._due - monotonic()
 
     def _pose(self, q: Array, target: str, source: str) -> flat.FlatPose:
-        return flattened(self.tree.placement(q, self.tree.frame(target), self.tree.frame(source)))
+        return self.tree.flat_pose(q, self.tree.frame(target), self.tree.frame(source))
 
     def _transform(self, q: Array, link: str, stamp: object) -> TransformStamped:
         pose = self._pose(q, self.tree.parents[link], link)
@@ -71,4 +66,4 @@ class DemoArm:
 
 
 if __name__ == "__main__":
-    sys.exit(run("wrench_tools.demo.arm", "DemoArm"))
+    sys.exit(run(DemoArm))

@@ -49,4 +49,4 @@ class Tour:
 
 
 if __name__ == "__main__":
-    sys.exit(run("wrench_tools.demo.tour", "Tour"))
+    sys.exit(run(Tour))

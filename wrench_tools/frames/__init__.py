@@ -1,1 +1,1 @@
-"""Where a frame was at a time."""
+"""Where a frame was at a time, and the one set of rules about stamps and tf."""

@@ -1,159 +1,209 @@
 """The recent values of one joint or one transform, and which times they can answer for."""
 
-from bisect import bisect_left
-from collections import deque
+from bisect import bisect_left, bisect_right
+from enum import Enum, auto
 from itertools import pairwise
 from statistics import median_low
-from time import monotonic
 from typing import Generic, TypeVar
 
-from wrench_tools.errors import SampleError
-from wrench_tools.frames.source import REORDERING, Timing
+import numpy as np
+
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Clock, Moment, Time, Times, for_each_row
+from wrench_tools.frames.rules import IN_FLIGHT, REORDERING, PoseRules, note_disorder
+from wrench_tools.problems import Notices
+from wrench_tools.spatial.arrays import Array
 
 Value = TypeVar("Value")
 
-LENGTH = 2048  # two seconds at 1 kHz
-_IN_FLIGHT = 0.25  # seconds for which samples from before a step back in time may still come
-_BACKLOG = 0.5  # seconds that it may take to work one off
+_BACKLOG = 500_000_000  # how long a node may take to work off the messages that waited in DDS
+
+
+class Step(Enum):
+    """Whose time went back. Samples and poses are not matched until both have stepped."""
+
+    POSES = auto()
+    SAMPLES = auto()
+    CLOCK = auto()
 
 
 class History(Generic[Value]):
     """Values in the order of their stamps. At least the last `length` are kept."""
 
-    def __init__(self, name: str, timing: Timing, length: int = LENGTH) -> None:
-        self.name, self.length, self._timing = name, length, timing
+    def __init__(self, name: str, rules: PoseRules, clock: Clock, notices: Notices) -> None:
+        self.name, self.length = name, rules.history_length
+        self._rules, self._clock, self._notices = rules, clock, notices
         self.stamps: list[int] = []
         self.values: list[Value] = []
-        self._arrivals: deque[tuple[int, int]] = deque(maxlen=min(length, 512))  # of new stamps
-        self._doubt_ends, self._stamps_agree, self._backlog_ends = 0.0, False, 0.0
+        self._arrivals: list[int] = []  # when the history first reached each stamp
+        self._step: Step | None = None
+        self._step_ends: int | None = None  # a stamp
+        self._clocks_agree, self._backlog_ends = False, 0
+
+    def only_extends(self, stamp: int) -> bool:
+        """Tell whether a value with this stamp leaves every earlier answer as it is."""
+        return bool(self.stamps) and stamp >= self.stamps[-1] and self._step is None
 
     def add(self, stamp: int, value: Value) -> bool:
-        """Store a value. Return whether all that was stored before still holds."""
-        stamps, values, intact = self.stamps, self.values, True
+        """Store a value, unless its stamp has one. Return False if older values were forgotten."""
+        stamps, is_intact = self.stamps, True
         if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
-            del stamps[: -self.length], values[: -self.length]
-        index = len(stamps)
-        if index and stamp <= stamps[-1]:
+            self._forget(0, -self.length)
+        if stamps and stamp <= stamps[-1]:
+            note_disorder(self._notices, f"the pose of {self.name}", stamps[-1] - stamp)
             index = bisect_left(stamps, stamp)
-            if stamp:  # static transforms have none
-                self._timing.note_disorder(f"the pose of {self.name}", stamps[-1] - stamp)
-            if stamps[-1] - stamp > REORDERING:
-                # A lone stamp from the future goes alone. Else the past is of another day too.
-                index, intact = index if index == len(stamps) - 1 else 0, False
-                del stamps[index:], values[index:]
-                if not index:
-                    self._doubt()
-            elif stamps[index] == stamp:
-                intact, values[index] = values[index] == value, value
-                return intact
-        if index == len(stamps):
-            self._arrivals.append((self._timing.now, stamp))
-        stamps.insert(index, stamp)
-        values.insert(index, value)
-        return intact
+            if stamps[-1] - stamp <= REORDERING:
+                if stamps[index] != stamp:
+                    stamps.insert(index, stamp)
+                    self.values.insert(index, value)
+                    self._arrivals.insert(index, self._arrivals[index])
+                return True
+            is_intact = False
+            if 0 < index == len(stamps) - 1 and self._step is None:
+                self._forget(index)  # only the newest stamp is ahead, so only that one was wrong
+            else:
+                self._forget(0)
+                self.note_step(Step.POSES)
+        if self._step:
+            is_intact &= self._wait_out_step(stamp)
+        stamps.append(stamp)
+        self.values.append(value)
+        self._arrivals.append(self._clock.now)
+        return is_intact
 
-    def rewind(self) -> None:
-        """Time went back: forget a history that now lies in the future."""
-        if self.stamps and self.stamps[-1] > self._timing.rewound_to:
-            del self.stamps[:], self.values[:]
-        if not self._timing.was_one_stamp:
-            self._doubt()
-        self._arrivals.clear()
-        self._arrivals.extend((self._timing.now, stamp) for stamp in self.stamps[-1:])
+    def note_step(self, step: Step) -> None:
+        if step is Step.CLOCK:
+            self._forget(0)
+        if {self._step, step} == {Step.POSES, Step.SAMPLES}:
+            self._step = None
+        elif self._step is not Step.CLOCK:
+            self._step = step
+        self._step_ends, self._clocks_agree, self._backlog_ends = None, False, 0
 
-    def has(self, stamp: int) -> bool:
-        stamps = self.stamps
-        return bool(stamps) and stamp <= stamps[-1] and stamps[bisect_left(stamps, stamp)] == stamp
+    def _wait_out_step(self, stamp: int) -> bool:
+        """If the other stream does not step within `IN_FLIGHT`, it has a clock of its own."""
+        if self._step_ends is None:
+            self._step_ends = stamp + IN_FLIGHT
+        if stamp < self._step_ends:
+            return True
+        step, self._step = self._step, None
+        if step is Step.SAMPLES:  # slow poses can hide a step, so they may be from before it
+            self._forget(0)
+        return step is not Step.SAMPLES
 
-    def _doubt(self) -> None:
-        self._doubt_ends, self._stamps_agree, self._backlog_ends = (
-            monotonic() + _IN_FLIGHT,
-            False,
-            0,
-        )
+    def _forget(self, start: int, stop: int | None = None) -> None:
+        del self.stamps[start:stop], self.values[start:stop], self._arrivals[start:stop]
 
-    def _is_backlog(self) -> bool:
-        """Tell samples that waited in DDS from those of a clock that is always behind."""
-        if self._stamps_agree:
-            self._stamps_agree, self._backlog_ends = False, monotonic() + _BACKLOG
-        return monotonic() < self._backlog_ends
+    def period(self) -> int:
+        """Return the usual time between two values."""
+        if len(self.stamps) < 4:
+            raise SampleError(Cause.NO_POSE, f"{self.name} has only just started", may_arrive=True)
+        return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
 
-    def time_for(self, time: int) -> int:
-        """Return the time to look up for a sample: its own, or the newest if that is asked for."""
-        timing = self._timing
-        if not self.stamps:
-            raise self._unpublished()
-        if time and not timing.latest:
-            return time
-        arrived, newest = self._arrivals[-1]
-        if arrived > timing.now:  # the sample was held back, and "latest" has moved on since
-            then = (each for each in reversed(self._arrivals) if each[0] <= timing.now)
-            arrived, newest = next(then, self._arrivals[0])
-            if arrived > timing.now + timing.timeout:
-                raise SampleError("no pose", f"the sample came before any pose of {self.name}")
+    def time_for(self, moment: Moment) -> Time:
+        """Return the time to look up for a sample: its own, or that of the latest value."""
+        time = moment.time
+        if isinstance(time, int):
+            if time and not self._rules.latest:
+                return time
+            return self.latest_stamp(time, int(moment.arrived))
+        if self._rules.latest:
+            return np.array(for_each_row(self.latest_stamp, time, moment.arrived))
+        return time
+
+    def latest_stamp(self, time: int, arrived: int) -> int:
+        """Return the stamp that was the newest when a sample arrived, unless it was stale."""
+        if self._step or not self.stamps:
+            raise self._not_ready()
+        timeout, index = self._rules.timeout, max(bisect_right(self._arrivals, arrived) - 1, 0)
+        newest, silence = self.stamps[index], arrived - self._arrivals[index]
+        if silence < -timeout:
+            raise SampleError(Cause.NO_POSE, f"the sample came before any pose of {self.name}")
         age = time - newest
-        if time and 2 * abs(age) <= timing.timeout:
-            self._stamps_agree = True
-        elif time and age < -timing.timeout and self._is_backlog():
+        if time and 2 * abs(age) <= timeout:
+            self._clocks_agree = True
+        elif time and age < -timeout and self._is_backlog(arrived):
             return time
-        elif not time or age < -timing.timeout:  # the stamps tell nothing
-            age = timing.now - arrived
-        elif age > timing.timeout:  # the pose is old, unless the sample's clock runs ahead
-            age = min(age, abs(timing.stamp_now() - newest))
-        if age > timing.timeout:
+        elif not time or age < -timeout:  # the sample's stamp says nothing about the pose's age
+            age = silence
+        elif age > timeout:  # the pose is old, unless the sensor's clock runs ahead
+            stamp_at_arrival = self._clock.stamp_now() - (self._clock.now - arrived)
+            age = min(age, abs(stamp_at_arrival - newest))
+        if age > timeout:
             raise SampleError(
-                "stale pose",
+                Cause.STALE_POSE,
                 f"the latest pose of {self.name} is {age / 1e9:.3f} s old. "
                 "Has its publisher stopped? If it is only slow, raise tf_timeout",
             )
         return newest
 
-    def period(self) -> int:
-        """Return the usual time between two values."""
-        if len(self.stamps) < 4:
-            raise SampleError("no pose", f"{self.name} has only just started", may_arrive=True)
-        return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
+    def _is_backlog(self, arrived: int) -> bool:
+        """Tell samples that waited in DDS from those of a clock that is always behind."""
+        if self._clocks_agree:
+            self._clocks_agree, self._backlog_ends = False, arrived + _BACKLOG
+        return arrived < self._backlog_ends
 
-    def around(self, time: int) -> tuple[Value, Value, float]:
+    def around(self, time: int, max_gap: int = 0) -> tuple[Value, Value, float]:
         """Return the values before and after a time, and how far it lies between them."""
-        if self._doubt_ends:
-            if monotonic() < self._doubt_ends:
-                raise SampleError(
-                    "clock went back", "time went back, and this sample may be from before that"
-                )
-            self._doubt_ends = 0.0
         stamps = self.stamps
+        if self._step or not stamps:
+            raise self._not_ready()
         index = bisect_left(stamps, time)
         if index == len(stamps):
-            raise self._too_new(time - stamps[-1]) if stamps else self._unpublished()
+            raise SampleError(
+                Cause.STALE_POSE,
+                f"the newest pose of {self.name} is {(time - stamps[-1]) / 1e9:.3f} s older than "
+                "the sample. Has its publisher stopped, or do the clocks differ? If it is only "
+                "slow, raise tf_timeout",
+                may_arrive=True,
+            )
         if stamps[index] == time:
             return self.values[index], self.values[index], 0.0
         if index == 0:
             raise SampleError(
-                "no pose",
+                Cause.NO_POSE,
                 f"the sample is {(stamps[0] - time) / 1e9:.3f} s older than the first pose of "
                 f"{self.name}. If this lasts, the sensor and the robot stamp with different clocks",
             )
         gap = stamps[index] - stamps[index - 1]
-        if gap > self._timing.max_gap:
+        if gap > (max_gap or self._rules.max_gap):
             raise SampleError(
-                "gap in the poses",
+                Cause.GAP_IN_THE_POSES,
                 f"{self.name} was silent for {gap / 1e9:.3f} s, and no pose is invented in a gap. "
                 "If it is always that slow, raise max_pose_gap",
-                may_arrive=True,
+                may_arrive=stamps[-1] - stamps[index] < REORDERING,
             )
         return self.values[index - 1], self.values[index], (time - stamps[index - 1]) / gap
 
-    def _unpublished(self) -> SampleError:
-        return SampleError("no pose", f"{self.name} has not been published", may_arrive=True)
+    def around_each(self, times: Times, max_gap: int = 0) -> tuple[Array, Array, Array]:
+        """Do `around` for a batch, with a column for each time. `around` raises the errors."""
+        if self._step or not self.stamps:
+            raise self._not_ready()
+        start = max(bisect_left(self.stamps, int(times.min())) - 1, 0)
+        stop = bisect_left(self.stamps, int(times.max())) + 1
+        stamps, values = np.array(self.stamps[start:stop]), np.array(self.values[start:stop])
+        after = np.minimum(np.searchsorted(stamps, times), len(stamps) - 1)
+        is_exact = stamps[after] == times
+        before = np.maximum(after - ~is_exact, 0)
+        gap = stamps[after] - stamps[before]
+        failed = ~is_exact & ((gap == 0) | (times > stamps[after]))
+        failed |= gap > (max_gap or self._rules.max_gap)
+        if failed.any():
+            rows = np.flatnonzero(failed)
+            try:
+                for_each_row(lambda time, _: self.around(time, max_gap), times[rows], 0)
+            except SampleError as error:
+                failed[rows] = error.rows
+                raise error.in_rows(failed) from None
+        return values[before].T, values[after].T, (times - stamps[before]) / np.maximum(gap, 1)
 
-    def _too_new(self, lead: int) -> SampleError:
+    def _not_ready(self) -> SampleError:
+        if self._step is None:
+            return SampleError(
+                Cause.NO_POSE, f"{self.name} has not been published", may_arrive=True
+            )
         return SampleError(
-            "stale pose",
-            lambda: (
-                f"the newest pose of {self.name} is {lead / 1e9:.3f} s older than the sample. Has "
-                "its publisher stopped, or do the clocks differ? If it is only slow, raise "
-                "tf_timeout"
-            ),
-            may_arrive=True,
+            Cause.CLOCK_WENT_BACK,
+            "time went back, and the sample and the poses may lie on different sides of that step",
+            may_arrive=self._step is Step.SAMPLES,
         )

@@ -1,155 +1,81 @@
-"""What every source of poses offers. Times are nanoseconds; time 0 asks for the latest pose."""
+"""What every source of poses offers."""
 
-import time
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Sequence
 
-from wrench_tools.errors import SampleError, suggestion
+from wrench_tools.errors import Cause, SampleError, suggestion
+from wrench_tools.frames.clock import Moment
+from wrench_tools.frames.history import History
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
 
-if TYPE_CHECKING:
-    from wrench_tools.frames.history import History
 
-REORDERING = 50_000_000  # a message is never this far out of order: time itself went back
+class Chain(ABC):
+    """The way from one frame to another. `histories` are those of its moving parts."""
 
-
-@dataclass
-class Timing:
-    """The rules for matching a sample with a pose, and the present time.
-
-    `now` never steps unless a simulation does; `stamp_now` reads the clock that stamps come from.
-    `oddities` holds, by cause, what was strange about the stamps and cost no sample.
-    """
-
-    latest: bool = False
-    timeout: int = 100_000_000
-    max_gap: int = 250_000_000
-    now: int = 0
-    stamp_now: Callable[[], int] = time.time_ns
-    rewound_to: int = 0  # the stamp that time last went back to
-    was_one_stamp: bool = False  # …or only seemed to, after a lone stamp from the future
-    oddities: dict[str, str] = field(default_factory=dict)
-
-    def note_disorder(self, what: str, lag: int) -> None:
-        """Note a stamp that is `lag` older than the one before it."""
-        if not lag:
-            self.oddities["repeated stamp"] = f"{what} came twice with one stamp"
-        elif lag <= REORDERING:
-            self.oddities["out of order"] = f"{what} came {lag / 1e9:.3f} s out of order"
-        else:
-            self.oddities["clock went back"] = (
-                f"the stamps of {what} fell by {lag / 1e9:.3f} s: time went back, or one stamp "
-                "was wrong"
-            )
-
-    def longest_hold(self, period: int) -> int:
-        """Return for how long the last value counts, of a joint that does not move the sensor."""
-        return max(self.max_gap, 2 * min(period, 1_100_000_000))
-
-
-class Chain(NamedTuple):
-    """The way from one frame to another. `at(time)` raises `SampleError` if it has no pose."""
-
-    at: Callable[[Any], FlatPose]
     fixed: FlatPose | None = None
-    histories: Sequence["History[Any]"] = ()  # of the moving parts, in a live source
+    histories: Sequence[History[float] | History[Sequence[float]]] = ()
 
-    @classmethod
-    def rigid(cls, pose: FlatPose) -> "Chain":
-        return cls(lambda _: pose, pose)
+    @abstractmethod
+    def at(self, moment: Moment) -> FlatPose:
+        """Return the pose for one sample or a batch, or raise `SampleError`."""
 
     def then(self, other: "Chain") -> "Chain":
         """Join `a_T_b` and `b_T_c`."""
         if self.fixed and other.fixed:
-            return Chain.rigid(flat.compose(self.fixed, other.fixed))
-        histories = (*self.histories, *other.histories)
-        return Chain(lambda time: flat.compose(self.at(time), other.at(time)), None, histories)
+            return FixedChain(flat.compose(self.fixed, other.fixed))
+        return JoinedChain(self, other)
 
 
-class PoseSource(Protocol):
-    timing: Timing
+class FixedChain(Chain):
+    fixed: FlatPose
+
+    def __init__(self, pose: FlatPose) -> None:
+        self.fixed = pose
+
+    def at(self, moment: Moment) -> FlatPose:
+        return self.fixed
+
+
+class JoinedChain(Chain):
+    def __init__(self, a_T_b: Chain, b_T_c: Chain) -> None:
+        self._a_T_b, self._b_T_c = a_T_b, b_T_c
+        self.histories = (*a_T_b.histories, *b_T_c.histories)
+
+    def at(self, moment: Moment) -> FlatPose:
+        return flat.compose(self._a_T_b.at(moment), self._b_T_c.at(moment))
+
+
+class PoseSource(ABC):
+    has_positions = True  # a table may give rotations only
 
     @property
+    @abstractmethod
     def version(self) -> int:
         """A number that changes whenever the chains handed out so far become void."""
 
+    @abstractmethod
     def frames(self) -> Collection[str]: ...
 
+    @abstractmethod
     def root(self) -> str:
         """Return the frame of the URDF's root link."""
 
     def top(self, frame: str) -> str:
-        """Return the frame at the top of this one's tree."""
+        """Return the frame at the top of this frame's tree."""
+        return self.root()
 
+    @abstractmethod
     def chain(self, target: str, source: str) -> Chain:
         """Return the chain that gives `target_T_source`."""
 
 
 class UnknownFrame(SampleError):
-    def __init__(self, frame: str, where: str, known: Callable[[], Collection[str]]) -> None:
-        self.frame = frame
-        super().__init__(
-            "unknown frame",
-            lambda: f"no frame {frame!r} in {where}. {suggestion(frame, known())}",
-            may_arrive=True,
-        )
+    """The search for near names is slow, so it runs only when the message is read."""
 
+    def __init__(self, frame: str, where: str, poses: PoseSource, advice: str = "") -> None:
+        super().__init__(Cause.UNKNOWN_FRAME, f"no frame {frame!r} in {where}.", may_arrive=True)
+        self.frame, self._poses, self.advice = frame, poses, advice
 
-class TransformTree:
-    """What the sources share that learn their frames from tf."""
-
-    def __init__(self, timing: Timing) -> None:
-        self.timing, self.version = timing, 0
-        self.parents: dict[str, str] = {}
-        self._root = ""
-
-    def frames(self) -> Collection[str]:
-        return {*self.parents, *self.parents.values()}
-
-    def root(self) -> str:
-        if not self._root:
-            raise SampleError(
-                "no robot model",
-                "without a robot_description, nothing says where down is: set gravity_frame",
-                may_arrive=True,
-            )
-        return self._root
-
-    def set_root(self, frame: str) -> None:
-        self._root, self.version = frame, self.version + 1
-
-    def top(self, frame: str) -> str:
-        return lineage(self.parents, frame)[-1]
-
-    def branches(self, target: str, source: str, where: str) -> tuple[list[str], list[str]]:
-        for frame in (source, target):
-            if frame not in self.parents and frame not in self.parents.values():
-                raise UnknownFrame(frame, where, self.frames)
-        return branches(self.parents, target, source)
-
-
-def lineage(parents: Mapping[str, str], frame: str) -> list[str]:
-    """Return the frame, its parent, and so on up to the root."""
-    line = [frame]
-    while line[-1] in parents:
-        line.append(parents[line[-1]])
-        if len(line) > len(parents) + 1:
-            raise SampleError("frames in a loop", f"the parents of {frame!r} form a loop")
-    return line
-
-
-def branches(parents: Mapping[str, str], target: str, source: str) -> tuple[list[str], list[str]]:
-    """Return the frames from each of the two up to their common ancestor, which is left out."""
-    above_target, above_source = lineage(parents, target), lineage(parents, source)
-    if above_target[-1] != above_source[-1]:
-        raise SampleError(
-            "frames not connected",
-            f"{target!r} hangs from {above_target[-1]!r} and {source!r} from "
-            f"{above_source[-1]!r}. Is a joint or a transform between them not published?",
-            may_arrive=True,
-        )
-    while above_target and above_source and above_target[-1] == above_source[-1]:
-        del above_target[-1], above_source[-1]
-    return above_target, above_source
+    def __str__(self) -> str:
+        return f"{self.words} {suggestion(self.frame, self._poses.frames())} {self.advice}".strip()

@@ -1,47 +1,39 @@
 """The time that waits are measured in: the simulation's if there is one, else a steady clock."""
 
-from collections.abc import Callable
 from time import monotonic, monotonic_ns
 
 from rclpy.node import Node
 
-from wrench_tools.frames.source import Timing
+from wrench_tools.errors import Cause
+from wrench_tools.frames.clock import Clock
+from wrench_tools.problems import Notices
 
 _STANDSTILL = 1.0  # seconds
-_LEAP = 10_000_000_000  # between two readings: no simulation runs that fast
+_LEAP = 10_000_000_000  # between two ticks: no simulation runs that fast
 
 
-class Clock:
-    """Keeps `timing.now`, and calls each of `on_rewind` when time goes back."""
-
-    def __init__(self, node: Node, timing: Timing) -> None:
-        self.timing, self._ros = timing, node.get_clock()
-        self.on_rewind: list[Callable[[], None]] = []
-        timing.stamp_now = lambda: self._ros.now().nanoseconds
+class NodeClock(Clock):
+    def __init__(self, node: Node, notices: Notices) -> None:
+        self._ros, self._notices = node.get_clock(), notices
+        self._is_simulated: bool = self._ros.ros_time_is_active
         self._ticked, self._moved = 0, monotonic()
-        self.tick()
+        self.update()
+
+    def stamp_now(self) -> int:
+        return self._ros.now().nanoseconds
+
+    def update(self) -> bool:
+        """Set `now`, and return whether it went back."""
+        before, self.now = self.now, self.stamp_now() if self._is_simulated else monotonic_ns()
+        return self.now < before
 
     def tick(self) -> None:
-        timing = self.timing
-        self._now = timing.stamp_now if self._ros.ros_time_is_active else monotonic_ns
-        self.read()
-        if timing.now != self._ticked:
-            if self._ticked and (leap := timing.now - self._ticked) > _LEAP:
-                timing.oddities["clock jumped"] = f"time leapt ahead by {leap / 1e9:.0f} s"
-            self._ticked, self._moved = timing.now, monotonic()
+        self._is_simulated = self._ros.ros_time_is_active
+        if self.now != self._ticked:
+            if self._ticked and (leap := self.now - self._ticked) > _LEAP:
+                self._notices[Cause.CLOCK_JUMPED] = f"time jumped ahead by {leap / 1e9:.0f} s"
+            self._ticked, self._moved = self.now, monotonic()
         elif monotonic() - self._moved > _STANDSTILL:
-            timing.oddities["clock stands still"] = (
+            self._notices[Cause.CLOCK_STANDS_STILL] = (
                 "use_sim_time is set, and /clock is paused or not published"
             )
-
-    def read(self) -> None:
-        timing = self.timing
-        before, timing.now = timing.now, self._now()
-        if timing.now < before:
-            timing.oddities["clock went back"] = "/clock went back, so all queues were emptied"
-            self.rewind(timing.now)
-
-    def rewind(self, stamp: int, was_one_stamp: bool = False) -> None:
-        self.timing.rewound_to, self.timing.was_one_stamp = stamp, was_one_stamp
-        for rewind in self.on_rewind:
-            rewind()

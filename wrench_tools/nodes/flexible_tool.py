@@ -2,23 +2,23 @@
 
 import numpy as np
 
-from wrench_tools.config.settings import Gravity, Output, nanoseconds
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.config.settings import nanoseconds
+from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.files import naming
+from wrench_tools.messages import JointState
+from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.rod_convention import rod_convention
 from wrench_tools.nodes.rod_markers import RodMarkers
-from wrench_tools.nodes.wrench_node import PosedNode
-from wrench_tools.nodes.wrench_output import WrenchOutput
+from wrench_tools.nodes.wrench_publisher import WrenchPublisher
+from wrench_tools.pipeline.results import Label, WrenchResult
 from wrench_tools.rod.follower import RodFollower
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.stepper import Stepper
-from wrench_tools.spatial.flat import Six
 
 _PERIOD = 0.02
-_NOTES: dict[str, object] = {"predicted": True}
 
 
-class FlexibleToolNode(PosedNode):
+class FlexibleToolNode(PoseNode):
     def __init__(self) -> None:
         super().__init__("flexible_tool")
         values = self.values
@@ -29,36 +29,42 @@ class FlexibleToolNode(PosedNode):
             rod = Rod.from_file(values["rod_file"])
         if not rod.damping:
             self.node.get_logger().warning("the rod has no damping, so it will swing for ever")
-        poses = self.pose_inputs.open(needs_root=True)
-        self._output = WrenchOutput(self.node, Output("mount", frame, frame), poses)
+        self.open_poses(needs_root=True)
+        self._output = WrenchPublisher(self.node, "mount")
         self._markers = RodMarkers(self.node, frame, 2 * max(rod.radius))
         steps = nanoseconds(values["step"]), nanoseconds(values["inertia_step"])
-        self._follower = RodFollower(rod, frame, poses, Gravity.of(values), *steps, self._send)
-        self._mass, self._swing, self._judged = rod.mass, 0.0, 0
+        gravity = self.poses.settings.gravity, self.poses.settings.gravity_frame
+        self._follower = RodFollower(
+            rod, frame, self.poses.source, self.clock, self.notices, gravity, *steps
+        )
+        self._mass, self._judged = rod.mass, 0
         self._describe()
         self.health.tallies.append(self._follower.tally)
-        self.health.details = lambda: {"swing": f"{self._swing:.4f} m"}
-        self.clock.on_rewind.append(lambda: self._follower.forget("time went back"))
-        self.chores.append(self._follow)
+        self.health.details = {"swing": "0.0000 m"}
+
+    def on_poses(self, joint_state: JointState | None) -> None:
+        """The rod follows the poses at each tick."""
+
+    def on_rewind(self) -> None:
+        self._follower.forget("time went back")
 
     def _describe(self) -> None:
-        self._robot = self.pose_inputs.robot
-        link = self._frame.removeprefix(self.values["frame_prefix"].lstrip("/"))
+        self._robot = self.poses.description
+        link = self._frame.removeprefix(self.poses.settings.frame_prefix)
         convention, self._doubt = rod_convention(
             self._frame, link, self._robot, self._mass, self.values["mount_mass"]
         )
-        self._publish = self._output.connect(convention, _NOTES)
+        self._label = Label(self._frame, convention, {"predicted": True})
+        self._output.announce(self._label)
 
-    def _send(self, stamp: int, wrench: Six) -> None:
-        self._publish(stamp, stamp, wrench)
-
-    def _follow(self) -> None:
+    def work(self) -> None:
         follower = self._follower
-        if self._robot is not self.pose_inputs.robot:
+        if self._robot is not self.poses.description:
             self._describe()
         if self._doubt:
-            self.health.report("assumed weight", self._doubt)
-        follower.follow(_PERIOD)
+            self.health.report(Cause.ASSUMED_WEIGHT, self._doubt)
+        for stamp, wrench in follower.follow(_PERIOD):
+            self._output.publish(WrenchResult("mount", stamp, 0, self._label, wrench))
         self.loop.tick_within(0.001 if follower.is_behind else _PERIOD)
         if follower.stepper and abs(follower.stamp - self._judged) > nanoseconds(1.5 * _PERIOD):
             self._judged = follower.stamp
@@ -68,13 +74,14 @@ class FlexibleToolNode(PosedNode):
         try:
             rest = self._follower.rest()
         except WrenchToolsError as error:
-            self.health.report("no resting shape", error)
+            self.health.report(Cause.NO_RESTING_SHAPE, error)
             return
         posture, limit = stepper.posture, self.values["swing_limit"]
         now = float(np.linalg.norm(posture.tip - rest.posture.tip))
-        self._swing = max(now, rest.coming_swing(posture.q, stepper.rates))
-        if too_far := 0 < limit < self._swing:
+        swing = max(now, rest.coming_swing(posture.q, stepper.rates))
+        self.health.details = {"swing": f"{swing:.4f} m"}
+        if too_far := 0 < limit < swing:
             self.health.report(
-                "swing", f"the tip will swing {self._swing:.3f} m; swing_limit is {limit:g}"
+                Cause.SWING, f"the tip will swing {swing:.3f} m; swing_limit is {limit:g}"
             )
         self._markers.draw(self._judged, posture, rest.posture, too_far)

@@ -1,6 +1,5 @@
 """What a node says about itself, on /diagnostics and in its log."""
 
-from collections.abc import Callable
 from math import inf
 from time import monotonic
 from typing import NamedTuple
@@ -8,12 +7,19 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from wrench_tools.pipeline.lane import Tally
+from wrench_tools.errors import Cause
+from wrench_tools.problems import Tally
 
 _PERIOD = 1.0
 _LINGER = 0.7  # seconds a problem stays on show after it was last seen
 _LOG_PERIOD = 10.0
-_HARMLESS = {"no velocity", "clock went back", "clock jumped", "repeated stamp", "out of order"}
+_HARMLESS = {
+    Cause.NO_VELOCITY,
+    Cause.CLOCK_WENT_BACK,
+    Cause.CLOCK_JUMPED,
+    Cause.REPEATED_STAMP,
+    Cause.OUT_OF_ORDER,
+}
 
 
 class _Problem(NamedTuple):
@@ -27,16 +33,16 @@ class Health:
 
     def __init__(self, node: Node) -> None:
         self.tallies: list[Tally] = []
-        self.details: Callable[[], dict[str, str]] = dict
+        self.details: dict[str, str] = {}
         self._node = node
         self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", 10)
-        self._problems: dict[str, _Problem] = {}
-        self._shown: dict[str, bytes] = {}
-        self._logged: dict[str, float] = {}
+        self._problems: dict[Cause, _Problem] = {}
+        self._shown: dict[Cause, bytes] = {}
+        self._logged: dict[Cause, float] = {}
         self._last_passed: dict[Tally, tuple[int, float]] = {}
         self._next = 0.0
 
-    def report(self, cause: str, words: object, level: bytes = DiagnosticStatus.WARN) -> None:
+    def report(self, cause: Cause, words: object, level: bytes = DiagnosticStatus.WARN) -> None:
         """Show a problem for a moment. Report it again at each tick for as long as it lasts."""
         level = DiagnosticStatus.OK if cause in _HARMLESS else level
         self._problems[cause] = _Problem(words, monotonic() + _LINGER, level)
@@ -61,12 +67,12 @@ class Health:
             when = now
             self._last_passed[tally] = tally.published, now
         level = DiagnosticStatus.WARN if now - when < _LINGER else DiagnosticStatus.ERROR
-        for cause, error in tally.news.items():
+        for cause, error in tally.errors.items():
             self.report(cause, error, level)
-        tally.news.clear()
+        tally.errors.clear()
 
     def _publish(self) -> None:
-        values = self.details()
+        values = dict(self.details)
         for tally in self.tallies:
             dropped = tally.dropped.total()
             values |= {

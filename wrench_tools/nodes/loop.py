@@ -5,7 +5,7 @@ This is the only file that uses rclpy beyond its public API. The calls are the o
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from functools import partial
 from time import monotonic_ns, sleep
@@ -37,8 +37,8 @@ class Loop:
         self._full_turns: Counter[str] = Counter()
         self._tick_at, self._last_served, self._is_fast = 0, 0, False
         self._overloading = ""
-        self.served_last: Subscription | None = None  # its messages need the others' first
-        self.others_are_urgent: Callable[[], bool] = lambda: True
+        self.served_last: Subscription | None = None  # the wrenches, which need their poses first
+        self.queues: Sequence[Sized] = ()  # while a sample waits in one, poses are urgent
 
     def serve_later(
         self, kind: Any, name: str, begin: Callable[[Callable[[Any], None]], None]
@@ -85,8 +85,8 @@ class Loop:
             sleep(timeout / 1e9)  # rcl refuses to wait on nothing
             return
         wait_set.clear_entities()
-        # Waking up costs more than the work. Behind a fast stream, the others ride along.
-        if self._is_fast and not self.others_are_urgent():
+        # Waking up costs more than the work. So a fast stream alone wakes the node, for all topics.
+        if self._is_fast and self.queues and not any(self.queues):
             wait_set.add_subscription(readers[-1][0])
             wait_set.wait(min(timeout, _FAST))
             self._is_fast = wait_set.is_ready("subscription", 0)

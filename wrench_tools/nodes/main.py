@@ -1,36 +1,64 @@
 """The nodes' executables: start, run until Ctrl-C, and never show a traceback for bad input."""
 
+from __future__ import annotations
+
 import gc
 import signal
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Protocol
 
 from wrench_tools.errors import WrenchToolsError, import_optional
 
+if TYPE_CHECKING:
+    from rclpy.node import Node
 
+    from wrench_tools.nodes.loop import Loop
+
+
+class Runnable(Protocol):
+    node: Node
+    loop: Loop
+
+    def tick(self) -> float: ...
+
+
+# Each node is imported inside `ros`, which first says what to do if ROS is missing.
 def transformer() -> int:
-    return run("wrench_tools.nodes.transformer", "TransformerNode")
+    def start() -> Runnable:
+        from wrench_tools.nodes.transformer import TransformerNode
+
+        return TransformerNode()
+
+    return run(start)
 
 
 def statics() -> int:
-    return run("wrench_tools.nodes.statics", "StaticsNode")
+    def start() -> Runnable:
+        from wrench_tools.nodes.statics import StaticsNode
+
+        return StaticsNode()
+
+    return run(start)
 
 
 def flexible_tool() -> int:
-    return run("wrench_tools.nodes.flexible_tool", "FlexibleToolNode")
+    def start() -> Runnable:
+        from wrench_tools.nodes.flexible_tool import FlexibleToolNode
+
+        return FlexibleToolNode()
+
+    return run(start)
 
 
-def run(module: str, kind: str) -> int:
-    """Run a class that has a `node`, a `loop` and a `tick`. It is imported once ROS is found."""
+def run(start: Callable[[], Runnable]) -> int:
     stop = stop_requests()
     try:
         with ros(sys.argv):
-            running = getattr(import_module(module), kind)()
+            running = start()
             gc.freeze()  # or each full collection walks all the imports, for milliseconds
             running.loop.run(lambda: None if stop else running.tick())
             running.node.destroy_node()
@@ -49,36 +77,29 @@ def stop_requests() -> list[int]:
     return requests
 
 
-def require_rclpy() -> Any:
-    return import_optional("rclpy", 'source ROS 2, or pip install ".[ros-wheels]"')
-
-
 @contextmanager
 def ros(arguments: Sequence[str]) -> Iterator[None]:
-    rclpy = require_rclpy()
-    no_handlers = import_module("rclpy.signals").SignalHandlerOptions.NO
+    rclpy = import_optional("rclpy", 'source ROS 2, or pip install ".[ros-wheels]"')
+    from rclpy.exceptions import NameValidationException, ParameterException
+    from rclpy.signals import SignalHandlerOptions
+
     try:
-        rclpy.init(args=list(arguments), signal_handler_options=no_handlers)
+        rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         raise WrenchToolsError(_why_not_started(str(error), arguments)) from error
     try:
         yield
-    except tuple(_refusals()) as error:
+    except (NameValidationException, ParameterException) as error:
         raise WrenchToolsError(f"ROS refused a name or a parameter: {error}") from error
     finally:
         rclpy.try_shutdown()
-
-
-def _refusals() -> list[type[Exception]]:
-    exceptions = import_module("rclpy.exceptions")
-    return [exceptions.NameValidationException, exceptions.ParameterException]
 
 
 def _why_not_started(reason: str, arguments: Sequence[str]) -> str:
     files = [path for flag, path in pairwise(arguments) if flag == "--params-file"]
     if missing := [path for path in files if not Path(path).is_file()]:
         return f"there is no parameter file {missing[0]}"
-    if "params file" in reason or "parameter override" in reason:
+    if files or "-p" in arguments:
         return (
             f"{reason}\nParameters stand under '<node>:' and 'ros__parameters:'. A list may not be "
             "empty, nor mix whole numbers with others: write [0.0, 0.0, -9.81]."

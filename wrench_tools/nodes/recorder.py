@@ -1,9 +1,6 @@
 """Listening to a running robot for `calibrate --live` and `doctor --live`. It publishes nothing."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
-from importlib.util import find_spec
 
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
@@ -13,22 +10,24 @@ from std_msgs.msg import String
 from wrench_tools.errors import SampleError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
-from wrench_tools.recordings.collector import Collector
-from wrench_tools.robot import urdf
+from wrench_tools.recordings.source import Kind, Logged, MessageReader
 
 _WRENCH = "geometry_msgs/msg/WrenchStamped"
 
 
 class Recorder:
-    def __init__(self, collector: Collector) -> None:
-        self.node = node = Node("wrench_recorder")
-        self.loop, self.topic, self._collector = Loop(node), "", collector
-        if find_spec("tf2_msgs"):
-            kind, static = import_module("tf2_msgs.msg").TFMessage, collector.add_static_tf
-            topics.listen(node, kind, "/tf", self._timed(collector.add_tf))
-            node.create_subscription(
-                kind, "/tf_static", self._timed(static), topics.latched(100), raw=True
-            )
+    """`messages` fills as a bag would."""
+
+    def __init__(self, frame: str, *, needs_description: bool) -> None:
+        self.node = Node("wrench_recorder")
+        self.loop, self.topic, self._needs_description = Loop(self.node), "", needs_description
+        self._reader = MessageReader(frame)
+        self.messages: list[Logged] = []
+        topics.listen_to_tf(
+            self.node,
+            lambda data: self._log(Kind.TF, data),
+            lambda data: self._log(Kind.STATIC_TF, data),
+        )
 
     def wrench_topics(self) -> list[str]:
         found = self.node.get_topic_names_and_types()
@@ -38,29 +37,27 @@ class Recorder:
 
     def follow(self, topic: str) -> None:
         """Listen to a wrench, and to the robot in each namespace above it."""
-        node, collector = self.node, self._collector
+        node = self.node
         self.loop.served_last = topics.listen(
-            node, WrenchStamped, topic, self._timed(collector.add_wrench)
+            node, WrenchStamped, topic, lambda data: self._log(Kind.WRENCH, data)
         )
         self.topic = self.loop.served_last.topic_name
-        self._latched(f"{self.topic}/convention", collector.declare)
+        self._listen_to_text(f"{self.topic}/convention", Kind.CONVENTION)
         spaces = self.topic.split("/")[:-1]
         for space in ("/".join(spaces[:depth]) for depth in range(1, len(spaces) + 1)):
             topics.listen(
-                node, JointState, f"{space}/joint_states", self._timed(collector.add_joint_state)
+                node, JointState, f"{space}/joint_states", lambda data: self._log(Kind.JOINTS, data)
             )
-            if collector.description is None:
-                self._latched(f"{space}/robot_description", self._describe)
+            if self._needs_description:
+                self._listen_to_text(f"{space}/robot_description", Kind.DESCRIPTION)
 
-    def _describe(self, text: str) -> None:
-        self._collector.description = urdf.parse(text)
+    def _listen_to_text(self, topic: str, kind: Kind) -> None:
+        self.node.create_subscription(
+            String, topic, lambda data: self._log(kind, data), topics.latched(), raw=True
+        )
 
-    def _latched(self, topic: str, take: Callable[[str], None]) -> None:
-        self.node.create_subscription(String, topic, lambda each: take(each.data), topics.latched())
-
-    def _timed(self, add: Callable[[int, bytes], None]) -> Callable[[bytes], None]:
-        def callback(data: bytes) -> None:
-            with suppress(SampleError):
-                add(self.node.get_clock().now().nanoseconds, data)
-
-        return callback
+    def _log(self, kind: Kind, data: bytes) -> None:
+        logged = self.node.get_clock().now().nanoseconds
+        with suppress(SampleError):
+            if message := self._reader.read(kind, logged, data):
+                self.messages.append((logged, message))

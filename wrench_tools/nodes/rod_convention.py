@@ -4,7 +4,7 @@ The wrench holds the rod's weight and no other. Statics takes the URDF's masses 
 out of a wrench whose weight is `included`: that is right only where they stand for the rod.
 """
 
-from wrench_tools.frames.source import lineage
+from wrench_tools.frames.lineage import lineage
 from wrench_tools.robot.urdf import Description
 from wrench_tools.spatial.convention import Convention
 

@@ -1,7 +1,8 @@
 """The quality of service of each kind of topic."""
 
 from collections.abc import Callable
-from typing import Any
+from importlib.util import find_spec
+from typing import TypeVar
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -12,21 +13,43 @@ from rclpy.subscription import Subscription
 from wrench_tools.errors import WrenchToolsError
 
 DEPTH = 500
+End = TypeVar("End")
 
 
 def latched(depth: int = 1) -> QoSProfile:
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
-def listen(node: Node, kind: Any, topic: str, callback: Callable[[bytes], None]) -> Subscription:
+def listen(node: Node, kind: type, topic: str, callback: Callable[[bytes], None]) -> Subscription:
     """Subscribe to serialized messages. Best effort hears both kinds of publisher."""
     qos = QoSProfile(depth=DEPTH, reliability=ReliabilityPolicy.BEST_EFFORT)
     return _overridable(node.create_subscription, kind, topic, callback, qos, raw=True)
 
 
-def offer(node: Node, kind: Any, topic: str) -> Publisher:
+def offer(node: Node, kind: type, topic: str) -> Publisher:
     """Make a publisher. Reliable serves both kinds of subscriber."""
     return _overridable(node.create_publisher, kind, topic, QoSProfile(depth=DEPTH))
+
+
+def listen_to_tf(
+    node: Node, on_moving: Callable[[bytes], None], on_static: Callable[[bytes], None]
+) -> None:
+    if kind := _tf_message():
+        listen(node, kind, "/tf", on_moving)
+        node.create_subscription(kind, "/tf_static", on_static, latched(100), raw=True)
+
+
+def offer_tf(node: Node) -> Publisher | None:
+    kind = _tf_message()
+    return node.create_publisher(kind, "/tf", 100) if kind else None
+
+
+def _tf_message() -> type | None:
+    if not find_spec("tf2_msgs"):
+        return None
+    from tf2_msgs.msg import TFMessage
+
+    return TFMessage
 
 
 def _bounded(qos: QoSProfile) -> QosCallbackResult:
@@ -35,7 +58,9 @@ def _bounded(qos: QoSProfile) -> QosCallbackResult:
     return QosCallbackResult(successful=qos.history != HistoryPolicy.KEEP_ALL, reason=reason)
 
 
-def _overridable(create: Callable[..., Any], kind: Any, topic: str, *rest: Any, **more: Any) -> Any:
+def _overridable(
+    create: Callable[..., End], kind: type, topic: str, *rest: object, **more: object
+) -> End:
     options = QoSOverridingOptions.with_default_policies(callback=_bounded)
     try:
         return create(kind, topic, *rest, qos_overriding_options=options, **more)

@@ -1,1 +1,1 @@
-"""Samples in, samples out, without ROS."""
+"""The stages that a wrench goes through. Start reading at `pipeline.py`."""

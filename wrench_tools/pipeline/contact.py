@@ -1,4 +1,4 @@
-"""Which link a wrench loads, and the joint torques that it causes."""
+"""Which link a wrench loads, and the robot's model with the tool on that link."""
 
 from __future__ import annotations
 
@@ -6,65 +6,40 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wrench_tools.config.settings import Compensation, Gravity
-from wrench_tools.errors import SampleError
-from wrench_tools.frames.source import Chain
-from wrench_tools.pipeline.route import input_chain, route
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.pipeline.route import input_chain
+from wrench_tools.pipeline.sample import Context
 from wrench_tools.robot.extended_poses import ExtendedPoses
-from wrench_tools.robot.tool import mount
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import Six
+from wrench_tools.spatial.flat import as_array
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 
-class Contact:
-    """For wrenches of one convention: their `link`, the `joints` that move it, the way there."""
-
-    def __init__(self, poses: ExtendedPoses, settings: Compensation, given: Convention) -> None:
-        self._tree = tree = poses.model.tree
-        self.link = link = loaded_link(poses, given, bool(settings.payload))
-        mount_payload(poses, settings, link)
-        self.joints = tree.joints_between(tree.root, link)
-        self.to_link = route(poses, given, poses.model.prefix + link, poses.model.prefix + link)
-        self._frame = tree.frame(link)
-        self._tool = tree.bodies(tree.links_from(link)) if given.weight == "included" else []
-        self.doubt = ""
-        outside = given.acts_on not in (link, poses.model.prefix + link)
-        if self._tool and outside and (mass := tree.inertials[link].mass):
-            self.doubt = (
-                f"{given.acts_on!r} is not in the URDF, so the {mass:g} kg of {link!r}, which it "
-                "hangs from, count as the tool's. If that is wrong, set input.acts_on"
-            )
-
-    def torques(self, q: Array, wrench_in_link: Six) -> Array:
-        """Return JᵀW for the contact alone."""
-        contact = np.array(wrench_in_link)
-        if self._tool:
-            contact -= self._tree.weight(q, self._tool, self._frame)
-        return contact.dot(self._tree.jacobian(q, self._frame))
-
-
-def gravity_chain(poses: ExtendedPoses, gravity: Gravity) -> Chain:
-    if not poses.model.tree.joints:
-        raise SampleError("no robot model", "the robot's URDF has no joint that moves")
-    return poses.chain(poses.root(), gravity.frame or poses.root())
-
-
-def mount_payload(poses: ExtendedPoses, settings: Compensation, acts_on: str) -> None:
-    """Put the payload, if there is one, in place of the URDF's masses from `acts_on` on."""
-    if payload := settings.payload:
-        guess = Convention(payload.frame, payload.frame, payload.frame, assumed=("acts_on",))
-        given = Convention(payload.frame, payload.frame, acts_on) if acts_on else guess
-        link = loaded_link(poses, given, True)
-        link_T_frame = poses.chain(poses.model.prefix + link, payload.frame).fixed
-        if link_T_frame is None:
-            raise SampleError(
-                "unknown link", f"the payload's frame {payload.frame!r} is not fixed to {link!r}"
-            )
-        mount(poses.model.tree, link, payload, link_T_frame)
+def with_tool(poses: ExtendedPoses, context: Context) -> Tree:
+    """Return a new model, in which the payload replaces the URDF's masses from `acts_on` on."""
+    tree, body, given = poses.model.tree, context.tool.payload, context.convention
+    if body is None:
+        return tree.with_inertials({})
+    acts_on = None if "acts_on" in given.assumed else given.acts_on
+    assumed = () if acts_on else ("acts_on",)
+    given = Convention(body.frame, body.frame, acts_on or body.frame, assumed=assumed)
+    link = loaded_link(poses, given, has_payload=True)
+    link_T_frame = poses.chain(poses.model.prefix + link, body.frame).fixed
+    if link_T_frame is None:
+        raise SampleError(
+            Cause.UNKNOWN_LINK, f"the payload's frame {body.frame!r} is not fixed to {link!r}"
+        )
+    rotation, position = as_array(link_T_frame[:9]).reshape(3, 3), as_array(link_T_frame[9:])
+    tensor = rotation @ np.reshape(body.inertia, (3, 3)) @ rotation.T
+    inertial = Inertial(
+        mass=body.mass,
+        xyz=tuple(rotation @ body.com + position),
+        xx_xy_yy_xz_yz_zz=tuple(tensor[np.tril_indices(3)]),
+    )
+    return tree.with_inertials(dict.fromkeys(tree.links_from(link), Inertial()) | {link: inertial})
 
 
 def loaded_link(poses: ExtendedPoses, given: Convention, has_payload: bool) -> str:
@@ -104,5 +79,5 @@ def _heavy_neighbour(tree: Tree, link: str) -> str | None:
 
 def _which_link(reason: str) -> SampleError:
     return SampleError(
-        "unknown link", f"{reason}. Set input.acts_on to the first link beyond the sensor"
+        Cause.UNKNOWN_LINK, f"{reason}. Set input.acts_on to the first link beyond the sensor"
     )

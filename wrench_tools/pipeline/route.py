@@ -1,60 +1,54 @@
 """Taking a wrench from its own axes and point to others."""
 
-from collections.abc import Callable
-from typing import Any
-
-from wrench_tools.errors import SampleError
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.source import Chain, PoseSource, UnknownFrame
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
 
-Route = Callable[[Any, Six], Six]  # takes the time and the wrench
+NAME_THE_FRAME = "Name the sensor's frame with input.axes and input.about"
+Place = tuple[str, str]  # the frame of a wrench's axes, and the frame that its torque is about
 
 
-def route(
-    poses: PoseSource, given: Convention, axes: str, about: str, of_input: Convention | None = None
-) -> Route:
-    """Return the fewest changes that bring a wrench to `axes` and `about`.
+class Route:
+    """The fewest changes that bring a wrench to `end`, from `start` or else the input's place."""
 
-    `of_input` is for the messages, where the wrench is not the input itself.
-    """
-    if about == given.about:
-        wanted = [(flat.rotate, axes, given.axes)]
-    else:
-        wanted = [
-            (flat.rotate, given.about, given.axes),
-            (flat.transform, about, given.about),
-            (flat.rotate, axes, about),
+    def __init__(
+        self, poses: PoseSource, given: Convention, end: Place, start: Place | None = None
+    ) -> None:
+        (from_axes, from_about), (axes, about) = start or (given.axes, given.about), end
+        steps = [(False, axes, from_axes)]
+        if about != from_about:
+            steps = [
+                (False, from_about, from_axes),
+                (True, about, from_about),
+                (False, axes, about),
+            ]
+        self._steps = [
+            (moves_point, input_chain(poses, given, target, source))
+            for moves_point, target, source in steps
+            if target != source
         ]
-    chains = [
-        (change, input_chain(poses, of_input or given, target, source))
-        for change, target, source in wanted
-        if target != source
-    ]
-    if len(chains) == 1 and (pose := chains[0][1].fixed):
-        only = chains[0][0]
-        return lambda _, wrench: only(pose, wrench)
-    changes = [(change, chain.at) for change, chain in chains]
+        if about != from_about and not poses.has_positions:
+            raise SampleError(
+                Cause.NO_POSE,
+                "the table has rotations but no x y z, so it cannot give a torque about another "
+                "point. Ask for the axes alone, as in outputs: {contact: {axes: base}}",
+            )
 
-    def follow(time: Any, wrench: Six) -> Six:
-        for change, pose_at in changes:
-            wrench = change(pose_at(time), wrench)
+    def follow(self, wrench: Six, moment: Moment) -> Six:
+        for moves_point, chain in self._steps:
+            pose = chain.fixed or chain.at(moment)
+            wrench = flat.transform(pose, wrench) if moves_point else flat.rotate(pose, wrench)
         return wrench
-
-    return follow
 
 
 def input_chain(poses: PoseSource, given: Convention, target: str, source: str) -> Chain:
-    """Return a chain, or an error that names the parameters if the input's frame is at fault."""
+    """Return a chain. If the input's own frame is unknown, the error names the parameters."""
     try:
         return poses.chain(target, source)
     except UnknownFrame as error:
-        if error.frame not in (given.axes, given.about):
-            raise
-        unknown = error
-        raise SampleError(
-            error.cause,
-            lambda: f"{unknown} Name the sensor's frame with input.axes and input.about",
-            may_arrive=True,
-        ) from None
+        if error.frame in (given.axes, given.about):
+            error.advice = NAME_THE_FRAME
+        raise

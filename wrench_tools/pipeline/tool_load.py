@@ -1,73 +1,71 @@
-"""What a sensor reads with nothing touching its tool. It works on one sample or on columns."""
+"""What a sensor reads because of a body that hangs on it."""
 
-from collections.abc import Callable
-from typing import Any
-
-import numpy as np
-
-from wrench_tools.config.settings import Gravity
-from wrench_tools.errors import SampleError
-from wrench_tools.frames.source import Chain, PoseSource, Timing
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Moment
+from wrench_tools.frames.source import PoseSource
+from wrench_tools.pipeline.tool import Body
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose, Six, cross
-from wrench_tools.spatial.payload import Payload
-
-Load = Callable[[Any], Six]  # takes the time
 
 
-def tool_load(payload: Payload, poses: PoseSource, gravity: Gravity, step: int) -> Load:
-    """Return the bias plus the weight; with a `step` in ns to differentiate over, the inertia too.
+class BodyLoad:
+    """f = m (g − a − α × c − ω × (ω × c)) and n = c × f − I α − ω × I ω, in the body's frame.
 
-    f = m (g − a − α × c − ω × (ω × c)),  n = c × f − I α − ω × I ω
+    The motion counts only with `compensate_inertia`.
     """
-    chain = poses.chain(gravity.frame or poses.root(), payload.frame)
-    mass, com, (gx, gy, gz) = payload.mass, payload.com.tolist(), gravity.vector
-    b0, b1, b2, b3, b4, b5 = payload.bias.as_vector("force_torque").tolist()
 
-    def resting(time: Any) -> Six:
-        a, b, c, d, e, f, g, h, i, _, _, _ = chain.at(time)
-        fx = mass * (a * gx + d * gy + g * gz)
-        fy = mass * (b * gx + e * gy + h * gz)
-        fz = mass * (c * gx + f * gy + i * gz)
-        nx, ny, nz = cross(com, (fx, fy, fz))
-        return fx + b0, fy + b1, fz + b2, nx + b3, ny + b4, nz + b5
+    def __init__(self, body: Body, poses: PoseSource, settings: Settings) -> None:
+        self._body, self._gravity = body, settings.poses.gravity
+        self._chain = poses.chain(settings.poses.gravity_frame or poses.root(), body.frame)
+        is_moving = settings.compensate_inertia and not self._chain.fixed
+        self._step = settings.inertia_step if is_moving else 0
+        self._max_gap = min(settings.poses.rules.max_gap, self._step * 11 // 10)
+        if is_moving and not poses.has_positions:
+            raise SampleError(Cause.NO_POSE, "compensate_inertia needs the positions x y z")
 
-    if not step or chain.fixed:
-        return resting
-    tensor = np.zeros((3, 3)) if payload.inertia is None else payload.inertia
-    inertia = (*tensor.ravel().tolist(), 0.0, 0.0, 0.0)
+    def at(self, moment: Moment) -> Six:
+        if not self._step:
+            return self._weight(self._chain.at(moment))
+        if isinstance(moment.time, int) and not moment.time:
+            raise SampleError(Cause.NO_POSE, "compensate_inertia needs a stamp, but the stamp is 0")
+        # The latest pose comes first, because it is the one to wait for.
+        after, before, now = (self._pose(moment, steps) for steps in (1, -1, 0))
+        return flat.subtract(self._weight(now), self._inertial_load(before, now, after))
 
-    def moving(time: Any) -> Six:
-        before, now, after = _around(chain, poses.timing, time, step)
-        omega, alpha, linear = flat.motion(before, now, after, step / 1e9)
+    def _weight(self, world_T_body: FlatPose) -> Six:
+        a, b, c, d, e, f, g, h, i, _, _, _ = world_T_body
+        (gx, gy, gz), mass = self._gravity, self._body.mass
+        force = (
+            mass * (a * gx + d * gy + g * gz),
+            mass * (b * gx + e * gy + h * gz),
+            mass * (c * gx + f * gy + i * gz),
+        )
+        return (*force, *cross(self._body.com, force))
+
+    def _inertial_load(self, before: FlatPose, now: FlatPose, after: FlatPose) -> Six:
+        com, inertia = self._body.com, (*self._body.inertia, 0.0, 0.0, 0.0)
+        omega, alpha, linear = flat.motion(before, now, after, self._step / 1e9)
         of_com = zip(linear, cross(alpha, com), cross(omega, cross(omega, com)), strict=True)
-        force = [mass * sum(terms) for terms in of_com]
+        force = [self._body.mass * (a + b + c) for a, b, c in of_com]
         spin = cross(omega, flat.turn(inertia, *omega))
         torque = zip(cross(com, force), flat.turn(inertia, *alpha), spin, strict=True)
-        return flat.subtract(resting(time), (*force, *map(sum, torque)))
+        return (*force, *(a + b + c for a, b, c in torque))
 
-    return moving
-
-
-def _around(chain: Chain, timing: Timing, time: Any, step: int) -> list[FlatPose]:
-    if isinstance(time, int) and not time:
-        raise SampleError("no pose", "compensate_inertia needs stamped wrenches, but this has 0")
-    # Straight lines between poses further apart than the step would hide the acceleration.
-    usual, timing.max_gap = timing.max_gap, min(timing.max_gap, step * 11 // 10)
-    try:
-        after = chain.at(time + step)  # first, as it is the one to wait for
-        return [chain.at(time - step), chain.at(time), after]
-    except SampleError as error:
-        if error.cause != "gap in the poses":
+    def _pose(self, moment: Moment, steps: int) -> FlatPose:
+        """Refuse poses that lie further apart than the step: a straight line hides acceleration."""
+        time = moment.time + steps * self._step
+        try:
+            for history in self._chain.histories:
+                if isinstance(time, int):
+                    history.around(time, self._max_gap)
+                else:
+                    history.around_each(time, self._max_gap)
+        except SampleError as error:
+            if error.cause is Cause.GAP_IN_THE_POSES:
+                error.words = (
+                    f"compensate_inertia needs a pose every {self._step / 1e9:g} s: publish poses "
+                    "faster, use pose_source 'model', or raise inertia_step"
+                )
             raise
-        raise too_slow(step) from None
-    finally:
-        timing.max_gap = usual
-
-
-def too_slow(step: int) -> SampleError:
-    return SampleError(
-        "gap in the poses",
-        f"compensate_inertia needs a pose every {step / 1e9:g} s: publish poses faster, use "
-        "pose_source 'model', or raise inertia_step",
-    )
+        return self._chain.at(Moment(time, moment.arrived))

@@ -1,19 +1,27 @@
 """Reading ROS 2 and ROS 1 bags, through rosbags."""
 
+from __future__ import annotations
+
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from wrench_tools.errors import SampleError, WrenchToolsError, import_optional, listed
-from wrench_tools.recordings.collector import Collector
+from wrench_tools.messages import JointState, Reading, Transforms
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.salvage import is_cut_off, salvage
-from wrench_tools.robot import urdf
-from wrench_tools.robot.scene import Scene
+from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source
+from wrench_tools.robot.urdf import Description
+
+if TYPE_CHECKING:
+    from rosbags import rosbag1, rosbag2
+    from rosbags.interfaces import Connection
+    from rosbags.typesys.store import Typestore
 
 WRENCH, JOINTS, TEXT, TF = (
     "geometry_msgs/msg/WrenchStamped",
@@ -21,13 +29,14 @@ WRENCH, JOINTS, TEXT, TF = (
     "std_msgs/msg/String",
     "tf2_msgs/msg/TFMessage",
 )
+_FIRST_MESSAGES = 1000
 
 
-def rosbags(part: str) -> Any:
+def rosbags(part: str) -> ModuleType:
     return import_optional(f"rosbags.{part}", "pip install rosbags")
 
 
-def message_types() -> Any:
+def message_types() -> Typestore:
     typesys = rosbags("typesys")
     return typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
 
@@ -36,74 +45,82 @@ def is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix in (".mcap", ".db3", ".bag") or path.name == "metadata.yaml"
 
 
-class Bag:
-    """One bag, open for as long as `stack` is. What is amiss with it goes to `notes`."""
+class Bag(Source):
+    """One bag, open for as long as `stack` is. What is wrong with it goes to `notes`."""
 
     def __init__(self, path: Path, options: Options, notes: list[str], stack: ExitStack) -> None:
         self._path, self._options, self._notes, self._stack = path, options, notes, stack
-        self._types, self._cut_off, self.unreadable = message_types(), False, 0
+        self._types, self._cut_off = message_types(), False
         self._readers = self._open(path.parent if path.name == "metadata.yaml" else path)
-        self.topic = self._choose_topic()
-        counted = self._connections(WRENCH, self.topic) or self._connections(JOINTS)
-        self.size = sum(each.msgcount for each in counted)
+        self._topic = self._choose_topic()
+        self._kinds = self._kinds_of_topics()
+        self._start = self._latched_messages()
+        descriptions = (message for message in self._start if isinstance(message, Description))
+        super().__init__(
+            size=self._count(Kind.WRENCH if self._topic else Kind.JOINTS),
+            description=options.description or next(descriptions, None),
+            has_wrenches=bool(self._topic),
+            has_moving_tf=bool(self._count(Kind.TF)),
+            has_joints=bool(self._count(Kind.JOINTS)),
+        )
 
-    def scenes(self) -> Iterator[Scene]:
-        collector = Collector(self._options.lead)
-        collector.description, collector.has_wrenches = self._options.description, bool(self.topic)
-        latched, streaming = self._handlers(collector)
-        # A latched message can be logged long after the wrenches that it explains.
-        for connection, logged, data in self._messages(latched, first_only=True):
-            self._deliver(latched, connection, logged, data)
-        handlers, count, first, logged = latched | streaming, 0, 0, 0
-        for connection, logged, data in self._messages(handlers):
-            self._deliver(handlers, connection, logged, data)
+    def messages(self) -> Iterator[Logged]:
+        yield from ((0, message) for message in self._start)
+        self.unreadable = count = first = logged = 0
+        for logged, message in self._messages(*Kind):
             count, first = count + 1, first or logged
-            while collector.scenes:
-                yield collector.scenes.pop(0)
-        collector.cut(everything=True)
+            yield logged, message
+            if not self._topic and isinstance(message, JointState):
+                yield logged, Reading(message.stamp, "", ())
         if self._cut_off:
             extent = f"{count} messages, to {(logged - first) / 1e9:.3f} s from its start"
-            self._notes.append(f"{self._path} is cut off: it could be read for {extent}")
-        yield from collector.scenes
+            self._note(f"{self._path} is cut off: it could be read for {extent}")
 
-    def _deliver(self, handlers: dict[str, Any], connection: Any, logged: int, data: bytes) -> None:
-        try:
-            handlers[connection.topic](logged, data)
-        except SampleError:
-            self.unreadable += connection.topic == self.topic
+    def _latched_messages(self) -> list[Message]:
+        """A latched message can be logged long after the wrenches that it explains.
 
-    def _handlers(self, collector: Collector) -> tuple[dict[str, Any], dict[str, Any]]:
-        def text(data: bytes) -> str:
-            return self._types.deserialize_cdr(data, TEXT).data
+        So the first of each holds from the start, unless its frame starts as a moving one.
+        """
+        firsts: dict[object, Message] = {}
+        for _, message in self._messages(Kind.STATIC_TF, Kind.CONVENTION, Kind.DESCRIPTION):
+            if not isinstance(message, Transforms):
+                firsts.setdefault(type(message), message)
+                continue
+            for transform in message.transforms:
+                firsts.setdefault(transform[2], Transforms([transform], static=True))
+        for _, message in islice(self._messages(Kind.TF), _FIRST_MESSAGES):
+            for transform in message.transforms if isinstance(message, Transforms) else ():
+                firsts.pop(transform[2], None)
+        return list(firsts.values())
 
-        def describe(_: int, data: bytes) -> None:
-            description = urdf.parse(text(data))
-            if collector.description and collector.description.xml != description.xml:
-                collector.cut(everything=True)
-            collector.description = description
+    def _kinds_of_topics(self) -> dict[str, Kind]:
+        kinds = {f"{self._topic}/convention": Kind.CONVENTION}
+        if not self._options.description:
+            kinds |= dict.fromkeys(self._nearest(TEXT, "robot_description")[:1], Kind.DESCRIPTION)
+        kinds |= dict.fromkeys(self._nearest(TF, "tf_static"), Kind.STATIC_TF)
+        kinds |= dict.fromkeys(self._nearest(TF, "tf"), Kind.TF)
+        kinds |= dict.fromkeys(self._nearest(JOINTS, "joint_states"), Kind.JOINTS)
+        return kinds | {self._topic: Kind.WRENCH}
 
-        latched: dict[str, Callable[[int, bytes], None]] = {
-            each.topic: lambda _, data: collector.declare(text(data))
-            for each in self._connections(TEXT, f"{self.topic}/convention")
-        }
-        if not collector.description:
-            latched |= dict.fromkeys(self._nearest(TEXT, "robot_description")[:1], describe)
-        latched |= dict.fromkeys(self._nearest(TF, "tf_static"), collector.add_static_tf)
-        streaming = dict.fromkeys(self._nearest(TF, "tf"), collector.add_tf)
-        streaming |= dict.fromkeys(self._nearest(JOINTS, "joint_states"), collector.add_joint_state)
-        return latched, streaming | {self.topic: collector.add_wrench}
+    def _count(self, kind: Kind) -> int:
+        every = chain.from_iterable(reader.connections for reader in self._readers)
+        return sum(each.msgcount for each in every if self._kinds.get(each.topic) is kind)
+
+    def _note(self, words: str) -> None:
+        if words not in self._notes:
+            self._notes.append(words)
 
     def _nearest(self, kind: str, name: str) -> list[str]:
         """Return the topics of this name in the wrench's namespaces, or else in any."""
         found = {each.topic for each in self._connections(kind)}
         named = [topic for topic in found if f"/{topic}".endswith(f"/{name}")]
-        ours = [topic for topic in named if self.topic.startswith(topic.removesuffix(name))]
+        ours = [topic for topic in named if self._topic.startswith(topic.removesuffix(name))]
         if not ours and len(named) > 1 and kind != TF:
-            self._notes.append(f"{listed(sorted(named))} are passed over: which is this sensor's?")
+            self._note(f"{listed(sorted(named))} are passed over: which is this sensor's?")
             return []
         return sorted(ours or named, key=len, reverse=True)
 
-    def _connections(self, kind: str, topic: str | None = None) -> list[Any]:
+    def _connections(self, kind: str, topic: str | None = None) -> list[Connection]:
         every = chain.from_iterable(reader.connections for reader in self._readers)
         return [each for each in every if _kind(each) == kind and topic in (None, each.topic)]
 
@@ -118,23 +135,29 @@ class Bag:
             raise WrenchToolsError(f"{self._path}: {damage}")
         return self._options.choose_topic(topics, self._path)
 
-    def _messages(self, topics: dict[str, Any], first_only: bool = False) -> Iterator[Any]:
-        seen = set()
+    def _messages(self, *kinds: Kind) -> Iterator[Logged]:
+        read = MessageReader(self._options.frame).read
+        for kind, logged, data in self._serialized(kinds):
+            try:
+                if message := read(kind, logged, data):
+                    yield logged, message
+            except SampleError:
+                self.unreadable += kind is Kind.WRENCH
+
+    def _serialized(self, kinds: Sequence[Kind]) -> Iterator[tuple[Kind, int, bytes]]:
+        is_ros1 = self._path.suffix == ".bag"
         for reader in self._readers:
-            wanted = [c for c in reader.connections if c.topic in topics and _kind(c) in _KINDS]
+            ours = [each for each in reader.connections if _kind(each) in _KINDS]
+            wanted = [each for each in ours if self._kinds.get(each.topic) in kinds]
             try:
                 for connection, logged, data in reader.messages(wanted) if wanted else ():
-                    if first_only and connection.topic in seen:
-                        continue
-                    if first_only and b'"provisional": true' not in data:
-                        seen.add(connection.topic)
-                    if self._path.suffix == ".bag":
-                        data = self._types.ros1_to_cdr(data, _kind(connection))
-                    yield connection, logged, bytes(data)
+                    if is_ros1:
+                        data = bytes(self._types.ros1_to_cdr(data, _kind(connection)))
+                    yield self._kinds[connection.topic], logged, bytes(data)
             except Exception:  # damage surfaces as any error of rosbags, SQLite or a decompressor
                 self._cut_off = True
 
-    def _open(self, path: Path) -> list[Any]:
+    def _open(self, path: Path) -> list[rosbag1.Reader | rosbag2.Reader]:
         if path.is_dir():
             parts = [each for each in path.iterdir() if each.suffix in (".mcap", ".db3")]
             if parts:  # without metadata.yaml, which a recorder that was killed never writes
@@ -161,7 +184,7 @@ class Bag:
 _KINDS = (WRENCH, JOINTS, TEXT, TF)
 
 
-def _kind(connection: Any) -> str:
+def _kind(connection: Connection) -> str:
     return TF if connection.msgtype == "tf/msg/tfMessage" else connection.msgtype
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.tables import read_table
+from wrench_tools.recordings.tables import NoStreams, read_table
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.pose import Pose
 
@@ -15,7 +15,7 @@ def read_move(path: Path, options: Options) -> tuple[Array, Pose]:
     try:
         table = read_table(path, options)
     except WrenchToolsError as error:
-        if "nor a pose" in str(error):
+        if isinstance(error.__cause__, NoStreams):
             raise WrenchToolsError(wanted) from error
         raise
     if not (table.timed and table.pose and table.pose.has_position):

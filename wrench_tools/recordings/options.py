@@ -1,11 +1,18 @@
 """What the user can say about a recording that it does not say itself."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from wrench_tools.errors import WrenchToolsError, listed, suggestion
-from wrench_tools.robot.urdf import Description
+import numpy as np
+
+from wrench_tools.errors import WrenchToolsError, check_choice, listed, suggestion
+from wrench_tools.recordings.columns import TIME_UNITS
+from wrench_tools.robot import urdf
+from wrench_tools.spatial.arrays import checked
+
+_FLAGS = ("topic", "frame", "base", "urdf", "xacro_args", "columns", "time_unit", "gravity")
 
 
 @dataclass(frozen=True)
@@ -13,13 +20,38 @@ class Options:
     topic: str = ""
     frame: str = ""
     base: str = ""
-    description: Description | None = None
+    urdf_file: str = ""
+    description: urdf.Description | None = None
     columns: tuple[str, ...] = ()
     time_unit: str = ""
-    gravity_is_given: bool = False
+    gravity: tuple[float, ...] | None = None
     default_frame: str = ""  # of a table that names none
     joints_suffice: bool = False
-    lead: int = 2_500_000_000  # nanoseconds for which a wrench's poses may follow it
+
+    def with_flags(self, **flags: Any) -> "Options":
+        """Return these options, changed by the verbs' flags. A flag that is None is not given."""
+        if unknown := [name for name in flags if name not in _FLAGS]:
+            raise WrenchToolsError(
+                f"there is no flag {unknown[0]!r}. {suggestion(unknown[0], _FLAGS)}"
+            )
+        given = {name: value for name, value in flags.items() if value is not None}
+        for name in {"topic", "frame", "base"} & given.keys():
+            if not isinstance(given[name], str):
+                raise WrenchToolsError(f"--{name} is {given[name]!r}; it must be a name")
+            given[name] = given[name] if name == "topic" else given[name].lstrip("/")
+        xacro_args = given.pop("xacro_args", None)
+        if path := given.pop("urdf", None):
+            given |= {"urdf_file": str(path), "description": urdf.read_file(str(path), xacro_args)}
+        if "columns" in given:
+            words = " ".join(map(str, np.ravel(given["columns"])))
+            given["columns"] = tuple(words.replace(",", " ").split())
+        if given.get("time_unit"):
+            check_choice("--time-unit", given["time_unit"], TIME_UNITS)
+        if "gravity" in given:
+            given["gravity"] = tuple(checked("--gravity", np.ravel(given["gravity"]), 3).tolist())
+            if not any(given["gravity"]):
+                raise WrenchToolsError("--gravity is 0 0 0, so the tool has no weight to measure")
+        return replace(self, **given)
 
     def choose_topic(self, topics: Sequence[str], path: Path) -> str:
         for topic in topics:

@@ -1,50 +1,106 @@
-"""Any files, bags or tables, as one run of scenes."""
+"""Any files, bags or tables, as the sources of one recording."""
 
-from collections.abc import Iterator, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from functools import cached_property
+from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
+from weakref import finalize
 
-from wrench_tools.errors import import_optional
+import numpy as np
+
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
+from wrench_tools.messages import Reading
 from wrench_tools.recordings import tables
 from wrench_tools.recordings.bags import Bag, is_bag
 from wrench_tools.recordings.options import Options
-from wrench_tools.robot.scene import Scene
+from wrench_tools.recordings.source import Source
+from wrench_tools.recordings.table_source import TableSource
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.vectors import Wrench
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 
-class Recording(ExitStack):
-    """Use it in a `with`. `size` counts the wrenches; `notes` says what was amiss."""
+class Recording:
+    """The files are opened at first use, and bags are read anew for each job.
 
-    def __init__(self, paths: Sequence[str], options: Options) -> None:
-        super().__init__()
+    `notes` says what was wrong with the files, as far as they have been read.
+    """
+
+    def __init__(self, files: Sequence[str | PathLike[str]], options: Options) -> None:
+        if not files or not all(isinstance(file, str | PathLike) for file in files):
+            raise WrenchToolsError("give the name of each bag or table as an argument of its own")
+        self.files, self.options = [Path(file).expanduser() for file in files], options
         self.notes: list[str] = []
-        self._options = options
-        files = [Path(path).expanduser() for path in paths]
-        for file in files:
-            with naming(file):
-                file.stat()
-        with ExitStack() as stack:
-            self._bags = [Bag(file, options, self.notes, stack) for file in files if is_bag(file)]
-            self._tables = tables.paired(
-                [tables.read_table(file, options) for file in files if not is_bag(file)], options
-            )
-            self.enter_context(stack.pop_all())
-        self.size = sum(bag.size for bag in self._bags)
-        self.size += sum(len(table.wrench.stamps) for table in self._tables if table.wrench)
+        self.progress_bar: tqdm | None = None
+        self._tables: dict[tuple[Path, Options], tables.Table] = {}
+
+    def __len__(self) -> int:
+        return sum(source.size for source in self.sources)
 
     @property
-    def unreadable(self) -> int:
-        return sum(bag.unreadable for bag in self._bags)
+    def times(self) -> Array:
+        """The stamp of each wrench, in seconds."""
+        return self._rows[:, 0]
 
-    def scenes(self) -> Iterator[Scene]:
-        """Yield the scenes, under a progress bar if there is a terminal and it takes a while."""
-        tqdm = import_optional("tqdm", "pip install tqdm").tqdm
-        sources = [bag.scenes() for bag in self._bags]
-        sources += [tables.scenes(table, self._options) for table in self._tables]
-        with tqdm(
-            total=self.size, unit=" wrenches", unit_scale=True, disable=None, leave=False
-        ) as bar:
-            for source in sources:
-                for scene in source:
-                    yield scene
-                    bar.update(len(scene.stamps))
+    @property
+    def wrenches(self) -> Wrench:
+        """The wrenches as they were recorded, NaN too."""
+        return Wrench._of(self._rows[:, 1:])
+
+    def with_options(self, options: Options) -> Recording:
+        if options == self.options:
+            return self
+        other = Recording(self.files, options)
+        other.notes, other._tables, other.progress_bar = self.notes, self._tables, self.progress_bar
+        return other
+
+    def show_progress(self, wrenches: int) -> None:
+        if self.progress_bar is not None:
+            self.progress_bar.total = len(self)
+            self.progress_bar.update(wrenches)
+
+    @cached_property
+    def sources(self) -> list[Source]:
+        for file in self.files:
+            with naming(file):
+                file.stat()
+        finalize(self, (stack := ExitStack()).close)
+        bags = [Bag(file, self.options, self.notes, stack) for file in self.files if is_bag(file)]
+        found = [self._table(file) for file in self.files if not is_bag(file)]
+        return [*bags, *(TableSource(t, self.options) for t in tables.paired(found, self.options))]
+
+    def _table(self, file: Path) -> tables.Table:
+        key = file, replace(self.options, frame="", base="", default_frame="", joints_suffice=False)
+        if key not in self._tables:
+            self._tables[key] = tables.read_table(file, self.options)
+        return self._tables[key]
+
+    @cached_property
+    def _rows(self) -> Array:
+        messages = (m for each in self.sources if each.has_wrenches for _, m in each.messages())
+        readings = (message for message in messages if isinstance(message, Reading))
+        numbers = (x for each in readings for x in (each.stamp / 1e9, *each.values))
+        return np.fromiter(numbers, float).reshape(-1, 7)
+
+
+def read_recording(*files: str | PathLike[str], **flags: object) -> Recording:
+    """Open bags or tables. The flags are the verbs' own; see docs/python.md."""
+    recording = Recording(files, Options(joints_suffice=True).with_flags(**flags))
+    len(recording)  # opens the files, so that a bad one is refused here
+    return recording
+
+
+def as_recording(recording: Recording, **flags: object) -> Recording:
+    """Return the recording under further flags, for a job that needs its wrenches."""
+    if not isinstance(recording, Recording):
+        raise WrenchToolsError(f"{recording!r} is not a recording: open it with read_recording")
+    options = replace(recording.options.with_flags(**flags), joints_suffice=False)
+    return recording.with_options(options)

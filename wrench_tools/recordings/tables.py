@@ -1,17 +1,16 @@
 """The wrenches and poses in one or more tables. Formats: docs/recordings.md."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming
-from wrench_tools.frames.recorded import Edge, Track
+from wrench_tools.frames.clock import Times
 from wrench_tools.recordings.columns import (
     GRAVITY,
     MATRIX,
@@ -22,29 +21,31 @@ from wrench_tools.recordings.columns import (
 )
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.sheet import Sheet, read_sheet
-from wrench_tools.robot.scene import Scene
+from wrench_tools.recordings.tracks import PoseTrack, Track
 from wrench_tools.sensor.readings import LEVEL
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 
-_SCENE = 50_000
 _FARTHEST = 50.0  # m, for an arm on a fixed base
 _ROW = 10**9  # rows without a time lie this far apart, so nothing is interpolated between them
 
 
+class NoStreams(WrenchToolsError):
+    """The table has no wrenches and no poses."""
+
+
 @dataclass
 class Table:
-    """The streams of one file. A wrench's stamps need not rise."""
+    """The streams of one file. Their rows are in the file's order."""
 
     path: Path
     wrench: Track | None = None
     frame: str = ""
-    pose: Edge | None = None  # of the sensor, in the base
-    edges: dict[str, Edge] = field(default_factory=dict)
+    pose: PoseTrack | None = None  # of the sensor, in the base
+    edges: dict[str, PoseTrack] = field(default_factory=dict)
     joints: dict[str, Track] = field(default_factory=dict)
     gravity: tuple[float, ...] | None = None
     timed: bool = True
     has_units: bool = False
-    has_wrenches: bool = True
     unsorted_line: int = 0  # the first pose whose time does not rise
 
     @property
@@ -63,10 +64,6 @@ def paired(tables: list[Table], options: Options) -> list[Table]:
     """Give the tables that have only wrenches the poses of those that have only poses."""
     posed = [table for table in tables if table.wrench is None]
     if options.joints_suffice and all(each.wrench is None and each.joints for each in tables):
-        for table in tables:
-            stamps = max((track.stamps for track in table.joints.values()), key=len)
-            table.wrench, table.frame = Track(stamps, np.zeros((len(stamps), 6))), "sensor"
-            table.has_wrenches = False
         return tables
     if not posed:
         return tables
@@ -86,39 +83,6 @@ def paired(tables: list[Table], options: Options) -> list[Table]:
         for each, poses in zip(bare, posed, strict=True)
     ]
     return [table for table in tables if table.wrench is not None and table.has_poses] + joined
-
-
-def scenes(table: Table, options: Options) -> Iterator[Scene]:
-    frame, edges = options.frame or table.frame or _unnamed(table, options), dict(table.edges)
-    base = ""
-    if table.pose:
-        base = (
-            table.pose.parent if table.pose.parent == LEVEL else options.base or table.pose.parent
-        )
-        if frame == base:
-            raise WrenchToolsError(f"{frame!r} is the base: name the sensor's frame with --frame")
-        edges[frame] = replace(table.pose, parent=base)
-    if table.wrench is None:
-        return
-    for start in range(0, len(table.wrench.stamps), _SCENE):
-        stamps = table.wrench.stamps[start : start + _SCENE]
-        yield Scene(
-            stamps, stamps, table.wrench.values[start : start + _SCENE], frame, None,
-            edges, table.joints, options.description,
-            base, table.gravity, table.timed, table.has_units, table.has_wrenches,
-        )  # fmt: skip
-
-
-def _unnamed(table: Table, options: Options) -> str:
-    if options.default_frame or table.pose or not table.has_poses:
-        return options.default_frame or "sensor"
-    parents = {child: edge.parent for child, edge in table.edges.items()}
-    if table.joints and options.description:
-        parents = {link: joint.parent for link, joint in options.description.joint_above.items()}
-    raise WrenchToolsError(
-        f"{table.path} does not say where the sensor is: name its frame with --frame, "
-        f"as one of {listed(reversed(parents))}"
-    )
 
 
 class _Reader:
@@ -143,11 +107,11 @@ class _Reader:
         for column in self._sheet.columns:
             if column.joint:
                 track = self._track(column.group, [column.joint])
-                table.joints[column.joint] = Track.of(track.stamps, track.values).without_holds()
+                table.joints[column.joint] = track
         self._add_poses(table)
         table.unsorted_line = self._unsorted_line
         if table.wrench is None and not table.has_poses:
-            raise WrenchToolsError(
+            raise NoStreams(
                 f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf"
             )
         return table
@@ -167,43 +131,47 @@ class _Reader:
             has_own_frame = table.wrench is None or plain[0] not in self._having(WRENCH)
             base = self._sheet.frames.get(plain[0], "") if has_own_frame else ""
             table.pose = self._edge(plain[0], base.lstrip("/") or "base", False)
-            if down and not self._options.gravity_is_given:
+            if down and not self._options.gravity:
                 table.gravity = self._gravity_in_base(
                     table.pose.track, self._track(down[0], GRAVITY)
                 )
         elif down and not table.has_poses:
             table.pose, table.gravity = self._level(self._track(down[0], GRAVITY))
 
-    def _edge(self, group: str, parent: str, static: bool) -> Edge:
+    def _edge(self, group: str, parent: str, static: bool) -> PoseTrack:
         turn = QUATERNION if "qw" in self._groups[group] else MATRIX
-        placed = group in self._having(POSITION)
-        track = self._track(group, turn + POSITION * placed)
-        values, sound = track.values, np.isfinite(track.values).all(axis=1)
+        has_position = group in self._having(POSITION)
+        track = self._track(group, turn + POSITION * has_position)
+        values, is_finite = track.values, np.isfinite(track.values).all(axis=1)
         if turn == MATRIX:
             matrices = values[:, :9].reshape(-1, 3, 3)
             error = abs(matrices @ matrices.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2))
             error += np.linalg.det(np.nan_to_num(matrices)) < 0
         else:
             error = abs(np.linalg.norm(values[:, :4], axis=1) - 1)
-        lines = self._sheet.lines[self._rows(group, turn + POSITION * placed)]
+        lines = self._sheet.lines[self._rows(group, turn + POSITION * has_position)]
         self._unsorted_line = int(min(lines[1:][np.diff(track.stamps) <= 0], default=0))
-        if (bad := sound & (error > 0.02)).any():
+        if (bad := is_finite & (error > 0.02)).any():
             raise WrenchToolsError(f"line {lines[bad][0]}: {turn[0]}…{turn[-1]} are no rotation")
-        if not sound.any():
+        if not is_finite.any():
             raise WrenchToolsError(f"no row has a pose in {turn[0]}…{turn[-1]}")
         xyzw = (
-            Rotation.from_matrix(matrices[sound]).as_quat() if turn == MATRIX else values[sound, :4]
+            Rotation.from_matrix(matrices[is_finite]).as_quat()
+            if turn == MATRIX
+            else values[is_finite, :4]
         )
-        xyz = values[sound, -3:] if placed else np.zeros((len(xyzw), 3))
+        xyz = values[is_finite, -3:] if has_position else np.zeros((len(xyzw), 3))
         if (travel := np.ptp(xyz, axis=0).max()) > _FARTHEST:
             raise WrenchToolsError(
                 f"the position changes by {travel:.0f} m. If that is mm, write x [mm] in the header"
             )
-        poses = Track.of(track.stamps[sound], np.hstack([xyz, xyzw]))
-        return Edge(parent, poses.without_holds(), static, placed)
+        xyzw = xyzw / np.linalg.norm(xyzw, axis=1, keepdims=True)
+        return PoseTrack(
+            parent, Track(track.stamps[is_finite], np.hstack([xyz, xyzw])), static, has_position
+        )
 
     def _gravity_in_base(self, pose: Track, down: Track) -> tuple[float, ...] | None:
-        down = Track.of(down.stamps, down.values)
+        pose, down = pose.in_order().without_holds(), down.in_order()
         if not np.array_equal(pose.stamps, down.stamps):
             return None
         in_base = Rotation.from_quat(pose.values[:, 3:]).apply(down.values)
@@ -213,13 +181,13 @@ class _Reader:
             )
         return tuple(in_base.mean(axis=0) * _strength(down) / np.linalg.norm(in_base.mean(axis=0)))
 
-    def _level(self, down: Track) -> tuple[Edge, tuple[float, ...]]:
+    def _level(self, down: Track) -> tuple[PoseTrack, tuple[float, ...]]:
         """Return poses in a frame whose z points up. Its heading is made up."""
-        down = Track.of(down.stamps, down.values)
+        down = down[np.all(np.isfinite(down.values), axis=1)]
         strength, (x, y, z) = _strength(down), down.values.T
         tilt = np.stack([np.arctan2(-y, -z), np.arctan2(x, np.hypot(y, z))], axis=1)
         poses = np.hstack([np.zeros((len(x), 3)), Rotation.from_euler("xy", tilt).as_quat()])
-        return Edge(LEVEL, Track(down.stamps, poses), has_position=False), (0, 0, -strength)
+        return PoseTrack(LEVEL, Track(down.stamps, poses), has_position=False), (0, 0, -strength)
 
     def _having(self, roles: Sequence[str]) -> list[str]:
         """Return the groups with all these columns. One with only some has a column missing."""
@@ -232,7 +200,7 @@ class _Reader:
                 )
         return whole
 
-    def _rows(self, group: str, roles: Sequence[str]) -> Any:
+    def _rows(self, group: str, roles: Sequence[str]) -> Mask:
         """Return the rows that this stream fills. In PlotJuggler's export, streams take turns."""
         filled = self._sheet.filled[:, [self._groups[group][role] for role in roles]]
         if (partly := filled.any(axis=1) & ~filled.all(axis=1)).any():
@@ -243,13 +211,13 @@ class _Reader:
     def _track(self, group: str, roles: Sequence[str]) -> Track:
         rows, indices = self._rows(group, roles), [self._groups[group][role] for role in roles]
         scales = [self._sheet.columns[index].scale or 1.0 for index in indices]
-        return Track(self._stamps(group, rows), self._sheet.values[np.ix_(rows, indices)] * scales)
+        return Track(self._stamps(group, rows), self._sheet.values[:, indices][rows] * scales)
 
     @staticmethod
     def _has_time(found: dict[str, int]) -> bool:
         return bool({"t", "stamp", "sec"} & found.keys())
 
-    def _stamps(self, group: str, rows: Any) -> Any:
+    def _stamps(self, group: str, rows: Mask) -> Times:
         """A stream's own stamps are the better, but only if every stream has them."""
         streams = [found for found in self._groups.values() if len(found) > 2 and "t" not in found]
         own = self._has_time(self._groups[group]) and all(map(self._has_time, streams))

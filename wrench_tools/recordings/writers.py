@@ -1,27 +1,30 @@
 """Writing the pipeline's results into a bag or a table."""
 
+from __future__ import annotations
+
 import csv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, TextIO
 
 import numpy as np
 
 from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import replacing
+from wrench_tools.frames.clock import Times
 from wrench_tools.recordings.bags import JOINTS, TEXT, TF, WRENCH, message_types, rosbags
 from wrench_tools.recordings.columns import WRENCH as SIX_NAMES
-from wrench_tools.robot.scene import Scene
-from wrench_tools.robot.series import Efforts, Wrenches
-from wrench_tools.spatial.flat import quaternion_of
+from wrench_tools.recordings.series import Efforts, Wrenches
 
-_TF_PERIOD = 20_000_000
+if TYPE_CHECKING:
+    from rosbags.interfaces import Connection, Qos
+    from rosbags.rosbag2 import Writer
 
 
 @contextmanager
-def open_writer(path: str) -> Iterator["TableWriter | BagWriter"]:
+def open_writer(path: str) -> Iterator[TableWriter | BagWriter]:
     """The name decides: a table, one storage file, or else a bag's folder."""
     suffix = Path(path).suffix.lower()
     if suffix[1:].isalpha() and suffix not in (".csv", ".tsv", ".txt", ".mcap"):
@@ -41,20 +44,20 @@ def open_writer(path: str) -> Iterator["TableWriter | BagWriter"]:
 
 
 class TableWriter:
-    """A row for each sample that reached an output. The columns are those of the first scene."""
+    """A row for each sample that reached an output. The columns are those of the first rows."""
 
     def __init__(self, file: TextIO, separator: str) -> None:
         self._csv = csv.writer(file, delimiter=separator, lineterminator="\n")
         self._layout: dict[str, Sequence[str]] = {}
 
-    def write(self, scene: Scene, results: Sequence[Wrenches | Efforts]) -> None:
+    def write(self, stamps: Times, logged: Times, results: Sequence[Wrenches | Efforts]) -> None:
         if not self._layout:
             self._start(results)
         by_name = {each.name: each for each in results}
         if any(tuple(_names(each)) != self._layout.get(each.name) for each in results):
             raise WrenchToolsError("the outputs change within the recording: write a bag instead")
         rows = np.flatnonzero(np.any([each.known for each in results], axis=0))
-        columns: list[Any] = [[_seconds(stamp) for stamp in scene.stamps[rows].tolist()]]
+        columns: list[list[object]] = [[_seconds(stamp) for stamp in stamps[rows].tolist()]]
         for name, names in self._layout.items():
             if (result := by_name.get(name)) is None:
                 columns += [[""] * len(rows)] * len(names)
@@ -97,14 +100,14 @@ def _as_text(cell: str) -> str:
 class BagWriter:
     """Writes the topics that the nodes would publish, each message at the time of its wrench."""
 
-    def __init__(self, writer: Any) -> None:
+    def __init__(self, writer: Writer) -> None:
         self._writer, self._types = writer, message_types()
-        self._connections: dict[str, Any] = {}
+        self._connections: dict[str, Connection] = {}
         self._announced: dict[str, str] = {}
 
-    def write(self, scene: Scene, results: Sequence[Wrenches | Efforts]) -> None:
-        logged, stamps = np.maximum(scene.logged, 0).tolist(), scene.stamps.tolist()
-        messages: list[tuple[int, Any, bytes]] = []
+    def write(self, stamps: Times, logged: Times, results: Sequence[Wrenches | Efforts]) -> None:
+        log_times, times = np.maximum(logged, 0).tolist(), stamps.tolist()
+        messages: list[tuple[int, Connection, bytes]] = []
         for result in results:
             rows = np.flatnonzero(result.known).tolist()
             if isinstance(result, Efforts):
@@ -114,35 +117,34 @@ class BagWriter:
                     (
                         k,
                         topic,
-                        cdr.write_efforts(stamps[k], *start, q[k].tolist(), efforts[k].tolist()),
+                        cdr.write_efforts(times[k], *start, q[k].tolist(), efforts[k].tolist()),
                     )
                     for k in rows
                 ]
             elif rows:
-                messages += self._wrench_messages(result, rows, stamps)
+                messages += self._wrench_messages(result, rows, times)
         messages.sort(key=lambda message: message[0])
         for row, connection, data in messages:
-            self._writer.write(connection, logged[row], data)
+            self._writer.write(connection, log_times[row], data)
 
-    def _wrench_messages(self, result: Wrenches, rows: list[int], stamps: list[int]) -> list[Any]:
+    def _wrench_messages(
+        self, result: Wrenches, rows: list[int], stamps: list[int]
+    ) -> list[tuple[int, Connection, bytes]]:
         name, messages = f"/wrench_transformer/{result.name}/wrench", []
-        text = result.convention.to_json(**result.notes)
+        text = result.convention_text
         if self._announced.get(name) != text:
             self._announced[name] = text
-            data = self._types.serialize_cdr(self._types.types[TEXT](text), TEXT)
+            data = self._types.serialize_cdr(self._types.types[TEXT](data=text), TEXT)
             messages.append((rows[0], self._connection(f"{name}/convention", TEXT), bytes(data)))
-        if result.own_axes is not None:
-            known = np.array(rows)[np.isfinite(result.own_axes[rows]).all(axis=1)]
-            _, firsts = np.unique(np.array(stamps)[known] // _TF_PERIOD, return_index=True)
-            for k in known[firsts].tolist():
-                pose = (0, 0, 0, *quaternion_of(result.own_axes[k].tolist()))
-                data = cdr.write_transform(stamps[k], result.convention.about, result.frame, pose)
-                messages.append((k, self._connection("/tf", TF), data))
-        topic, write = self._connection(name, WRENCH), cdr.wrench_writer(result.frame)
+        row_of = {stamps[k]: k for k in rows} if result.transforms else {}
+        for transform in result.transforms:
+            tf = self._connection("/tf", TF)
+            messages.append((row_of[transform[0]], tf, cdr.write_transform(*transform)))
+        topic, write = self._connection(name, WRENCH), cdr.WrenchWriter(result.frame).write
         values = result.values.tolist()
         return messages + [(k, topic, write(stamps[k], values[k])) for k in rows]
 
-    def _connection(self, topic: str, kind: str) -> Any:
+    def _connection(self, topic: str, kind: str) -> Connection:
         if topic not in self._connections:
             qos = [_latched()] if kind == TEXT else []
             self._connections[topic] = self._writer.add_connection(
@@ -151,7 +153,7 @@ class BagWriter:
         return self._connections[topic]
 
 
-def _latched() -> Any:
+def _latched() -> Qos:
     """So that `ros2 bag play` latches the convention again."""
     names = rosbags("interfaces")
     unset = names.QosTime(0, 0)

@@ -3,75 +3,146 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Sequence
-from math import remainder, tau
-from typing import TYPE_CHECKING, Any
+from math import pi, tau
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wrench_tools.errors import SampleError, listed
-from wrench_tools.frames.history import History
-from wrench_tools.frames.source import Chain, Timing, UnknownFrame
+from wrench_tools.errors import Cause, SampleError, listed
+from wrench_tools.frames.clock import Clock, Moment, for_each_row
+from wrench_tools.frames.history import History, Step
+from wrench_tools.frames.rules import PoseRules
+from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
+from wrench_tools.messages import JointState
+from wrench_tools.problems import Notices
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.flat import LARGEST, FlatPose
+from wrench_tools.spatial.flat import LARGEST, FlatPose, Number, as_array
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 
-class ModelPoses:
-    """A `PoseSource` whose frames are the URDF's links, each behind `prefix`."""
+class Joint(History[float]):
+    """The recent positions of one joint."""
 
-    def __init__(self, timing: Timing, prefix: str = "") -> None:
-        self.timing, self.prefix, self.version = timing, prefix, 0
+    turns = True
+
+    def at(self, moment: Moment) -> Number:
+        time = self.time_for(moment)
+        return self._between(
+            *(self.around(time) if isinstance(time, int) else self.around_each(time))
+        )
+
+    def held_at(self, time: int, _arrived: int = 0) -> Number:
+        """Return the position without waiting: the last value holds for a while."""
+        last = self.stamps[-2:]
+        lag, most = time - last[-1], self._rules.longest_hold(last[-1] - last[0])
+        if 0 <= lag <= most or not time:
+            return self.values[-1]
+        if lag > 0:
+            raise SampleError(
+                Cause.STALE_POSE,
+                f"{self.name} has been silent for {lag / 1e9:.3f} s. "
+                "If it is always that slow, raise max_pose_gap",
+                may_arrive=True,
+            )
+        if 0 < self.stamps[0] - time <= most:
+            return self.values[0]
+        return self._between(*self.around(time))
+
+    def _between(self, before: Number, after: Number, fraction: Number) -> Number:
+        step = after - before
+        if self.turns:  # an angle may wrap
+            step = (step + pi) % tau - pi
+        return before + fraction * step
+
+
+class ModelChain(Chain):
+    histories: Sequence[Joint]
+
+    def __init__(self, tree: Tree, joints: Sequence[Joint], target: str, source: str) -> None:
+        self._tree, self._frames = tree, (tree.frame(target), tree.frame(source))
+        self._moving = np.array(tree.joints_between(target, source), int)
+        self.histories = [joints[index] for index in self._moving]
+        self._q = np.zeros(len(joints))
+        self._positions: Sequence[Number] = [0.0] * len(self._moving)
+        self.last_pose = tree.flat_pose(self._q, *self._frames)
+
+    def at(self, moment: Moment) -> FlatPose:
+        positions = [joint.at(moment) for joint in self.histories]
+        if isinstance(moment.time, int):
+            return self._pose(positions)
+        return list(np.array([self._pose(row) for row in as_array(positions).tolist()]).T)
+
+    def _pose(self, positions: Sequence[Number]) -> FlatPose:
+        if positions != self._positions:  # several outputs ask for the same pose
+            self._positions = self._q[self._moving] = positions
+            self.last_pose = self._tree.flat_pose(self._q, *self._frames)
+        return self.last_pose
+
+
+class ModelPoses(PoseSource):
+    """The frames are the URDF's links, each with `prefix` before its name."""
+
+    version = 0
+
+    def __init__(self, rules: PoseRules, clock: Clock, notices: Notices, prefix: str = "") -> None:
+        self._rules, self._clock, self._notices, self.prefix = rules, clock, notices, prefix
         self._tree: Tree | None = None
-        self._absence = "no robot_description has arrived. Is robot_state_publisher running?"
-        self._histories: dict[str, History[float]] = {}
-        self._in_order: list[tuple[History[float], bool]] = []
-        self._chains: dict[tuple[str, str], Chain] = {}  # shared, and so is each one's last pose
+        self._why_no_tree = "no robot_description has arrived. Is robot_state_publisher running?"
+        self._by_name: dict[str, Joint] = {}
+        self.joints: list[Joint] = []
+        self._chains: dict[tuple[str, str], Chain] = {}
 
     @property
     def tree(self) -> Tree:
         if self._tree is None:
-            raise SampleError("no robot model", self._absence, may_arrive=True)
+            raise SampleError(Cause.NO_ROBOT_MODEL, self._why_no_tree, may_arrive=True)
         return self._tree
 
     def set_tree(self, tree: Tree) -> None:
         self._tree, self.version, self._chains = tree, self.version + 1, {}
-        self._histories = {
-            name: self._histories.get(name) or History(f"joint {name!r}", self.timing)
+        self._by_name = {
+            name: self._by_name.get(name)
+            or Joint(f"joint {name!r}", self._rules, self._clock, self._notices)
             for name in tree.joints
         }
-        self._in_order = [
-            (history, tree.moving[name].kind != "prismatic")
-            for name, history in self._histories.items()
-        ]
+        self.joints = list(self._by_name.values())
+        for name, joint in self._by_name.items():
+            joint.turns = tree.moving[name].kind != "prismatic"
 
     def lose_tree(self, reason: str) -> None:
-        self._tree, self._absence, self.version = None, reason, self.version + 1
-        self._chains = {}
+        self._tree, self._why_no_tree = None, reason
+        self.version, self._chains = self.version + 1, {}
 
-    def add(self, stamp: int, names: Sequence[str], positions: Sequence[float]) -> bool:
+    def add(self, state: JointState) -> bool:
         """Store a joint state, and return whether it names a joint of this robot."""
+        stamp, names, positions = state.stamp, state.names, state.position
         if len(names) != len(positions):
             raise SampleError(
-                "bad joint state",
+                Cause.BAD_JOINT_STATE,
                 f"a joint state has {len(names)} names but {len(positions)} positions",
             )
-        ours, bad = False, []
+        is_ours, bad = False, []
         for name, position in zip(names, positions, strict=True):
-            if history := self._histories.get(name):
-                ours = True
+            if joint := self._by_name.get(name):
+                is_ours = True
                 if abs(position) < LARGEST:
-                    history.add(stamp, position)
+                    joint.add(stamp, position)
                 else:
                     bad.append(name)
         if bad:
-            raise SampleError("bad joint state", f"the position of {listed(bad)} is not finite")
-        return ours
+            raise SampleError(Cause.BAD_JOINT_STATE, f"the position of {listed(bad)} is not finite")
+        return is_ours
 
-    def rewind(self) -> None:
-        for history in self._histories.values():
-            history.rewind()
+    def only_extends(self, state: JointState) -> bool:
+        """Tell whether this joint state leaves every earlier answer as it is."""
+        joints = self._by_name
+        return all(joints[name].only_extends(state.stamp) for name in state.names if name in joints)
+
+    def note_step(self, step: Step) -> None:
+        for joint in self.joints:
+            joint.note_step(step)
 
     def frames(self) -> Collection[str]:
         return [self.prefix + link for link in self._tree.description.links] if self._tree else []
@@ -79,94 +150,44 @@ class ModelPoses:
     def root(self) -> str:
         return self.prefix + self.tree.root
 
-    def top(self, frame: str) -> str:
-        return self.root()
-
     def link(self, frame: str) -> str | None:
         """Return the link that a frame names, if it names one."""
         link = frame.removeprefix(self.prefix)
-        return (
-            link if frame.startswith(self.prefix) and link in self.tree.description.links else None
-        )
+        is_link = frame.startswith(self.prefix) and link in self.tree.description.links
+        return link if is_link else None
 
     def require_link(self, frame: str) -> str:
         link = self.link(frame)
         if link is None:
-            raise UnknownFrame(frame, f"the robot {self.tree.description.name!r}", self.frames)
+            raise UnknownFrame(frame, f"the robot {self.tree.description.name!r}", self)
         return link
 
     def chain(self, target: str, source: str) -> Chain:
         if (target, source) not in self._chains:
-            self._chains[target, source] = self._new_chain(target, source)
+            links = self.require_link(target), self.require_link(source)
+            chain = ModelChain(self.tree, self.joints, *links)
+            self._chains[target, source] = chain if chain.histories else FixedChain(chain.last_pose)
         return self._chains[target, source]
 
-    def _new_chain(self, target: str, source: str) -> Chain:
-        tree, links = self.tree, (self.require_link(target), self.require_link(source))
-        frames, indices = [tree.frame(link) for link in links], tree.joints_between(*links)
-        q = np.zeros(len(tree.joints))
-        pose = flattened(tree.placement(q, *frames))
-        if not indices:
-            return Chain.rigid(pose)
-        columns, last = np.array(indices), [0.0] * len(indices)
-
-        def at(time: int) -> FlatPose:
-            nonlocal pose, last
-            positions = self._interpolated(time, indices)
-            if positions != last:
-                last = q[columns] = positions
-                pose = flattened(tree.placement(q, *frames))
-            return pose
-
-        return Chain(at, None, [self._in_order[index][0] for index in indices])
-
-    def positions(self, time: int, exact: Sequence[int] = ()) -> Array:
-        """Return all joints at a time. Those not in `exact` keep their last value for a while.
+    def positions(self, moment: Moment, exact: Iterable[int] = ()) -> Array:
+        """Return all joints, with a row for each sample of a batch. Only `exact` are waited for.
 
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
         """
-        names = self.tree.joints
-        if missing := [name for name in names if not self._histories[name].stamps]:
+        joints = self.joints
+        if missing := [name for name, joint in self._by_name.items() if not joint.stamps]:
             raise SampleError(
-                "missing joint", f"joint_states has not named {listed(missing)}", may_arrive=True
-            )
-        known = dict(zip(exact, self._interpolated(time, exact), strict=True))
-        if exact:
-            time = self._in_order[exact[0]][0].time_for(time)
-        return np.array(
-            [known[k] if k in known else self._held(time, k) for k in range(len(names))]
-        )
-
-    def _interpolated(self, time: int, indices: Iterable[int]) -> list[float]:
-        positions = []
-        for index in indices:
-            history, turns = self._in_order[index]
-            positions.append(_between(*history.around(history.time_for(time)), turns))
-        return positions
-
-    def _held(self, time: int, index: int) -> float:
-        history, turns = self._in_order[index]
-        last = history.stamps[-2:]
-        lag, most = time - last[-1], self.timing.longest_hold(last[-1] - last[0])
-        if 0 <= lag <= most or not time:
-            return history.values[-1]
-        if lag > 0:
-            raise SampleError(
-                "stale pose",
-                f"{history.name} has been silent for {lag / 1e9:.3f} s. "
-                "If it is always that slow, raise max_pose_gap",
+                Cause.MISSING_JOINT,
+                f"joint_states has not named {listed(missing)}",
                 may_arrive=True,
             )
-        if 0 < history.stamps[0] - time <= most:
-            return history.values[0]
-        return _between(*history.around(time), turns)
-
-
-def _between(before: float, after: float, fraction: float, turns: bool) -> float:
-    step = after - before
-    return before + fraction * (remainder(step, tau) if turns else step)  # an angle may wrap
-
-
-def flattened(placement: Any) -> FlatPose:
-    """Return Pinocchio's SE3 as a flat pose."""
-    (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = placement.homogeneous.tolist()
-    return a, b, c, d, e, f, g, h, i, x, y, z
+        known = {index: joints[index].at(moment) for index in exact}
+        time = joints[next(iter(known))].time_for(moment) if known else moment.time
+        for index, joint in enumerate(joints):
+            if index in known:
+                continue
+            if isinstance(time, int):
+                known[index] = joint.held_at(time)
+            else:
+                known[index] = np.array(for_each_row(joint.held_at, time, 0))
+        return as_array([known[index] for index in range(len(joints))])

@@ -6,16 +6,18 @@ Joint vectors follow `Tree.joints`, which leaves out mimic followers. Six number
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
-from wrench_tools.frames.source import branches, lineage
+from wrench_tools.frames.lineage import branches, lineage
 from wrench_tools.robot.urdf import Description, Inertial
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.flat import FlatPose
 
 pin: Any = import_optional("pinocchio", "pip install pin, or rosdep install")
 
@@ -110,6 +112,11 @@ class Tree:
         root_T_target = pin.updateFramePlacement(model, data, target)
         return root_T_target.actInv(pin.updateFramePlacement(model, data, source))
 
+    def flat_pose(self, q: Array, target: int, source: int) -> FlatPose:
+        matrix = self.placement(q, target, source).homogeneous.tolist()
+        (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = matrix
+        return a, b, c, d, e, f, g, h, i, x, y, z
+
     def jacobian(self, q: Array, frame: int) -> Array:
         """Return the link's Jacobian in its own axes, about its own origin, linear rows first."""
         full = pin.computeFrameJacobian(self.model, self.data, self.all_positions(q), frame)
@@ -133,10 +140,14 @@ class Tree:
             by_joint[frame.parentJoint] = inertia + by_joint.get(frame.parentJoint, _NOTHING)
         return list(by_joint.items())
 
-    def set_inertials(self, inertials: dict[str, Inertial]) -> None:
-        self.inertials = inertials
-        for joint, inertia in self.bodies(inertials):
-            self.model.inertias[joint] = inertia
+    def with_inertials(self, changes: Mapping[str, Inertial]) -> "Tree":
+        """Return a copy in which some links have other masses. Its gravity is its own too."""
+        tree = copy(self)
+        tree.model, tree.inertials = self.model.copy(), self.inertials | dict(changes)
+        if changes:
+            for joint, inertia in tree.bodies(tree.inertials):
+                tree.model.inertias[joint] = inertia
+        return tree
 
     def weight(self, q: Array, bodies: Sequence[tuple[int, Any]], frame: int) -> Array:
         """Return the weight of some bodies in a link's axes, about its origin."""

@@ -1,15 +1,14 @@
 """The flexible tool's work: step a rod along its mount's poses, as they come."""
 
-from collections.abc import Callable
 from math import ceil
 from time import monotonic
 
 import numpy as np
 
-from wrench_tools.config.settings import Gravity
-from wrench_tools.errors import SampleError, WrenchToolsError
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError
+from wrench_tools.frames.clock import Clock, Moment
 from wrench_tools.frames.source import Chain, PoseSource
-from wrench_tools.pipeline.lane import Tally
+from wrench_tools.problems import Notices, Tally
 from wrench_tools.rod.grid import Grid
 from wrench_tools.rod.mechanics import Drive, down, drives
 from wrench_tools.rod.rest import Rest
@@ -29,24 +28,26 @@ class RodFollower:
         rod: Rod,
         frame: str,
         poses: PoseSource,
-        gravity: Gravity,
+        clock: Clock,
+        notices: Notices,
+        gravity: tuple[tuple[float, ...], str],  # the vector, and its frame
         step: int,
         width: int,
-        send: Callable[[int, Six], None],
     ) -> None:
         self.tally, self.stamp, self.is_behind = Tally("steps"), 0, False
         self.stepper: Stepper | None = None
-        self._grid, self._frame, self._poses, self._send = Grid(rod), frame, poses, send
-        self._gravity, self._gravity_frame = np.array(gravity.vector), gravity.frame
+        self._grid, self._frame, self._poses = Grid(rod), frame, poses
+        self._clock, self._notices = clock, notices
+        self._gravity, self._gravity_frame = np.array(gravity[0]), gravity[1]
         self._step, self._least_width, self._width = step, width, width
         self._chain: Chain
         self._version, self._loss = -1, ""
         self._rest: Rest
         self._pose: FlatPose
 
-    def follow(self, seconds: float) -> None:
-        """Step towards the newest pose, for about this much of the processor's time."""
-        deadline, self.is_behind = monotonic() + seconds, False
+    def follow(self, seconds: float) -> list[tuple[int, Six]]:
+        """Step towards the newest pose for about this long. Return each stamp and its wrench."""
+        deadline, self.is_behind, wrenches = monotonic() + seconds, False, list[tuple[int, Six]]()
         try:
             newest = self._newest()
             if newest < self.stamp:
@@ -57,8 +58,10 @@ class RodFollower:
                     self.is_behind = True
                     break
                 self._advance(stepper, self._stride(lag - self._width))
+                wrenches.append((self.stamp, stepper.balance.on_mount().tolist()))
         except SampleError as error:
-            self._drop(error)
+            self.tally.refuse(error)
+        return wrenches
 
     def forget(self, reason: str) -> None:
         """Start again from rest, at the next pose."""
@@ -79,8 +82,8 @@ class RodFollower:
             self.forget("the robot's frames changed")
             self._chain = poses.chain(self._gravity_frame or poses.root(), self._frame)
             self._version = poses.version
-        stamps = [history.time_for(0) for history in self._chain.histories]
-        return min(stamps) if stamps else poses.timing.stamp_now()
+        stamps = [history.latest_stamp(0, self._clock.now) for history in self._chain.histories]
+        return min(stamps) if stamps else self._clock.stamp_now()
 
     def _start(self, newest: int) -> Stepper:
         # Between poses the path is straight, so a difference must span whole periods.
@@ -93,10 +96,10 @@ class RodFollower:
             self.stepper = Stepper.at_rest(self._grid, down(self._pose, self._gravity), stamp / 1e9)
             self._rest = self.stepper.start
         except WrenchToolsError as error:
-            raise SampleError("no resting shape", str(error)) from error
+            raise SampleError(Cause.NO_RESTING_SHAPE, str(error)) from error
         self.stamp = stamp
         if self._loss:
-            self._poses.timing.oddities["rod restarted"] = (
+            self._notices[Cause.ROD_RESTARTED] = (
                 f"{self._loss}, so the rod is taken to be at rest. Any swing from before is missing"
             )
         return self.stepper
@@ -108,8 +111,8 @@ class RodFollower:
         advice = "If this lasts, raise step, or give the node a core of its own"
         if lateness > _HOPELESS:
             self.forget("the node fell behind")
-            raise SampleError("behind", f"{words}, so it skips ahead. {advice}")
-        self._poses.timing.oddities["behind"] = f"{words}, and takes longer steps. {advice}"
+            raise SampleError(Cause.BEHIND, f"{words}, so it skips ahead. {advice}")
+        self._notices[Cause.BEHIND] = f"{words}, and takes longer steps. {advice}"
         return self._step * max(1, min(_LONGEST_STRIDE, lateness // self._step))
 
     def _advance(self, stepper: Stepper, stride: int) -> None:
@@ -120,19 +123,14 @@ class RodFollower:
             raise
         except WrenchToolsError as error:
             self.forget("a step failed")
-            raise SampleError("step failed", str(error)) from error
+            raise SampleError(Cause.STEP_FAILED, str(error)) from error
         self.stamp += stride
-        self.tally.received += 1
-        self.tally.published += 1
-        self._send(self.stamp, stepper.balance.on_mount().tolist())
+        self.tally.accept()
 
     def _drive_at(self, stamp: int) -> Drive:
         if stamp <= self._width:  # the time 0 would ask for the latest pose
-            raise SampleError("no pose", "the clock has only just started")
-        at, width = self._chain.at, self._width
-        before, self._pose, after = at(stamp - width), at(stamp), at(stamp + width)
+            raise SampleError(Cause.NO_POSE, "the clock has only just started")
+        width = self._width
+        moments = (Moment(stamp + shift, self._clock.now) for shift in (-width, 0, width))
+        before, self._pose, after = map(self._chain.at, moments)
         return Drive(*drives(before, self._pose, after, width / 1e9, self._gravity))
-
-    def _drop(self, error: SampleError) -> None:
-        self.tally.received += 1
-        self.tally.drop(error)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from wrench_tools.errors import WrenchToolsError
 
 Array: TypeAlias = NDArray[np.float64]
+Mask: TypeAlias = NDArray[np.bool_]
 
 
 def checked(what: str, value: ArrayLike, *shape: int) -> Array:

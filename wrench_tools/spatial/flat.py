@@ -1,22 +1,32 @@
-"""`Pose` and `Wrench` as plain tuples: the fast path, for one live sample at a time.
+"""`Pose` and `Wrench` as plain tuples: the arithmetic of the pipeline.
 
-NumPy spends more on starting a 3×3 product than Python does on all of it. Apart from
-`quaternion_of`, these functions also take a column of samples in place of each float.
+For one sample, plain floats are faster than NumPy. For a batch, each float is a column of samples;
+all functions but `quaternion_of` take both.
 """
 
 from collections.abc import Sequence
 from math import sqrt
-from typing import Any
+from typing import TypeAlias
 
-FlatPose = Sequence[Any]  # the rotation's nine numbers by rows, then the position
-Six = Any  # a sequence or an array: force, then torque
-Three = Sequence[Any]
+import numpy as np
+
+from wrench_tools.spatial.arrays import Array
+
+Number: TypeAlias = float | Array  # of one sample, or the column of a batch
+FlatPose: TypeAlias = Sequence[Number]  # the rotation's nine numbers by rows, then the position
+Six: TypeAlias = Sequence[Number]  # force, then torque
+Three: TypeAlias = Sequence[Number]
 
 LARGEST = 1e30  # `abs(x) < LARGEST` refuses NaN, and whatever could overflow further on
 IDENTITY: FlatPose = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 
 
-def rotation_of(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, ...]:
+def as_array(numbers: Sequence[Number]) -> Array:
+    """Return a vector for one sample, or a row for each sample of a batch."""
+    return np.array(numbers, float).T
+
+
+def rotation_of(x: Number, y: Number, z: Number, w: Number) -> tuple[Number, ...]:
     """Return the nine numbers of a quaternion's rotation, whatever the quaternion's length."""
     s = 2.0 / (x * x + y * y + z * z + w * w)
     return (
@@ -28,7 +38,7 @@ def rotation_of(x: Any, y: Any, z: Any, w: Any) -> tuple[Any, ...]:
 
 def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
     """Return the rotation as x, y, z, w."""
-    a, b, c, d, e, f, g, h, i = pose[:9]
+    a, b, c, d, e, f, g, h, i = map(float, pose[:9])
     # Each row is the quaternion times four of its own components; the largest loses no digits.
     rows = (
         (1 + a - e - i, b + d, c + g, h - f),
@@ -41,7 +51,7 @@ def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
     return tuple(value / length for value in rows[best])
 
 
-def turn(a_T_b: FlatPose, x: Any, y: Any, z: Any) -> tuple[Any, Any, Any]:
+def turn(a_T_b: FlatPose, x: Number, y: Number, z: Number) -> tuple[Number, Number, Number]:
     """Return a free vector's components in a."""
     a, b, c, d, e, f, g, h, i, _, _, _ = a_T_b
     return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
@@ -88,6 +98,12 @@ def inverse(a_T_b: FlatPose) -> FlatPose:
         a, d, g, b, e, h, c, f, i,
         -(a * x + d * y + g * z), -(b * x + e * y + h * z), -(c * x + f * y + i * z),
     )  # fmt: skip
+
+
+def add(wrench: Six, other: Six) -> Six:
+    a, b, c, d, e, f = wrench
+    g, h, i, j, k, m = other
+    return a + g, b + h, c + i, d + j, e + k, f + m
 
 
 def subtract(wrench: Six, other: Six) -> Six:

@@ -1,0 +1,189 @@
+"""The transforms of tf, and the rules for them: bad transforms, new parents, static and moving.
+
+The nodes extend this tree with tf2, which then composes and interpolates. Without ROS,
+`interpolation.py` does the same arithmetic.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import reduce
+
+import numpy as np
+
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Clock, Moment, Time
+from wrench_tools.frames.history import History, Step
+from wrench_tools.frames.interpolation import flat_pose, pose_at
+from wrench_tools.frames.lineage import branches, lineage
+from wrench_tools.frames.rules import PoseRules
+from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
+from wrench_tools.messages import Transforms
+from wrench_tools.problems import Notices
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.flat import LARGEST, FlatPose
+
+_MOST_FRAMES = 4096
+
+
+@dataclass
+class Edge:
+    """A frame in its parent, as x y z qx qy qz qw: one static value, or else a history."""
+
+    parent: str
+    child: str
+    static: Sequence[float] | None
+    history: History[Sequence[float]]
+    in_use: bool = False  # whether it lies on a chain that was handed out
+
+
+class TreeChain(Chain):
+    def __init__(self, above_target: list[Edge], above_source: list[Edge]) -> None:
+        self._above_target, self._above_source = above_target, above_source
+        self.histories = [edge.history for edge in above_target + above_source if not edge.static]
+
+    def at(self, moment: Moment) -> FlatPose:
+        times = [history.time_for(moment) for history in self.histories]
+        time = np.array(times).min(axis=0)  # with `latest`, the time that all edges have reached
+        return self.at_time(int(time) if isinstance(moment.time, int) else time)
+
+    def at_time(self, time: Time) -> FlatPose:
+        top_T_target, top_T_source = (
+            reduce(
+                flat.compose,
+                [flat_pose(e.static) if e.static else pose_at(e.history, time) for e in edges[::-1]]
+                or [flat.IDENTITY],
+            )
+            for edges in (self._above_target, self._above_source)
+        )
+        return flat.compose(flat.inverse(top_T_target), top_T_source)
+
+
+class FrameTree(PoseSource):
+    version = 0
+
+    def __init__(self, rules: PoseRules, clock: Clock, notices: Notices, where: str = "tf") -> None:
+        self._rules, self._clock, self._notices, self._where = rules, clock, notices, where
+        self.parents: dict[str, str] = {}
+        self._edges: dict[str, Edge] = {}
+        self._chains: dict[tuple[str, str], Chain] = {}
+        self._tops: set[str] = set()
+        self._root = ""
+
+    def add(self, message: Transforms) -> None:
+        """Store the valid transforms. Raise `SampleError` afterwards if one was not."""
+        bad, static = "", message.static
+        for stamp, parent, child, pose in message.transforms:
+            parent, child = parent.lstrip("/"), child.lstrip("/")
+            x, y, z, qx, qy, qz, qw = pose
+            is_unit = abs(qx * qx + qy * qy + qz * qz + qw * qw - 1) < 0.01
+            is_pose = is_unit and x * x + y * y + z * z < LARGEST
+            if not (is_pose and parent and child and parent != child):
+                bad = f"{parent!r} to {child!r}, {tuple(pose)}"
+                continue
+            edge, value = self._edges.get(child), pose if static else None
+            if edge is None or edge.parent != parent or edge.static != value:
+                edge = self._new_edge(parent, child, value)
+            if not static:
+                self._store(edge, stamp, pose)
+        if bad:
+            raise SampleError(
+                Cause.BAD_TRANSFORM,
+                f"the transform from {bad} is ignored. It needs two different frames, finite "
+                "numbers and a quaternion of length 1",
+            )
+
+    def only_extends(self, message: Transforms) -> bool:
+        """Tell whether these transforms leave every earlier answer as it is."""
+        for stamp, parent, child, pose in message.transforms:
+            edge = self._edges.get(child.lstrip("/"))
+            if edge is None or edge.parent != parent.lstrip("/"):
+                return False
+            if not (edge.static == pose if message.static else edge.history.only_extends(stamp)):
+                return False
+        return True
+
+    def note_step(self, step: Step) -> None:
+        for edge in self._edges.values():
+            edge.history.note_step(step)
+        self._forget_chains()
+
+    def frames(self) -> Collection[str]:
+        return {*self.parents, *self.parents.values()}
+
+    def root(self) -> str:
+        if not self._root:
+            raise SampleError(
+                Cause.NO_ROBOT_MODEL,
+                "without a robot_description, nothing says where down is: set gravity_frame",
+                may_arrive=True,
+            )
+        return self._root
+
+    def set_root(self, frame: str) -> None:
+        self._root, self.version = frame, self.version + 1
+
+    def top(self, frame: str) -> str:
+        self._tops.add(top := lineage(self.parents, frame)[-1])
+        return top
+
+    def chain(self, target: str, source: str) -> Chain:
+        if (target, source) not in self._chains:
+            for frame in (source, target):
+                if frame not in self.parents and frame not in self.parents.values():
+                    raise UnknownFrame(frame, self._where, self)
+            above_target, above_source = (
+                [self._use(self._edges[child]) for child in side]
+                for side in branches(self.parents, target, source)
+            )
+            chain = self._new_chain(target, source, above_target, above_source)
+            if len(self._chains) >= _MOST_FRAMES:
+                self._chains.clear()
+            self._chains[target, source] = (
+                chain if chain.histories else FixedChain(chain.at_time(0))
+            )
+        return self._chains[target, source]
+
+    def _new_chain(self, target: str, source: str, up: list[Edge], down: list[Edge]) -> TreeChain:
+        return TreeChain(up, down)
+
+    def _use(self, edge: Edge) -> Edge:
+        edge.in_use, edge.history.length = True, self._rules.history_length
+        return edge
+
+    def _store(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
+        if not edge.history.add(stamp, pose) and edge.in_use:
+            self._forget_chains()
+
+    def _new_edge(self, parent: str, child: str, static: Sequence[float] | None) -> Edge:
+        """A frame that gets another parent, or turns static or moving, loses its history."""
+        if child in self._tops or (child in self._edges and self._edges[child].in_use):
+            self._forget_chains()
+        if len(self._edges) >= _MOST_FRAMES:
+            self._make_room()
+        history = History[Sequence[float]](repr(child), self._rules, self._clock, self._notices)
+        # Until a frame is used, it keeps fewer values, and the fewer the more frames there are.
+        history.length = min(history.length // 4, 8 * history.length // (len(self._edges) + 1))
+        self.parents[child] = parent
+        self._edges[child] = edge = Edge(parent, child, static, history)
+        return edge
+
+    def _forget_chains(self) -> None:
+        self.version += 1
+        self._chains.clear()
+        self._tops.clear()
+        for edge in self._edges.values():
+            edge.in_use = False
+
+    def _make_room(self) -> None:
+        """Forget the unused frames that have been silent longest, then the newest static ones."""
+        if sum(edge.in_use for edge in self._edges.values()) > _MOST_FRAMES // 2:
+            self._forget_chains()
+        parents = set(self.parents.values())
+        unused = [edge for edge in reversed(self._edges.values()) if not edge.in_use]
+        unused.sort(key=lambda e: (e.child in parents, bool(e.static), e.history.stamps[-1:]))
+        for edge in unused[: _MOST_FRAMES // 4]:
+            del self._edges[edge.child], self.parents[edge.child]
+        self._notices[Cause.TOO_MANY_FRAMES] = (
+            f"tf has named {_MOST_FRAMES} frames, such as {unused[0].child!r}; unused ones are "
+            "forgotten"
+        )

@@ -1,0 +1,160 @@
+"""What all three nodes share: parameters, the clock, the topics that poses come from, the tick."""
+
+from abc import ABC, abstractmethod
+from importlib.util import find_spec
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+from sensor_msgs.msg import JointState as JointStateMessage
+from std_msgs.msg import String
+
+from wrench_tools.cdr_streams import JointStateReader, TransformsReader
+from wrench_tools.config import parameters
+from wrench_tools.config.settings import PoseSettings
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError
+from wrench_tools.frames.history import Step
+from wrench_tools.frames.tree import FrameTree
+from wrench_tools.messages import JointState, Transforms
+from wrench_tools.nodes import topics
+from wrench_tools.nodes.clock import NodeClock
+from wrench_tools.nodes.health import Health
+from wrench_tools.nodes.loop import Loop, given_parameters
+from wrench_tools.pipeline.poses import Poses
+from wrench_tools.problems import Notices
+from wrench_tools.robot import urdf
+
+
+class PoseNode(ABC):
+    """A node that follows the robot's poses. A subclass opens them, and does its work on them."""
+
+    def __init__(self, name: str) -> None:
+        self.node = node = Node(name)
+        self.values = _declare_parameters(node, name)
+        self.loop, self.health = Loop(node), Health(node)
+        self.notices: Notices = {}
+        self.clock = NodeClock(node, self.notices)
+        self._read_transforms, self._read_joints = TransformsReader().read, JointStateReader().read
+        self._why_no_description, self._hears_tf, self._received = "", False, 0
+
+    @abstractmethod
+    def work(self) -> None:
+        """Do what is due at each tick."""
+
+    @abstractmethod
+    def on_poses(self, joint_state: JointState | None) -> None:
+        """Go on after a message with poses, which may be a joint state of this robot."""
+
+    @abstractmethod
+    def on_rewind(self) -> None:
+        """Forget what was waiting when the clock went back."""
+
+    def open_poses(self, *, needs_model: bool = False, needs_root: bool = False) -> None:
+        """Beside the model, tf is read only once a frame outside the URDF is asked for."""
+        settings = PoseSettings.of(self.values)
+        wants_tf = settings.source == "tf2" and (not needs_model or find_spec("tf2_py"))
+        tf = self._tf2_tree(settings) if wants_tf else None
+        self.poses = Poses(settings, self.clock, self.notices, tf, use_model=needs_model)
+        if self.poses.use_model or needs_root:
+            self._follow_description(settings.robot_description)
+        if self.poses.use_model:
+            topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
+            self.health.tallies.append(self.poses.tallies["joint_states"])
+        else:
+            self._listen_to_tf()
+
+    def tick(self) -> float:
+        """Return the seconds until the next tick."""
+        self.read_clock()
+        self.clock.tick()
+        if self.poses.extended.needs_tf and not self._hears_tf:
+            self._listen_to_tf()
+        if self._why_no_description:
+            self.health.report(
+                Cause.NO_ROBOT_MODEL, self._why_no_description, DiagnosticStatus.ERROR
+            )
+        self.work()
+        while self.notices:
+            self.health.report(*self.notices.popitem())
+        if topic := self.loop.overloaded_by():
+            self.health.report(
+                Cause.OVERLOADED,
+                f"{topic} comes faster than this node can take it, so DDS discards the oldest. "
+                "Lower its rate, give the node a core of its own, or end a frozen subscriber",
+            )
+        self.health.update()
+        before, self._received = self._received, sum(each.received for each in self.health.tallies)
+        return 0.1 if self._received != before else 0.25
+
+    def read_clock(self) -> None:
+        if self.clock.update():
+            self.notices[Cause.CLOCK_WENT_BACK] = "/clock went back, so all queues were emptied"
+            self.poses.note_step(Step.CLOCK)
+            self.on_rewind()
+
+    def _tf2_tree(self, settings: PoseSettings) -> FrameTree:
+        try:
+            from wrench_tools.nodes.tf2_tree import Tf2Tree
+        except ImportError as error:
+            raise WrenchToolsError(
+                f"pose_source is 'tf2', but tf2 is not installed ({error}). "
+                "Source ROS 2, or set pose_source to 'model'"
+            ) from error
+        return Tf2Tree(settings.rules, self.clock, self.notices)
+
+    def _listen_to_tf(self) -> None:
+        self._hears_tf = True
+        topics.listen_to_tf(self.node, self._on_tf, self._on_static_tf)
+        self.health.tallies += [self.poses.tallies["tf"], self.poses.tallies["tf_static"]]
+
+    def _on_static_tf(self, data: bytes) -> None:
+        self._on_tf(data, static=True)
+
+    def _on_tf(self, data: bytes, static: bool = False) -> None:
+        self.read_clock()
+        try:
+            self.poses.add(Transforms(self._read_transforms(data), static))
+        except SampleError as error:
+            self.poses.tallies["tf_static" if static else "tf"].refuse(error)
+        self.on_poses(None)
+
+    def _on_joint_state(self, data: bytes) -> None:
+        self.read_clock()
+        try:
+            state = self._read_joints(data)
+        except SampleError as error:
+            self.poses.tallies["joint_states"].refuse(error)
+            return
+        if not state.stamp:
+            state = state._replace(stamp=self.clock.stamp_now())
+        self.on_poses(state if self.poses.add(state) else None)
+
+    def _follow_description(self, text: str) -> None:
+        if not text:
+            self.node.create_subscription(
+                String, "robot_description", self._on_description, topics.latched()
+            )
+            return
+        self._on_description(String(data=text))
+        if self._why_no_description:
+            raise WrenchToolsError(self._why_no_description)
+
+    def _on_description(self, message: String) -> None:
+        try:
+            self.poses.describe(urdf.parse(message.data))
+            self._why_no_description = ""
+        except WrenchToolsError as error:
+            self._why_no_description = f"robot_description is refused: {error}"
+            self.poses.lose_description(self._why_no_description)
+
+
+def _declare_parameters(node: Node, name: str) -> parameters.Values:
+    """Check what the user gave, then declare it: converted, described and read-only."""
+    given = given_parameters(node)
+    values = parameters.read(name, given)
+    for key, spec in parameters.table(name, given).items():
+        descriptor = ParameterDescriptor(description=spec.description, read_only=True)
+        descriptor.additional_constraints = ", ".join(getattr(spec, "choices", ()))
+        value = [""] if values[key] == [] else values[key]
+        node.declare_parameter(key, value, descriptor, ignore_override=True)
+    return values

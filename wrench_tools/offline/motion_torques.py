@@ -1,0 +1,57 @@
+"""The torques of the motion, M a + C v. They need later positions, so only recordings get them."""
+
+import numpy as np
+
+from wrench_tools.frames.clock import Moment
+from wrench_tools.pipeline.contact import loaded_link, with_tool
+from wrench_tools.pipeline.poses import Poses
+from wrench_tools.pipeline.results import TorqueResult
+from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.stage import Stage
+from wrench_tools.robot.urdf import Inertial
+from wrench_tools.spatial.arrays import Array
+
+_OFFSETS = range(-5, 6)
+_FIT = np.linalg.pinv(np.vander(_OFFSETS, 5, increasing=True))  # Savitzky and Golay's quartic
+
+
+class MotionTorques(Stage[TorqueResult]):
+    name = "motion"
+
+    def __init__(self, poses: Poses, inertia_step: int, *, has_wrenches: bool) -> None:
+        self._poses, self._least_step, self._has_wrenches = poses, inertia_step // 2, has_wrenches
+
+    def prepare(self, context: Context) -> None:
+        from wrench_tools.robot.dynamics import Dynamics  # a recording with tf needs no Pinocchio
+
+        self._tree = tree = with_tool(self._poses.extended, context)
+        tree.set_gravity((0, 0, 0))
+        self._whole_robot, self._sensed_joints = Dynamics(tree), []
+        if self._has_wrenches and context.has_inertia:
+            # The wrench holds the tool's inertial load, so the model must not add it again.
+            link = loaded_link(self._poses.extended, context.convention, bool(context.tool.payload))
+            massless = dict.fromkeys(tree.links_from(link), Inertial())
+            self._without_tool = Dynamics(tree.with_inertials(massless))
+            self._sensed_joints = tree.joints_between(tree.root, link)
+
+    def run(self, sample: Sample) -> list[TorqueResult]:
+        q, v, a = self._state(sample)
+        torques, sensed = np.empty(q.shape), self._sensed_joints
+        for row, state in enumerate(zip(q, v, a, strict=True)):
+            torques[row] = self._whole_robot.torques(*state, {})
+            if sensed:
+                torques[row, sensed] = self._without_tool.torques(*state, {})[sensed]
+        joints = self._tree.joints
+        return [TorqueResult(self.name, sample.stamp, sample.row, "", joints, q, torques)]
+
+    def _state(self, sample: Sample) -> tuple[Array, Array, Array]:
+        """Return positions, and smoothed velocities and accelerations."""
+        model, every = self._poses.model, range(len(self._tree.joints))
+        model.positions(sample, every)  # names a joint that is missing
+        step = max(self._least_step, min(joint.period() for joint in model.joints))
+        moments = (Moment(sample.time + offset * step, sample.arrived) for offset in _OFFSETS)
+        path = np.array([model.positions(moment, every) for moment in moments])
+        q, turns = path[len(_OFFSETS) // 2].copy(), [joint.turns for joint in model.joints]
+        path[..., turns] = np.unwrap(path[..., turns], axis=0)
+        v, half_a = np.tensordot(_FIT[1:3], path - path[0], 1)
+        return q, v / (step / 1e9), 2 * half_a / (step / 1e9) ** 2

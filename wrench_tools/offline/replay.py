@@ -1,0 +1,155 @@
+"""The pipeline's driver for recordings: the nodes' own steps, on batches.
+
+Messages go in as they were recorded, but wrenches are gathered and handed over later. That gives
+the live results as long as the poses only grow longer. So the wrenches are handed over before any
+other change: a late pose, a new parent, a step back in time, another convention.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from wrench_tools.config.parameters import STATICS
+from wrench_tools.config.settings import PoseSettings, Settings
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.frames.clock import Clock, Times
+from wrench_tools.frames.tree import FrameTree
+from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.pipeline.poses import Poses
+from wrench_tools.pipeline.results import Result
+from wrench_tools.pipeline.sample import Sample
+from wrench_tools.pipeline.stage import EVERYBODY
+from wrench_tools.problems import Notices
+from wrench_tools.recordings.source import Message, Source
+from wrench_tools.sensor.readings import LEVEL
+from wrench_tools.spatial.arrays import Array
+
+_MOST_WRENCHES, _MOST_POSES = 20_000, 1000  # messages in one batch
+_HISTORY_LENGTH = 8192
+_PATIENCE = 6_000_000_000  # with max_pose_gap, in place of tf_timeout: nobody waits for the results
+
+
+@dataclass
+class Batch:
+    """Wrenches as they were recorded, and their results. `first_row` counts those before them."""
+
+    first_row: int
+    stamps: Times
+    logged: Times
+    frame: str
+    wrenches: Array
+    results: list[Result] = field(default_factory=list)
+
+
+class Replay:
+    """Drives a pipeline for each of the settings. They get one wrench in `keep_every`."""
+
+    def __init__(self, source: Source, settings: Sequence[Settings], keep_every: int = 1) -> None:
+        self.source, self.keep_every, self._clock = source, keep_every, Clock()
+        self.pipelines = [self._pipeline(each) for each in settings]
+        self._readings: list[Reading] = []
+        self._logged: list[int] = []
+        self._batches: deque[Batch] = deque()
+        self._rows = self._poses = 0
+
+    def batches(self) -> Iterator[Batch]:
+        for logged, message in self.source.messages():
+            self.add(logged, message)
+            if self._batches and not (self._readings or self._poses):
+                yield from self.finished_batches()
+        self.hand_over(is_last=True)
+        yield from self.finished_batches()
+
+    def add(self, logged: int, message: Message) -> None:
+        pipelines, readings = self.pipelines, self._readings
+        if isinstance(message, Reading):
+            is_other_frame = readings and readings[0].frame != message.frame
+            if is_other_frame or pipelines[0].steps_back(message.stamp):
+                self.hand_over()
+            for pipeline in pipelines:
+                pipeline.watch_stamp(message.stamp)
+            self._readings.append(message)
+            self._logged.append(logged)
+            self._clock.now = logged
+        elif isinstance(message, Transforms | JointState):
+            if not all(pipeline.poses.only_extends(message) for pipeline in pipelines):
+                self.hand_over()
+            self._clock.now, self._poses = logged, self._poses + 1
+            for pipeline in pipelines:
+                pipeline.poses.add(message)
+        else:
+            self.hand_over()
+            for pipeline in pipelines:
+                if isinstance(message, ConventionText):
+                    pipeline.declare(message.text)
+                else:
+                    pipeline.poses.describe(message)
+        if len(self._readings) >= _MOST_WRENCHES or self._poses >= _MOST_POSES:
+            self.hand_over()
+
+    def hand_over(self, *, is_last: bool = False) -> None:
+        with np.errstate(over="ignore"):  # the check of a huge reading squares it
+            results = self._push_batch() if self._readings else []
+        for pipeline in self.pipelines:
+            overdue = self._clock.now - _PATIENCE - pipeline.settings.poses.rules.max_gap
+            results += pipeline.flush(EVERYBODY if is_last else overdue)
+        for result in results:
+            row = np.min(result.row)
+            next(b for b in reversed(self._batches) if b.first_row <= row).results.append(result)
+        self._readings, self._logged, self._poses = [], [], 0
+
+    def finished_batches(self) -> Iterator[Batch]:
+        """Yield the batches, in order, of which no sample waits any longer."""
+        queues = (queue.waiting for pipeline in self.pipelines for queue in pipeline.queues)
+        first_waiting = min((np.min(each[0].row) for each in queues if each), default=self._rows)
+        batches = self._batches
+        while batches and batches[0].first_row + len(batches[0].stamps) <= first_waiting:
+            yield batches.popleft()
+
+    def _push_batch(self) -> list[Result]:
+        stamps, frames, wrenches = zip(*self._readings, strict=True)
+        batch = Batch(
+            self._rows, np.array(stamps), np.array(self._logged), frames[0], np.array(wrenches)
+        )
+        rows = np.arange(self._rows, self._rows + len(stamps))
+        self._batches.append(batch)
+        self._rows += len(stamps)
+        is_kept, results = rows % self.keep_every == 0, []
+        for pipeline in self.pipelines if is_kept.any() else ():
+            time = batch.stamps - pipeline.intake.delay
+            columns = list(batch.wrenches.T)
+            sample = Sample(time, batch.logged, batch.stamps, rows, pipeline.context, columns)
+            if self.source.has_wrenches:
+                results += pipeline.push_sample(batch.frame, sample.only(is_kept))
+            else:
+                results += pipeline.push_joint_sample(sample.only(is_kept))
+        return results
+
+    def _pipeline(self, settings: Settings) -> Pipeline:
+        source, declared = self.source, settings.input.declared
+        units = declared.get("force_unit", "N"), declared.get("torque_unit", "N*m")
+        if source.has_units and units != ("N", "N*m"):
+            raise WrenchToolsError("the table's header names its units, so set no other unit")
+        pose_settings = self._pose_settings(settings.poses)
+        has_model = bool(source.description and source.has_joints)
+        prefers_model = pose_settings.source == "model" or not source.has_moving_tf
+        use_model = settings.node == STATICS or (has_model and prefers_model)
+        tf = FrameTree(pose_settings.rules, self._clock, notices := Notices(), "the recording")
+        poses = Poses(pose_settings, self._clock, notices, tf, use_model=use_model)
+        poses.lose_description("the recording has no robot_description: give --urdf")
+        tf.set_root(source.base)
+        poses.source.has_positions = source.has_positions
+        if source.description:
+            poses.describe(source.description)
+        return Pipeline(replace(settings, poses=pose_settings), poses=poses)
+
+    def _pose_settings(self, given: PoseSettings) -> PoseSettings:
+        """A table's own gravity stands over the default, and over any if the table has no base."""
+        given = replace(given, rules=replace(given.rules, history_length=_HISTORY_LENGTH))
+        is_default = given.gravity == (0.0, 0.0, -9.81) and not given.gravity_frame
+        if self.source.gravity and (is_default or self.source.base == LEVEL):
+            return replace(given, gravity=self.source.gravity, gravity_frame="")
+        return given

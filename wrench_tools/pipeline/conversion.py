@@ -1,0 +1,47 @@
+"""The first stage: check a reading, and bring it to N and N·m, on the robot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.stage import Stage
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.flat import LARGEST, Six
+
+_COMPONENTS = ("fx", "fy", "fz", "tx", "ty", "tz")
+
+
+class CheckAndConvert(Stage[Sample]):
+    name = "input"
+
+    def __init__(self, limits: tuple[float, ...]) -> None:
+        self._limits = limits
+
+    def prepare(self, context: Context) -> None:
+        self._scales = context.convention.scales
+        in_si = replace(context.convention, sign="on_robot", force_unit="N", torque_unit="N*m")
+        self._context = context._replace(convention=in_si)
+
+    def run(self, sample: Sample) -> list[Sample]:
+        wrench = fx, fy, fz, tx, ty, tz = sample.wrench
+        is_finite = fx * fx + fy * fy + fz * fz + tx * tx + ty * ty + tz * tz < LARGEST**2
+        if is_finite is not True and not np.all(is_finite):
+            error = SampleError(Cause.NOT_FINITE, "the sensor sent NaN or infinity")
+            raise error.in_rows(np.logical_not(is_finite))
+        if self._scales != (1.0, 1.0):
+            wrench = flat.scale(wrench, *self._scales)
+        if self._limits:
+            self._check_range(wrench)
+        return [sample.changed(self._context, wrench)]
+
+    def _check_range(self, wrench: Six) -> None:
+        for name, value, limit in zip(_COMPONENTS, wrench, self._limits, strict=True):
+            is_over = (value >= limit) | (value <= -limit)
+            if is_over is not False and np.any(is_over):
+                raise SampleError(
+                    Cause.SATURATED,
+                    f"{name} reads {np.abs(value).max():.4g}, at its range of {limit:g}, so the "
+                    "true load is unknown",
+                ).in_rows(np.asarray(is_over))

@@ -1,0 +1,46 @@
+"""The third stage, if `low_pass_hz` is set: a first-order low-pass filter."""
+
+from collections.abc import Sequence
+from math import exp, tau
+
+import numpy as np
+
+from wrench_tools.frames.rules import REORDERING
+from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.stage import Stage
+from wrench_tools.spatial.flat import Number, as_array
+
+
+class LowPass(Stage[Sample]):
+    """It goes by the samples' times, so that its corner frequency holds at any rate."""
+
+    name = "filter"
+
+    def __init__(self, hertz: float) -> None:
+        self._hertz, self._time = hertz, 0
+        self._state: Sequence[Number] = ()
+        self._given: Context | None = None
+
+    def prepare(self, context: Context) -> None:
+        if context != self._given:  # the old state would mean something else
+            self._given, self._state = context, ()
+            self._context = context._replace(notes={**context.notes, "low_pass_hz": self._hertz})
+
+    def run(self, sample: Sample) -> list[Sample]:
+        if isinstance(sample.time, int):
+            wrench = self.step(sample.time or int(sample.arrived), sample.wrench)
+        else:
+            rows = map(self.step, sample.time.tolist(), as_array(sample.wrench).tolist())
+            wrench = list(np.array(list(rows)).T)
+        return [sample.changed(self._context, wrench)]
+
+    def step(self, time: int, wrench: Sequence[Number]) -> Sequence[Number]:
+        if self._state and time >= self._time:
+            kept = exp(tau * self._hertz * (self._time - time) / 1e9)
+            wrench = [
+                new + kept * (old - new) for old, new in zip(self._state, wrench, strict=True)
+            ]
+        elif self._state and self._time - time <= REORDERING:
+            return self._state  # out of order; any further back, and the filter starts again
+        self._state, self._time = wrench, time
+        return wrench

@@ -1,0 +1,81 @@
+"""All that a pipeline knows of the robot's poses: from tf, from the model, or from both."""
+
+from wrench_tools.config.settings import PoseSettings
+from wrench_tools.errors import SampleError
+from wrench_tools.frames.clock import Clock
+from wrench_tools.frames.history import Step
+from wrench_tools.frames.source import PoseSource
+from wrench_tools.frames.tree import FrameTree
+from wrench_tools.messages import JointState, Transforms
+from wrench_tools.problems import Notices, Tally
+from wrench_tools.robot.extended_poses import ExtendedPoses
+from wrench_tools.robot.poses import ModelPoses
+from wrench_tools.robot.urdf import Description
+
+
+class Poses:
+    """The driver adds messages here, and the stages ask `source`."""
+
+    def __init__(
+        self,
+        settings: PoseSettings,
+        clock: Clock,
+        notices: Notices,
+        tf: FrameTree | None,
+        *,
+        use_model: bool,
+    ) -> None:
+        self.settings, self.clock, self.notices, self.tf = settings, clock, notices, tf
+        self.description: Description | None = None
+        self.model = ModelPoses(settings.rules, clock, notices, settings.frame_prefix)
+        self.use_model, self.extended = use_model or tf is None, ExtendedPoses(self.model, tf)
+        self.source: PoseSource = self.extended if use_model and tf else tf or self.model
+        self.tallies = {name: Tally(name) for name in ("tf", "tf_static", "joint_states")}
+
+    def describe(self, description: Description) -> None:
+        if self.description and self.description.xml == description.xml:
+            return
+        if self.use_model:
+            from wrench_tools.robot.tree import Tree  # a node on tf2 never loads Pinocchio
+
+            self.model.set_tree(Tree(description))
+        elif self.tf:
+            self.tf.set_root(self.settings.frame_prefix + description.root)
+        self.description = description
+
+    def lose_description(self, reason: str) -> None:
+        self.description = None
+        self.model.lose_tree(reason)
+        if self.tf:
+            self.tf.set_root("")
+
+    def add(self, message: Transforms | JointState) -> bool:
+        """Store a message, or count it as dropped. Return whether it is of use to `source`."""
+        try:
+            if isinstance(message, JointState):
+                tally = self.tallies["joint_states"]
+                is_of_use = self.use_model and self.model.add(message)
+            else:
+                tally, is_of_use = self.tallies["tf_static" if message.static else "tf"], True
+                if self.tf:
+                    self.tf.add(message)
+        except SampleError as error:
+            tally.refuse(error)
+            return False
+        tally.accept()
+        return is_of_use
+
+    def only_extends(self, message: Transforms | JointState) -> bool:
+        """Tell whether adding this message leaves every earlier answer as it is."""
+        if isinstance(message, JointState):
+            return self.model.only_extends(message)
+        return self.tf is None or self.tf.only_extends(message)
+
+    def overdue(self) -> int:
+        """Return the time by which a sample must have arrived, to have waited long enough."""
+        return self.clock.now - self.settings.rules.timeout
+
+    def note_step(self, step: Step) -> None:
+        self.model.note_step(step)
+        if self.tf:
+            self.tf.note_step(step)

@@ -1,0 +1,60 @@
+"""What comes out of a pipeline: one sample, or a batch. Stamps are nanoseconds."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from wrench_tools.frames.clock import Time
+from wrench_tools.messages import Transform
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.flat import Six, as_array
+from wrench_tools.spatial.vectors import Wrench
+
+
+class Label(NamedTuple):
+    """A wrench output's `header.frame_id`, and the content of its convention topic."""
+
+    frame: str
+    convention: Convention
+    notes: Mapping[str, object]
+
+
+@dataclass(slots=True)
+class WrenchResult:
+    """If the label's frame is the output's own, `transforms` are due to be sent for it."""
+
+    name: str
+    stamp: Time
+    row: Time
+    label: Label
+    values: Six
+    transforms: Sequence[Transform] = ()
+
+    @property
+    def wrench(self) -> Wrench:
+        return Wrench.from_vector(as_array(self.values), "force_torque")
+
+    @property
+    def frame(self) -> str:
+        return self.label.frame
+
+    @property
+    def convention(self) -> Convention:
+        return self.label.convention
+
+
+@dataclass(slots=True)
+class TorqueResult:
+    """`positions` and `torques` are in the order of `joints`. `frame` is the robot's root."""
+
+    name: str
+    stamp: Time
+    row: Time
+    frame: str
+    joints: tuple[str, ...]
+    positions: Array
+    torques: Array
+
+
+Result = WrenchResult | TorqueResult

@@ -1,0 +1,99 @@
+"""The base class of the stages, and the queue in which samples wait for a stage's poses."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Sequence
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.source import PoseSource
+from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.problems import Tally
+
+Out = TypeVar("Out", covariant=True)
+
+MOST_WAITING = 10_000
+NOBODY, EVERYBODY = -(2**63), 2**63 - 1  # values of `overdue`
+CLOCK_WENT_BACK = SampleError(
+    Cause.CLOCK_WENT_BACK, "time went back, or one stamp was wrong, so all queues were emptied"
+)
+
+
+class Stage(ABC, Generic[Out]):
+    """One step of the pipeline. Either method may raise `SampleError`, and is then tried again."""
+
+    name: str
+
+    @abstractmethod
+    def prepare(self, context: Context) -> None:
+        """Do the work that all samples with this context share, such as finding chains."""
+
+    @abstractmethod
+    def run(self, sample: Sample) -> Sequence[Out]:
+        """Return what becomes of one sample or a batch. Look poses up before changing any state."""
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+class PoseQueue(Generic[Out]):
+    """Runs samples through one stage in order, and counts them. It never blocks."""
+
+    def __init__(self, stage: Stage[Out], poses: PoseSource) -> None:
+        self.stage, self.tally, self._poses = stage, Tally(stage.name), poses
+        self.waiting: deque[Sample] = deque()
+        self._prepared_for: tuple[Context, int] | None = None
+
+    def run(self, samples: Sequence[Sample], overdue: int | None) -> list[Out]:
+        """Take new samples, and return the results of those whose poses are there.
+
+        A sample that arrived at or before `overdue` waits no longer. With None, no new pose has
+        come, so the samples that wait already are not tried again.
+        """
+        waiting, tally, results = self.waiting, self.tally, list[Out]()
+        is_blocked = overdue is None and 0 < len(waiting) < MOST_WAITING
+        for sample in samples:
+            waiting.append(sample)
+            tally.received += len(sample)
+        while waiting and not is_blocked:
+            sample = waiting[0]
+            try:
+                if (needed := (sample.context, self._poses.version)) != self._prepared_for:
+                    self._prepared_for = None
+                    self.stage.prepare(sample.context)
+                    self._prepared_for = needed
+                results += self.stage.run(sample)
+            except SampleError as error:
+                is_blocked = not self._sort_out(error, NOBODY if overdue is None else overdue)
+            else:
+                tally.published += len(waiting.popleft())
+        return results
+
+    def rewind(self) -> None:
+        """Time went back, so the poses that the samples wait for will never come."""
+        if self.waiting:
+            self.tally.drop(CLOCK_WENT_BACK, sum(map(len, self.waiting)))
+            self.waiting.clear()
+
+    def _sort_out(self, error: SampleError, overdue: int) -> bool:
+        """Deal with a failure of the first sample or batch. Return False if it must wait."""
+        waiting, first = self.waiting, self.waiting[0]
+        if not error.may_arrive or len(waiting) > MOST_WAITING:
+            overdue = EVERYBODY
+        if isinstance(first.arrived, int):
+            if first.arrived <= overdue:
+                self.tally.drop(error, len(waiting.popleft()))
+            return first.arrived <= overdue
+        failed = np.ones(len(first), bool) if error.rows is None else error.rows
+        if (lost := failed & (first.arrived <= overdue)).any():
+            self.tally.drop(error, int(lost.sum()))
+            parts = [~lost]
+        elif failed[0]:
+            return False
+        else:  # the rows before the first failure need not wait
+            parts = [later := np.logical_or.accumulate(failed), ~later]
+        waiting.popleft()
+        waiting.extendleft(first.only(rows) for rows in parts if rows.any())
+        return True

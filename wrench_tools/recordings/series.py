@@ -1,0 +1,37 @@
+"""What is written of an output: a row for each recorded wrench, NaN where there is no result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wrench_tools.messages import Transform
+from wrench_tools.spatial.arrays import Array, Mask
+from wrench_tools.spatial.convention import Convention
+
+
+@dataclass(frozen=True)
+class Series:
+    name: str
+    frame: str
+    values: Array
+
+    @cached_property
+    def known(self) -> Mask:
+        return np.isfinite(self.values[:, 0])
+
+
+@dataclass(frozen=True)
+class Wrenches(Series):
+    """If `frame` is the output's own, `transforms` place it."""
+
+    convention: Convention
+    convention_text: str = ""
+    transforms: Sequence[Transform] = ()
+
+
+@dataclass(frozen=True)
+class Efforts(Series):
+    joints: tuple[str, ...]
+    positions: Array

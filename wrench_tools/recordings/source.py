@@ -1,0 +1,78 @@
+"""A recording as a stream of messages, in the order in which a node would have got them."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from wrench_tools import cdr
+from wrench_tools.cdr_streams import JointStateReader, TransformsReader, WrenchReader
+from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.robot import urdf
+
+Message = Reading | Transforms | JointState | ConventionText | urdf.Description
+Logged = tuple[int, Message]  # when a message was recorded, in nanoseconds
+
+
+class Kind(Enum):
+    WRENCH = auto()
+    TF = auto()
+    STATIC_TF = auto()
+    JOINTS = auto()
+    CONVENTION = auto()
+    DESCRIPTION = auto()
+
+
+@dataclass
+class Source:
+    """One bag or table. `size` counts its wrenches.
+
+    Without wrenches, an empty `Reading` marks each joint state. A table can say more than a bag:
+    its `gravity` in `base`, its units, or that it has no time.
+    """
+
+    size: int = 0
+    description: urdf.Description | None = None
+    has_wrenches: bool = True
+    has_moving_tf: bool = False
+    has_joints: bool = False
+    has_positions: bool = True
+    has_times: bool = True
+    has_units: bool = False
+    base: str = ""
+    gravity: tuple[float, ...] | None = None
+    unreadable: int = 0
+
+    def messages(self) -> Iterator[Logged]:
+        return iter(())
+
+
+class MessageReader:
+    """Reads serialized messages. One with the stamp 0 is placed at the time it was logged."""
+
+    def __init__(self, frame: str = "") -> None:
+        self._frame = frame  # in place of each wrench's own
+        self._wrenches, self._tf, self._joints = (
+            WrenchReader(),
+            TransformsReader(),
+            JointStateReader(),
+        )
+
+    def read(self, kind: Kind, logged: int, data: bytes) -> Message | None:
+        if kind is Kind.WRENCH:
+            stamp, frame, values = self._wrenches.read(data)
+            return Reading(stamp or logged, self._frame or frame, values)
+        if kind is Kind.TF or kind is Kind.STATIC_TF:
+            transforms = [t if t[0] else (logged, *t[1:]) for t in self._tf.read(data)]
+            return Transforms(transforms, kind is Kind.STATIC_TF)
+        if kind is Kind.JOINTS:
+            state = self._joints.read(data)
+            return state if state.stamp else state._replace(stamp=logged)
+        text = cdr.read_text(data)
+        if kind is Kind.DESCRIPTION:
+            return urdf.parse(text)
+        with suppress(ValueError, AttributeError, RecursionError):  # the pipeline reports bad JSON
+            if json.loads(text).get("provisional") is True:
+                return None
+        return ConventionText(text)

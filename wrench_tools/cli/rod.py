@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import replace
-from importlib import import_module
 from math import pi
 
 from wrench_tools.cli.common import Result, add_vector, finish, number, table
@@ -25,7 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     }
     for task in tasks.values():
         task.add_argument("rod", metavar="ROD", help="a rod's YAML file")
-        add_vector(task, "--gravity", "in m/s² and the mount's first axes, in place of the file's")
+        add_vector(task, "--gravity", "in m/s², in the mount's axes at the start; overrides ROD's")
         finish(task, argparse.SUPPRESS)
     tasks["modes"].add_argument("--count", type=int, default=6, help="by default 6")
     for task in (tasks["simulate"], tasks["shape"]):
@@ -35,11 +34,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_move(task: argparse.ArgumentParser) -> None:
-    move = task.add_argument_group("the move: one of least jerk, or a table")
-    add_vector(move, "--rotate", "a rotation vector, in rad and the mount's first axes")
+    move = task.add_argument_group("the move: a minimum-jerk move, or a table of poses")
+    add_vector(move, "--rotate", "a rotation vector, in rad, in the mount's axes at the start")
     move.add_argument("--degrees", action="store_true", help="--rotate is in degrees")
     add_vector(move, "--translate", "in m, in the same axes")
-    move.add_argument("--duration", type=number, metavar="S", help="of both; by default 1 s")
+    move.add_argument("--duration", type=number, metavar="S", help="of the move; by default 1")
     move.add_argument("--move", metavar="CSV", help="the mount's poses: t x y z qx qy qz qw")
     move.add_argument("--columns", nargs="+", default=(), help="for a table without a header")
     move.add_argument("--time-unit", choices=TIME_UNITS, default="", help="of the table's column t")
@@ -56,7 +55,9 @@ def run(arguments: argparse.Namespace) -> Result:
     rod = Rod.from_file(arguments.rod)
     rod = replace(rod, gravity=arguments.gravity or rod.gravity)
     if arguments.task in ("simulate", "shape"):
-        return import_module("wrench_tools.cli.rod_motion").run(rod, arguments)
+        from wrench_tools.cli import rod_motion  # slow to import
+
+        return rod_motion.run(rod, arguments)
     return _sag(rod) if arguments.task == "sag" else _modes(rod, arguments.count)
 
 
@@ -84,8 +85,9 @@ def _sag(rod: Rod) -> Result:
         "counted from the straight rod."
     )
     data["buckled"] = bool(rod.frequencies(count=1)[0] == 0)
-    aimless = "\nThe rod has buckled, and could as well lean to any other side."
-    return Result(data, text + aimless * bool(data["buckled"]))
+    if data["buckled"]:
+        text += "\nThe rod has buckled, and could as well lean to any other side."
+    return Result(data, text)
 
 
 def _modes(rod: Rod, count: int) -> Result:

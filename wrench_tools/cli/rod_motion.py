@@ -1,9 +1,7 @@
 """`rod simulate` and `rod shape`."""
 
 import argparse
-from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -36,25 +34,28 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
     move = _move(arguments)
     options = {"settle": arguments.settle, "step": arguments.step}
     options["smoothing"] = arguments.smoothing or 0.0
+    data: dict[str, object]
     if arguments.task == "simulate":
         swings = {"": (swing := rod.simulate(*move, **options))}
-        data, notes = _figures(swing), []
+        data, notes = dict(_figures(swing)), []
         names = ["t", "tip_x", "tip_y", "tip_z", "tip_speed", *WRENCH]
         wrenches = swing.base_wrenches.as_vector("force_torque")
         columns = [swing.times, swing.tips, swing.tip_speeds, wrenches]
     else:
         found = rod.shape_move(*move, **options)
         swings = {"planned": found.planned, "shaped": found.shaped}
-        data = {name: _figures(each) for name, each in swings.items()}
         before, after = (each.residual_swing for each in swings.values())
-        data["reduction"] = 1 - after / before if after < before else 0.0
-        data |= {"detour": found.detour, "detour_angle": found.detour_angle}
-        notes = [_verdict(data["reduction"], before / rod.length, found)]
+        reduction = 1 - after / before if after < before else 0.0
+        data = {name: _figures(each) for name, each in swings.items()}
+        data |= {"reduction": reduction, "detour": found.detour, "detour_angle": found.detour_angle}
+        notes = [_verdict(reduction, before / rod.length, found)]
         names = ["t", *POSITION, *QUATERNION]
         turns = Rotation.from_matrix(np.array(found.poses.rotation)).as_quat()
         columns = [found.times, found.poses.position, turns]
     if arguments.output:
-        _save_table(arguments.output, names, columns)
+        with files.replacing(arguments.output) as new:
+            header = ",".join(names)
+            np.savetxt(new, np.column_stack(columns), "%.12g", ",", header=header, comments="")
     if arguments.plot:
         with files.replacing(arguments.plot) as new:
             new.write_bytes(rod_plots.draw(swings))
@@ -68,16 +69,15 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
             "The move's acceleration jumps from step to step, so the peak wrench depends on the "
             "step. Does the table start and end at rest? If it is noisy, try --smoothing 0.02."
         ]
-    notes += ["--plot FILE.png draws the motion."] * (not arguments.plot)
-    heading = [("", *swings)] * (len(swings) > 1)
+    if not arguments.plot:
+        notes += ["--plot FILE.png draws the motion."]
+    heading = [("", *swings)] if len(swings) > 1 else []
     return Result(data, "\n".join([table(heading + rows), *notes]))
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
-    for flag, path, suffix in (
-        ("-o", arguments.output, ".csv"),
-        ("--plot", arguments.plot, ".png"),
-    ):
+    outputs = ("-o", arguments.output, ".csv"), ("--plot", arguments.plot, ".png")
+    for flag, path, suffix in outputs:
         if path:
             files.check_output(path, [arguments.rod, arguments.move])
             if Path(path).suffix.lower() != suffix:
@@ -103,7 +103,7 @@ def _move(arguments: argparse.Namespace) -> tuple[Array, Pose]:
     return minimum_jerk(rotation, np.array(shift or (0, 0, 0)), duration or 1.0)
 
 
-def _figures(swing: Swing) -> dict[str, Any]:
+def _figures(swing: Swing) -> dict[str, float]:
     wrenches = swing.base_wrenches
     return {
         "move_duration": swing.move_end,
@@ -129,8 +129,3 @@ def _verdict(reduction: float, swing_by_length: float, found: ShapedMove) -> str
             "way, shape the moves before and after it separately."
         )
     return words
-
-
-def _save_table(path: str, names: Sequence[str], columns: Sequence[Array]) -> None:
-    with files.replacing(path) as new:
-        np.savetxt(new, np.column_stack(columns), "%.12g", ",", header=",".join(names), comments="")

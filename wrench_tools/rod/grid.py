@@ -8,24 +8,21 @@ from __future__ import annotations
 
 from functools import cache
 from math import ceil, pi
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.polynomial import legendre
 
+from wrench_tools.rod.properties import Properties
 from wrench_tools.spatial.arrays import Array
 
-if TYPE_CHECKING:
-    from wrench_tools.rod.rod import Rod
-
-TERMS = (8, 12, 18, 27, 40, 60)  # of each bending moment, from the coarsest grid to the finest
-POINTS = 51  # of a shape that is handed out
+TERMS = (8, 12, 18, 27, 40, 60)  # polynomials for each bending moment, from coarse to fine
+POINTS = 51  # in each shape that the caller gets
 
 
 class Grid:
     """`integral @ values` integrates from the mount to each station; the last one is the tip."""
 
-    def __init__(self, rod: Rod, terms: int = TERMS[0]) -> None:
+    def __init__(self, rod: Properties, terms: int = TERMS[0]) -> None:
         self.rod, self.terms = rod, terms
         panels = max(1, len(rod.radius) - 1)
         count = max(5, ceil((2 * terms + 4) / panels**0.5))
@@ -57,11 +54,13 @@ class Grid:
         return next((Grid(self.rod, terms) for terms in TERMS if terms > self.terms), None)
 
     def padded(self, q: Array) -> Array:
-        """Return the same strain from a coarser grid."""
+        """Return a coarser grid's q as this grid's q, with the same strain."""
         return np.concatenate([q, np.zeros(self.size - len(q))])
 
 
-def _strains(rod: Rod, shares: Array, lengths: Array, second_moments: Array, terms: int) -> Array:
+def _strains(
+    rod: Properties, shares: Array, lengths: Array, second_moments: Array, terms: int
+) -> Array:
     """Return twist and both curvatures, by station, axis and entry of q; finer entries last."""
     scale = np.sqrt(lengths / second_moments)[:, None]
     shapes, triangle = np.linalg.qr(scale * legendre.legvander(2 * shares - 1, terms - 1))

@@ -11,7 +11,7 @@ from wrench_tools.rod.grid import Grid
 from wrench_tools.spatial.arrays import Array, skew
 from wrench_tools.spatial.flat import FlatPose, inverse, motion, turn
 
-# np.cross takes longer than all the rest, on so few vectors.
+# Cross products are matrix products here, because np.cross is slow on so few vectors.
 _SKEW = skew(np.eye(3)).reshape(3, 9)
 _CROSS = -_SKEW.T
 _EYE = np.eye(3)

@@ -78,10 +78,10 @@ class Rest:
         return found
 
     def coming_swing(self, q: Array, rates: Array) -> float:
-        """Return how far from here the tip gets in one period, by linear theory without damping."""
+        """Return the tip's largest distance from rest in the next period (linear, undamped)."""
         mass = mass_matrix(self.posture, self._turning, self._moving)
         softness, axes = np.linalg.eigh((self._stiffness + self._stiffness.T) / 2)
-        root = axes * np.sqrt(np.maximum(softness, 0.01))  # no period is endless
+        root = axes * np.sqrt(np.maximum(softness, 0.01))  # keeps each period finite
         inverses, modes = np.linalg.eigh(np.linalg.solve(root, np.linalg.solve(root, mass).T))
         speeds = np.maximum(inverses, 1e-14 * inverses[-1]) ** -0.5
         angles = np.outer(np.linspace(0, 2 * np.pi / speeds[-1], 64), speeds)
@@ -105,7 +105,7 @@ class Rest:
             return -np.linalg.solve(self._stiffness + shift, residual)
         if least > -_NEUTRAL:
             return None
-        # It is balanced like a pencil on its point. Any side will do, so take the mount's −z.
+        # The balance is unstable. The rod could fall to any side, so prefer the mount's −z.
         amplifier = np.linalg.inv(self._stiffness - 1.001 * least * np.eye(len(residual)))
         pushes = np.diag([1, 1, -10]) @ self._moving[-1]
         fall = max(pushes @ amplifier.T @ amplifier.T, key=self._angle)

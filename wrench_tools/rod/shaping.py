@@ -1,14 +1,11 @@
 """Input shaping: mix a move with itself half a period later, and the two swings cancel."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from math import asin, ceil, exp, pi, sqrt
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from wrench_tools.rod.move import Move
 from wrench_tools.rod.swing import Simulation, Swing
@@ -33,7 +30,7 @@ class ShapedMove:
 
 
 def shape(simulation: Simulation, move: Move) -> ShapedMove:
-    """Try longer and longer shapers on the whole nonlinear rod, and keep the first that will do."""
+    """Try longer and longer shapers on the nonlinear rod, until the swing is small enough."""
     rod = simulation.grid.rod
     start, middle, end = (simulation.frequencies(move, s * move.duration) for s in (0, 0.5, 1))
     first_pair = [(start[0] + end[0]) / 2, end[1]]
@@ -48,7 +45,7 @@ def shape(simulation: Simulation, move: Move) -> ShapedMove:
         if (its_swing := simulation.run(candidate)).residual_swing < swing.residual_swing:
             best, swing = candidate, its_swing
     paths = [each.rows_at(np.linspace(0, each.duration, 20_000)) for each in (move, best)]
-    detour, chord = (_apart(*(path[:, part] for path in paths)) for part in np.s_[:3, 3:])
+    detour, chord = (_distance(*(path[:, part] for path in paths)) for part in np.s_[:3, 3:])
     return ShapedMove(best.times, best.poses(), planned, swing, detour, 4 * asin(chord / 2))
 
 
@@ -69,15 +66,17 @@ def _mixed(rows_at: Callable[[Array], Array], delay: float, share: float, times:
     early, late = rows_at(times), rows_at(times - delay)
     cosine = np.clip((early[:, 3:] * late[:, 3:]).sum(axis=1, keepdims=True), -1, 1)
     half_turns = np.arccos(cosine) / pi
-    # Slerp, on the way that the move itself takes; SciPy's would take the shorter one.
+    # Slerp in the direction in which the move turns. SciPy's Slerp would take the shorter way.
     turns = (1 - share) * np.sinc((1 - share) * half_turns) * early[:, 3:]
     turns += share * np.sinc(share * half_turns) * late[:, 3:]
     places = (1 - share) * early[:, :3] + share * late[:, :3]
     return np.hstack([places, turns / np.linalg.norm(turns, axis=1, keepdims=True)])
 
 
-def _apart(first: Array, second: Array) -> float:
-    """Return how far a point of either path can be from the other, less their coarseness."""
+def _distance(first: Array, second: Array) -> float:
+    """Return the largest distance from one path to the other, less half the points' spacing."""
+    from scipy.spatial import KDTree  # slow to import
+
     gaps = (
         KDTree(np.unique(path, axis=0)).query(other[::10])[0].max()
         - np.linalg.norm(np.diff(path, axis=0), axis=1).max() / 2

@@ -11,7 +11,7 @@ from wrench_tools.rod.mechanics import Balance, Drive, Posture, mass_matrix
 from wrench_tools.rod.rest import TOO_SHARP, Rest
 from wrench_tools.spatial.arrays import Array
 
-_KEPT = 0.85  # in each step, of a vibration that is too fast for the step
+_KEPT = 0.85  # the share that each step keeps of a vibration that is too fast for the step
 _ALPHA_M, _ALPHA_F = (2 * _KEPT - 1) / (_KEPT + 1), _KEPT / (_KEPT + 1)
 _GAMMA = 0.5 - _ALPHA_M + _ALPHA_F
 _BETA = (_GAMMA + 0.5) ** 2 / 4
@@ -36,7 +36,7 @@ class _State(NamedTuple):
 
 
 class Stepper:
-    """Starts at rest. It halves a step, or refines the grid, where the motion asks for that."""
+    """Starts at rest. It halves a step, or refines the grid, where the motion needs that."""
 
     def __init__(self, rest: Rest, time: float = 0.0) -> None:
         self.time, self.balance, self._drive = time, rest.balance, Drive(rest.gravity)
@@ -103,7 +103,7 @@ class Stepper:
         return None
 
     def _is_resolved(self, q: Array) -> bool:
-        """The first strain of a move lies close to the mount, but is too small to matter."""
+        """Return whether the grid's finest strains are small, relatively or as an angle."""
         self._largest = max(self._largest, float(q @ q))
         tail = q[-4:]
         if tail @ tail <= _TAIL**2 * self._largest:
@@ -113,8 +113,7 @@ class Stepper:
     def _refine(self) -> None:
         grid = self.posture.grid.finer()
         if grid is None:
-            undamped = not self.posture.grid.rod.damping
-            advice = ". So does a whip without damping: give it some" * undamped
+            advice = "" if self.posture.grid.rod.damping else ". The rod has no damping: add some"
             raise StepFailed(self.time, TOO_SHARP + advice)
         self._state = _State(*map(grid.padded, self._state))
         self.balance = Balance(Posture(grid, self._state.q), self._drive, *self._state[1:3])

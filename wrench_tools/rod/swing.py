@@ -1,7 +1,5 @@
 """What a rod does while its mount moves, and afterwards."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from math import ceil
 
@@ -11,6 +9,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.rod.grid import Grid
 from wrench_tools.rod.mechanics import Drive, down, drives
 from wrench_tools.rod.move import Move
+from wrench_tools.rod.properties import Properties, not_negative, positive
 from wrench_tools.rod.rest import Rest
 from wrench_tools.rod.stepper import Stepper
 from wrench_tools.spatial import flat
@@ -20,7 +19,7 @@ from wrench_tools.spatial.vectors import Wrench
 MOST_STEPS = 500_000
 _SHAPES = 100
 _SETTLING_PERIODS = 3
-_DENSE = 0.015  # seconds between rows: these are samples, and no waypoints
+_DENSE = 0.015  # seconds: rows closer than this are samples of a path, not waypoints
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,15 +46,22 @@ class Simulation:
     """Runs moves that share their first pose. `gravity` is in the frame of the poses."""
 
     def __init__(
-        self, grid: Grid, gravity: Array, settle: float | None, step: float | None, smoothing: float
+        self,
+        rod: Properties,
+        gravity: Array,
+        settle: float | None,
+        step: float | None,
+        smoothing: float,
     ) -> None:
-        self.grid, self.gravity = grid, gravity
-        self._settle, self._step, self._smoothing = settle, step, smoothing
-        bare = Grid(replace(grid.rod, tip_force=(0, 0, 0), tip_torque=(0, 0, 0)))
+        self.grid, self.gravity = Grid(rod), gravity
+        self._settle = None if settle is None else positive("settle", settle)
+        self._step = None if step is None else positive("step", step)
+        self._smoothing = not_negative("smoothing", smoothing)
+        bare = Grid(replace(rod, tip_force=(0, 0, 0), tip_torque=(0, 0, 0)))
         self._unloaded = Rest(bare, np.zeros(3), np.zeros(0)).frequencies()[0]
 
     def frequencies(self, move: Move, time: float) -> Array:
-        """Return those at rest in a pose of the move, but for a buckled rod's aimless drift."""
+        """Return the natural frequencies in a pose of the move, without a buckled rod's 0 Hz."""
         hertz = Rest.resolved(self.grid, down(move.at(time), self.gravity)).frequencies()
         return np.maximum(hertz[hertz > 0], self._unloaded / 4)
 

@@ -4,7 +4,7 @@ import math
 import os
 import shutil
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ MAX_YAML_BYTES = 2**20
 class _TextLoader(yaml.BaseLoader):
     """Leaves each value as text, since YAML 1.1 misreads 200e9 and 010, and refuses repeats."""
 
-    def construct_mapping(self, node: Any, deep: bool = False) -> Any:
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
         seen = set()
         for key, _ in node.value:
             if isinstance(key.value, str) and key.value in seen:
@@ -30,7 +30,7 @@ class _TextLoader(yaml.BaseLoader):
 
 @contextmanager
 def naming(path: str | Path) -> Iterator[None]:
-    """Put a file's name before any error about it."""
+    """Start the message of any error in this block with the file's name."""
     try:
         yield
     except OSError as error:
@@ -74,7 +74,7 @@ def fields(
 
 
 def check_schema(value: object, schema: int) -> None:
-    """Come before `fields`, so that a later version's file is not blamed for its new fields."""
+    """Call this before `fields`, which would report a newer schema's fields as unknown."""
     if isinstance(value, dict) and number("schema", value.get("schema", schema)) != schema:
         raise WrenchToolsError(f"the schema is {value['schema']}; this version reads {schema}")
 
@@ -115,7 +115,7 @@ def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a path to write a file or a folder at. It takes `path`'s place only on success."""
     target = Path(path).expanduser().resolve()
     if target.exists() and not target.is_file():
-        raise WrenchToolsError(f"{path} exists and is no plain file, so it is left alone")
+        raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
     try:
         folder = tempfile.mkdtemp(prefix=".wrench-tools-", dir=target.parent)
         try:

@@ -2,21 +2,23 @@
 
 import argparse
 import re
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
 
 from wrench_tools.errors import WrenchToolsError
+
+Parser: TypeAlias = argparse._ActionsContainer  # a parser, or a group of its arguments
 
 
 class Result(NamedTuple):
     """What a verb found: `data` for `--json`, `text` for people, and the exit status."""
 
-    data: dict[str, Any]
+    data: Mapping[str, object]
     text: str
     status: int = 0
 
 
-def finish(verb: argparse.ArgumentParser, default: object = False) -> None:
+def add_json(verb: argparse.ArgumentParser, default: object = False) -> None:
     verb.add_argument("--json", action="store_true", default=default, help="print one JSON object")
     # Before Python 3.14, argparse takes -1e-3 for an option.
     verb._negative_number_matcher = re.compile(r"-\.?\d")
@@ -34,14 +36,14 @@ def number(word: str) -> float:
 
 
 def add_vector(
-    parser: Any, flag: str, meaning: str, default: Sequence[float] | None = None
+    parser: Parser, flag: str, meaning: str, default: Sequence[float] | None = None
 ) -> None:
     parser.add_argument(
         flag, nargs=3, type=number, metavar=("X", "Y", "Z"), default=default, help=meaning
     )
 
 
-def add_assignments(parser: Any, flag: str, meaning: str) -> None:
+def add_assignments(parser: Parser, flag: str, meaning: str) -> None:
     parser.add_argument(flag, nargs="+", action="extend", metavar="NAME=VALUE", help=meaning)
 
 
@@ -89,4 +91,4 @@ def _cell(value: object, decimals: int) -> str:
     if isinstance(value, float):
         return f"{round(value, decimals) + 0.0:.{decimals}f}"  # adding zero turns -0.0 into 0.0
     text = str(value)
-    return text if text.isprintable() else repr(text)  # a name must not steer the terminal
+    return text if text.isprintable() else repr(text)  # escape control characters

@@ -1,32 +1,24 @@
 """`dynamics`: the equation of motion, in numbers or in symbols, and a check of the model."""
 
 import argparse
-from importlib import import_module
 
 from wrench_tools.cli.common import Result, add_assignments, joint_values, table
-from wrench_tools.cli.robot_arguments import (
-    add_contact,
-    add_robot,
-    contact_of,
-    effort_units,
-    robot_of,
-)
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.cli.robot_arguments import add_robot, contact_of, effort_units, robot_of
+from wrench_tools.errors import WrenchToolsError, import_optional
 from wrench_tools.robot.robot import Robot
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
-    add_assignments(parser, "--velocities", "each joint's, in rad/s or m/s")
+    add_assignments(parser, "--velocities", "each joint's velocity, in rad/s or m/s")
     question = parser.add_mutually_exclusive_group()
-    add_assignments(question, "--accelerations", "each joint's: find the torques")
-    add_assignments(question, "--torques", "each joint's: find the accelerations")
+    add_assignments(question, "--accelerations", "find the torques for these accelerations")
+    add_assignments(question, "--torques", "find the accelerations for these torques")
     question.add_argument("--symbolic", action="store_true", help="derive M, C and g with SymPy")
     question.add_argument(
         "--check", action="store_true", help="check the URDF; status 1 if it fails"
     )
     parser.add_argument("--latex", action="store_true", help="print --symbolic as LaTeX")
-    add_contact(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
@@ -53,24 +45,23 @@ def run(arguments: argparse.Namespace) -> Result:
     mass, coriolis = robot.mass_matrix(q).tolist(), robot.coriolis_matrix(q, v).tolist()
     gravity = robot.gravity_torques(q).tolist()
     energy = {"kinetic": robot.kinetic_energy(q, v), "potential": robot.potential_energy(q)}
-    unsaid = ["velocities"] * (v is zeros) + ["accelerations"] * (given is zeros)
+    not_given = [name for name, x in (("velocities", v), ("accelerations", given)) if x is zeros]
     data = {
         "joints": list(robot.joints), "mass_matrix": mass, "coriolis_matrix": coriolis,
         "gravity": gravity, "torque": torque, "acceleration": acceleration,
-        "energy": energy, "taken_as_zero": unsaid,
+        "energy": energy, "taken_as_zero": not_given,
     }  # fmt: skip
     units = effort_units(robot)
     rates = ["m/s²" if unit == "N" else "rad/s²" for unit in units]
     rows = zip(robot.joints, gravity, torque, units, acceleration, rates, strict=True)
     parts = [table([("joint", "gravity", "torque", "", "acceleration"), *rows])]
     for title, matrix in (("M, in SI units", mass), ("C, in SI units", coriolis)):
-        parts += [
-            table([(title,), *((j, *row) for j, row in zip(robot.joints, matrix, strict=True))])
-        ]
-    parts += [
-        "The energy is {kinetic:.4f} J kinetic and {potential:.4f} J potential.".format(**energy)
-    ]
-    parts += [f"No {' or '.join(unsaid)} were given, so they are taken as zero."] * bool(unsaid)
+        named = [(joint, *row) for joint, row in zip(robot.joints, matrix, strict=True)]
+        parts.append(table([(title,), *named]))
+    kinetic, potential = energy.values()
+    parts.append(f"The energy is {kinetic:.4f} J kinetic and {potential:.4f} J potential.")
+    if not_given:
+        parts.append(f"No {' or '.join(not_given)} were given, so they are taken as zero.")
     return Result(data, "\n\n".join(parts))
 
 
@@ -85,16 +76,18 @@ def _check(robot: Robot) -> Result:
 
 
 def _symbolic(robot: Robot, latex: bool) -> Result:
-    equations, sympy = robot.equations(), import_module("sympy")
+    equations, sympy = robot.equations(), import_optional("sympy", "pip install sympy")
     show = sympy.latex if latex else lambda each: sympy.sstr(each, full_prec=False)
     matrices = {"M": equations.mass_matrix, "C": equations.coriolis_matrix, "g": equations.gravity}
-    lines = [f"{'% ' * latex}q{k}, v{k}: {name!r}" for k, name in enumerate(robot.joints, 1)]
+    comment = "% " if latex else ""
+    lines = [f"{comment}q{k}, v{k}: {name!r}" for k, name in enumerate(robot.joints, 1)]
     for letter, matrix in matrices.items():
         if latex:
             lines += [rf"\[ {letter} = {show(matrix)} \]"]
             continue
-        for (row, column), entry in zip(matrix.todok(), matrix.todok().values(), strict=True):
-            lines += [f"{letter}[{row + 1}{f',{column + 1}' * (letter != 'g')}] = {show(entry)}"]
+        for (row, column), entry in matrix.todok().items():
+            place = f"{row + 1}" if letter == "g" else f"{row + 1},{column + 1}"
+            lines += [f"{letter}[{place}] = {show(entry)}"]
     mass, coriolis, gravity = (
         [list(map(show, row)) for row in m.tolist()] for m in matrices.values()
     )

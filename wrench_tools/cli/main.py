@@ -8,7 +8,7 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from wrench_tools.cli.common import finish
+from wrench_tools.cli.common import add_json
 from wrench_tools.errors import WrenchToolsError
 
 VERBS = {
@@ -19,7 +19,7 @@ VERBS = {
     "doctor": "find out which sign, axes, point, units and delay a sensor has",
     "process": "run the nodes' pipeline over a recording",
     "report": "write one HTML page about a recording",
-    "rod": "a flexible tool: its sag, its frequencies, its swing, and a move that calms it",
+    "rod": "a flexible tool: its sag, its frequencies, its swing, and a move without swing",
     "demo": "run the nodes on a simulated arm, and check them against the known push",
 }
 
@@ -33,15 +33,14 @@ def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> i
     try:
         for name, summary in VERBS.items():
             verb = verbs.add_parser(name, help=summary, description=summary)
-            if name in words[:1]:  # each verb pays for its own imports only
+            if name in words[:1]:  # import only the verb that runs
                 module = import_module(f"wrench_tools.cli.{name}")
                 module.add_arguments(verb)
-                finish(verb)
+                add_json(verb)
         arguments = parser.parse_args(words)
         result = module.run(arguments)
-        print(
-            json.dumps(result.data, allow_nan=False) if arguments.json else result.text, flush=True
-        )
+        text = json.dumps(result.data, allow_nan=False) if arguments.json else result.text
+        print(text, flush=True)
     except WrenchToolsError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

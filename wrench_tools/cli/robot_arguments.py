@@ -15,9 +15,6 @@ def add_robot(parser: argparse.ArgumentParser) -> None:
     add_assignments(parser, "--xacro-args", "arguments for xacro")
     add_assignments(parser, "--joints", "each joint's position, in rad or m")
     add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81", GRAVITY)
-
-
-def add_contact(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--frame", metavar="LINK", help="the link that the contact acts on")
     add_vector(parser, "--force", "in N, at LINK's origin")
     add_vector(parser, "--torque", "in N·m, about LINK's origin")

@@ -1,10 +1,10 @@
-"""`rod`: a flexible tool's resting shape, its frequencies, its motion, and a move that calms it."""
+"""`rod`: a flexible tool's resting shape, its frequencies, its motion, and a move without swing."""
 
 import argparse
 from dataclasses import replace
 from math import pi
 
-from wrench_tools.cli.common import Result, add_vector, finish, number, table
+from wrench_tools.cli.common import Result, add_json, add_vector, number, table
 from wrench_tools.recordings.columns import TIME_UNITS
 from wrench_tools.rod.rod import EARTH, Rod
 
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for task in tasks.values():
         task.add_argument("rod", metavar="ROD", help="a rod's YAML file")
         add_vector(task, "--gravity", "in m/s², in the mount's axes at the start; overrides ROD's")
-        finish(task, argparse.SUPPRESS)
+        add_json(task, argparse.SUPPRESS)
     tasks["modes"].add_argument("--count", type=int, default=6, help="by default 6")
     for task in (tasks["simulate"], tasks["shape"]):
         _add_move(task)

@@ -4,20 +4,13 @@ import argparse
 from math import isfinite
 
 from wrench_tools.cli.common import Result, add_vector, joint_values, table
-from wrench_tools.cli.robot_arguments import (
-    add_contact,
-    add_robot,
-    contact_of,
-    effort_units,
-    robot_of,
-)
+from wrench_tools.cli.robot_arguments import add_robot, contact_of, effort_units, robot_of
 from wrench_tools.errors import WrenchToolsError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_robot(parser)
-    add_contact(parser)
-    add_vector(parser, "--largest-force", "find the most that LINK can exert in this direction")
+    add_vector(parser, "--largest-force", "find LINK's largest force in this direction")
 
 
 def run(arguments: argparse.Namespace) -> Result:
@@ -45,6 +38,6 @@ def run(arguments: argparse.Namespace) -> Result:
             raise WrenchToolsError("--largest-force is for an arm with no other contact")
         force, joint = robot.largest_force(q, link, arguments.largest_force, axes=arguments.axes)
         data["largest_force"] = {"force": force if joint else None, "joint": joint}
-        most = f"It can exert {force:.2f} N that way, until {joint!r} reaches its limit."
+        most = f"The robot can exert {force:.2f} N that way, until {joint!r} reaches its limit."
         text += f"\n\n{most if joint else 'No joint with an effort limit bears a force that way.'}"
     return Result(data, text)

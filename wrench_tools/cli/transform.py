@@ -1,7 +1,6 @@
 """`transform`: a wrench given in frame b, in frame a."""
 
 import argparse
-from typing import Any
 
 from wrench_tools.cli.common import Result, add_vector, number, table
 from wrench_tools.spatial.pose import Pose
@@ -33,13 +32,13 @@ def run(arguments: argparse.Namespace) -> Result:
         a_T_b = Pose.from_xyz_rpy(arguments.xyz, arguments.rpy)
     pose, frame = (a_T_b.inverse(), "b") if arguments.inverse else (a_T_b, "a")
     wrench = pose @ Wrench(arguments.force, arguments.torque)
-    data: dict[str, Any] = {"force": wrench.force.tolist(), "torque": wrench.torque.tolist()}
+    vectors = {"force": wrench.force.tolist(), "torque": wrench.torque.tolist()}
+    power, ending = {}, ""
     if arguments.angular or arguments.linear:
         twist = pose @ Twist(arguments.angular or _ZERO, arguments.linear or _ZERO)
-        data |= {"angular": twist.angular.tolist(), "linear": twist.linear.tolist()}
-        data["power"] = float(wrench.power(twist))
-    rows = [(name, *data[name], unit) for name, unit in _UNITS.items() if name in data]
+        vectors |= {"angular": twist.angular.tolist(), "linear": twist.linear.tolist()}
+        power["power"] = float(wrench.power(twist))
+        ending = f"\npower {power['power']:.4f} W, in either frame"
+    rows = [(name, *vector, _UNITS[name]) for name, vector in vectors.items()]
     text = f"In the axes of {frame}, about its origin:\n" + table([("", *"xyz"), *rows])
-    if "power" in data:
-        text += f"\npower {data['power']:.4f} W, in either frame"
-    return Result(data, text)
+    return Result(vectors | power, text + ending)

@@ -23,8 +23,8 @@ _UNITS = {
     **dict.fromkeys(("t", "stamp"), TIME_UNITS | {"sec": 1.0, "seconds": 1.0}),
     "joint": _LENGTHS | {"rad": 1.0, "deg": pi / 180, "°": pi / 180},
 }
-_S = r"[/._ -]?"
-# Each ends a name. What stands before it, such as a topic, is the column's group.
+_S = r"[/._ -]?"  # an optional separator
+# Patterns for the end of a column's name. The text before it, such as a topic, is the group.
 _ENDINGS = [
     (rf"header{_S}stamp{_S}(sec|nanosec)|(sec|nanosec)", ""),
     (rf"header{_S}stamp()", "stamp"),

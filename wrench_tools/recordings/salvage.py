@@ -1,4 +1,4 @@
-"""Making the readable start of a cut-off MCAP file into a whole one."""
+"""Repairing an MCAP file that was cut off, by keeping the part that can be read."""
 
 import shutil
 from pathlib import Path
@@ -18,14 +18,14 @@ def is_cut_off(path: Path) -> bool:
 
 
 def salvage(path: Path, copy: Path) -> None:
-    """Copy the records that are whole, and end them with a footer that promises no index."""
+    """Copy the records that are whole, and end them with a footer without an index."""
     shutil.copyfile(path, copy)
     with copy.open("r+b") as file:
         size = file.seek(0, 2)
         end, kind = _skip_records(file, len(_MAGIC), size)
         file.seek(end + 9 + 28)
         loose = b""
-        if kind == _CHUNK and file.read(4) == bytes(4):  # not compressed, so its records can stand
+        if kind == _CHUNK and file.read(4) == bytes(4):  # not compressed: keep its records
             start = file.tell() + 8
             last, _ = _skip_records(file, start, size)
             file.seek(start)

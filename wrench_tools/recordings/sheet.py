@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from math import nan
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from wrench_tools.recordings.columns import (
     is_unit,
     meaning,
 )
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Indices, Mask
 
 _HEAD = 100  # lines in which the header must stand
 _SEPARATORS = ("\t", ";", ",", "|", " ")
@@ -38,8 +37,8 @@ class Sheet:
 
     columns: list[Column]
     values: Array
-    filled: Any
-    lines: Any
+    filled: Mask
+    lines: Indices
     frames: dict[str, str]  # each group's frame_id
     negated: bool
 
@@ -52,9 +51,8 @@ def read_sheet(path: Path, given: Sequence[str], joints: Collection[str]) -> She
         if is_header and (with_units := _with_units(names, _split(below, separator), joints)):
             names, start = with_units, start + 1
         meanings = [meaning(name, joints) for name in names]
-        if twice := [
-            n for n, m in zip(names, meanings, strict=True) if m and meanings.count(m) > 1
-        ]:
+        twice = [n for n, m in zip(names, meanings, strict=True) if m and meanings.count(m) > 1]
+        if twice:
             raise WrenchToolsError(f"the columns {twice[0]!r} and {twice[-1]!r} mean the same")
         rows = _rows(chain(head[start + is_header :], file), separator, start + is_header)
         # force_torque_tools marks its comments with %, and stores the negative of each reading.
@@ -65,16 +63,16 @@ def read_sheet(path: Path, given: Sequence[str], joints: Collection[str]) -> She
 def _layout(
     head: list[str], given: Sequence[str], joints: Collection[str]
 ) -> tuple[int, str, Sequence[str], bool]:
-    """Return the first line that counts, the separator, the names, and if that line holds them."""
+    """Return the table's first line, the separator, the names, and whether it is a header."""
     data = {index: found for index, line in enumerate(head) if (found := _as_data(line))}
     widths = Counter((separator, len(cells)) for separator, cells in data.values())
     separator, width = widths.most_common(1)[0][0] if data else (",", 0)
     if not given:
         others = (index for index in range(len(head)) if index not in data)
         headers = [(*_as_header(head[index], joints), index) for index in others]
-        score, names, its_own, index = max(headers, key=lambda h: h[0], default=(0, [], "", 0))
+        score, names, in_header, index = max(headers, key=lambda h: h[0], default=(0, [], "", 0))
         if score >= 3:
-            return index, its_own or separator, names, True
+            return index, in_header or separator, names, True
     if not data:
         raise WrenchToolsError(f"there is no table of numbers in the first {_HEAD} lines")
     # A title may hold numbers too, but not as many as the rows.
@@ -93,19 +91,20 @@ def _as_data(line: str) -> tuple[str, list[str]] | None:
     for separator in _SEPARATORS:
         cells = _split(line, separator)
         count = sum(bool(_NUMBER.fullmatch(cell)) for cell in cells)
-        if count >= max(3, sum(map(bool, cells)) / 3) and not (
-            separator == "," and has_decimal_commas
-        ):
+        is_numeric = count >= max(3, sum(map(bool, cells)) / 3)
+        if is_numeric and not (separator == "," and has_decimal_commas):
             return separator, cells
     return None
 
 
 def _as_header(line: str, joints: Collection[str]) -> tuple[int, list[str], str]:
-    """Return how many names are known, the names, and the separator unless it is a comment's."""
+    """Return how many names are known, the names, and the separator (none for a comment)."""
     commented = line.lstrip().startswith(("#", "%"))
     text = re.sub(r"^\[(.*)\]$", r"\1", line.strip().lstrip("#% ")) if commented else line
-    splits = [(_split(text, separator), separator * (not commented)) for separator in _SEPARATORS]
-    scored = [(sum(_quiet_meaning(name, joints) for name in each[0]), *each) for each in splits]
+    splits = [
+        (_split(text, separator), "" if commented else separator) for separator in _SEPARATORS
+    ]
+    scored = [(sum(_is_known(name, joints) for name in each[0]), *each) for each in splits]
     return max(scored, key=lambda each: each[0])
 
 
@@ -119,7 +118,7 @@ def _with_units(names: Sequence[str], cells: list[str], joints: Collection[str])
     return joined if sum(known) >= 3 else []
 
 
-def _quiet_meaning(name: str, joints: Collection[str]) -> bool:
+def _is_known(name: str, joints: Collection[str]) -> bool:
     try:
         return len(name) < 300 and meaning(name, joints) is not None
     except WrenchToolsError:
@@ -198,7 +197,9 @@ class _Numbers:
         try:
             value = float(cell.replace(",", ".").replace("−", "-").replace("_", "?"))
         except ValueError:
-            raise WrenchToolsError(f"line {line}: {name} is {cell!r}, which is no number") from None
+            raise WrenchToolsError(
+                f"line {line}: {name} is {cell!r}, which is not a number"
+            ) from None
         if len(self._marks) > 1:
             raise WrenchToolsError(
                 f"line {line}: {name} is {cell!r}, but the table uses both points and commas. "

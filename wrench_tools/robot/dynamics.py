@@ -5,7 +5,6 @@ Mimic followers enter through the constant coupling G: M is Gᵀ M̃ G, and so o
 
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -13,7 +12,15 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.robot.tree import Tree, pin
 from wrench_tools.spatial.arrays import Array
 
-Contacts = Mapping[int, Array]  # by a link's frame: the wrench on it, in it
+Contacts = Mapping[
+    int, Array
+]  # for the index of a link's frame, the wrench on that link, in its frame
+
+
+class SingularMassMatrix(WrenchToolsError):
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"the mass matrix is not positive definite: {reason}")
+        self.reason = reason
 
 
 class Dynamics:
@@ -28,32 +35,29 @@ class Dynamics:
     def accelerations(self, q: Array, v: Array, torques: Array, contacts: Contacts) -> Array:
         if not self._all_bodies_are_solid:
             self.check_regular(self.mass_matrix(q))
-        if self._tree.coupled:  # ABA would let each follower go its own way
+        if self._tree.coupled:  # ABA would treat each follower as a free joint
             spare = torques - self.torques(q, v, 0 * v, contacts)
             return np.asarray(np.linalg.solve(self.mass_matrix(q), spare), float)
         return pin.aba(self._model, self._data, q, v, torques, *self._forces(contacts)).copy()
 
     def mass_matrix(self, q: Array) -> Array:
-        upper = np.triu(
-            np.atleast_2d(pin.crba(self._model, self._data, self._tree.all_positions(q)))
-        )
+        full = pin.crba(self._model, self._data, self._tree.all_positions(q))
+        upper = np.triu(np.atleast_2d(full))
         matrix = self._reduced(upper + np.triu(upper, 1).T)
         return (matrix + matrix.T) / 2 if self._tree.coupled else matrix
 
     def coriolis_matrix(self, q: Array, v: Array) -> Array:
         state = self._tree.all_positions(q), self._tree.all_rates(v)
-        return self._reduced(
-            np.atleast_2d(pin.computeCoriolisMatrix(self._model, self._data, *state))
-        )
+        full = pin.computeCoriolisMatrix(self._model, self._data, *state)
+        return self._reduced(np.atleast_2d(full))
 
     def kinetic_energy(self, q: Array, v: Array) -> float:
         state = self._tree.all_positions(q), self._tree.all_rates(v)
         return float(pin.computeKineticEnergy(self._model, self._data, *state))
 
     def potential_energy(self, q: Array) -> float:
-        return float(
-            pin.computePotentialEnergy(self._model, self._data, self._tree.all_positions(q))
-        )
+        positions = self._tree.all_positions(q)
+        return float(pin.computePotentialEnergy(self._model, self._data, positions))
 
     def regressor(self, q: Array, v: Array, a: Array) -> Array:
         tree = self._tree
@@ -65,7 +69,7 @@ class Dynamics:
         return np.ravel([body.toDynamicParameters() for body in list(self._model.inertias)[1:]])
 
     def check_regular(self, mass_matrix: Array) -> None:
-        """Refuse a mass matrix that is not positive definite, naming the link that it hangs on."""
+        """Refuse a mass matrix that is not positive definite, and name the link at fault."""
         if not len(mass_matrix):
             return
         values, vectors = np.linalg.eigh(mass_matrix)
@@ -75,14 +79,11 @@ class Dynamics:
             link = tree.link_of(joint)
             has_mass = any(tree.inertials[each].mass for each in tree.rigid_with(link))
             lack = "no inertia against that motion" if has_mass else "no mass"
-            raise WrenchToolsError(
-                f"the mass matrix is not positive definite: joint {joint!r} moves link {link!r}, "
-                f"which has {lack}"
-            )
+            raise SingularMassMatrix(f"joint {joint!r} moves link {link!r}, which has {lack}")
 
     @cached_property
     def _all_bodies_are_solid(self) -> bool:
-        """If so, M is positive definite in every posture, and ABA needs no watching."""
+        """If so, M is positive definite in every posture, and needs no check."""
         bodies = list(self._model.inertias)[1:]
         return all(b.mass > 1e-9 and np.linalg.eigvalsh(b.inertia)[0] > 1e-12 for b in bodies)
 
@@ -90,7 +91,7 @@ class Dynamics:
         coupling = self._tree.coupling
         return coupling.T @ matrix @ coupling if self._tree.coupled else matrix.copy()
 
-    def _forces(self, contacts: Contacts) -> list[Any]:
+    def _forces(self, contacts: Contacts) -> list[object]:
         """Return Pinocchio's optional last argument: a force for each joint, in its own frame."""
         if not contacts:
             return []

@@ -11,7 +11,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.vectors import Wrench
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # importing it loads Pinocchio
     from wrench_tools.robot.tree import Tree
 
 LENGTH = 0.3  # m: a torque counts as a force on this lever
@@ -19,7 +19,7 @@ _VISIBLE = 0.02  # of the largest singular value
 
 
 class ForceLimit(NamedTuple):
-    """In N, and the joint that reaches its limit. Infinite and None if no limit is in the way."""
+    """In N, and the joint that reaches its limit. Infinite and None if no limit applies."""
 
     force: float
     joint: str | None
@@ -53,9 +53,8 @@ def largest_force(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
 
 def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
     """Solve JᵀW = external by least squares, in the directions that J can see."""
-    per_row = np.array(
-        [1 if tree.moving[j].kind == "prismatic" else 1 / LENGTH for j in tree.joints]
-    )
+    slides = [tree.moving[joint].kind == "prismatic" for joint in tree.joints]
+    per_row = np.array([1 if each else 1 / LENGTH for each in slides])
     per_column = np.repeat([1, LENGTH], 3)
     left, values, right = np.linalg.svd(per_row[:, None] * jacobian.T * per_column)
     seen = int(np.sum(values > _VISIBLE * values.max(initial=0)))

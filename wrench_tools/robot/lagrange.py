@@ -4,11 +4,12 @@ Every quantity is a polynomial in each joint's sine and cosine, or its travel. W
 by 1 − cos² that form is unique, so no search for simplifications is needed.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, import_optional
 from wrench_tools.robot.urdf import Description, Inertial, Joint
@@ -16,17 +17,18 @@ from wrench_tools.spatial.arrays import skew
 from wrench_tools.spatial.pose import Pose
 
 MOST_JOINTS = 4
+Symbolic: TypeAlias = Any  # one of SymPy's untyped values, or an array of them
 
 
 class Equations(NamedTuple):
     """SymPy matrices in the symbols `q` and `v`, which follow `joints`."""
 
     joints: tuple[str, ...]
-    q: tuple[Any, ...]
-    v: tuple[Any, ...]
-    mass_matrix: Any
-    coriolis_matrix: Any
-    gravity: Any
+    q: tuple[Symbolic, ...]
+    v: tuple[Symbolic, ...]
+    mass_matrix: Symbolic
+    coriolis_matrix: Symbolic
+    gravity: Symbolic
 
 
 def derive(description: Description, joints: Sequence[str], gravity: Sequence[float]) -> Equations:
@@ -47,7 +49,7 @@ def derive(description: Description, joints: Sequence[str], gravity: Sequence[fl
             if joint.parent == parent:
                 poses[link] = algebra.moved(*poses[parent], joint)
                 waiting.append(link)
-                more_mass, moment = _body(algebra, description.links[link], *poses[link], span)
+                more_mass, moment = _body(algebra, description.links[link], *poses[link])
                 mass, potential = mass + more_mass, potential - moment @ algebra.constant(gravity)
 
     # Lagrange's d/dt ∂T/∂v − ∂T/∂q, for T = ½ vᵀ M v, leaves Christoffel's symbols.
@@ -64,9 +66,10 @@ def derive(description: Description, joints: Sequence[str], gravity: Sequence[fl
     )  # fmt: skip
 
 
-def _body(algebra: "_Algebra", inertial: Inertial, R: Any, p: Any, span: range) -> tuple[Any, Any]:
+def _body(algebra: "_Algebra", inertial: Inertial, R: Symbolic, p: Symbolic) -> Symbolic:
     """Return a link's share of M, from T = ½ m |ċ|² + ½ ωᵀ I ω, and its first moment m c."""
     xx, xy, yy, xz, yz, zz = inertial.xx_xy_yy_xz_yz_zz
+    span = range(len(algebra.q))
     turn = Pose.from_xyz_rpy(rpy=inertial.rpy).rotation
     tensor = algebra.constant(turn @ [[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]] @ turn.T)
     centre, mass = p + R @ algebra.constant(inertial.xyz), inertial.mass
@@ -87,26 +90,23 @@ class _Algebra:
         self._pairs = {joint.name: variables[2 * k : 2 * k + 2] for k, joint in enumerate(moving)}
         by_name = {joint.name: joint for joint in moving}
 
-        def value(joint: Joint) -> Any:
+        def value(joint: Joint) -> Symbolic:
             if joint.leader is None:
                 return self.q[joints.index(joint.name)]
-            return self._number(joint.multiplier) * value(by_name[joint.leader]) + self._number(
-                joint.offset
-            )
+            factor, offset = self._number(joint.multiplier), self._number(joint.offset)
+            return factor * value(by_name[joint.leader]) + offset
 
         self._values = {joint.name: value(joint) for joint in moving}
         turning = [self._pairs[joint.name] for joint in moving if joint.kind != "prismatic"]
         self._circles = [sin**2 + cos**2 - 1 for sin, cos in turning]
 
-    def constant(self, numbers: Any) -> Any:
+    def constant(self, numbers: ArrayLike) -> Symbolic:
         return _each(lambda x: self._ring(float(x) if abs(x) > 1e-15 else 0), np.asarray(numbers))
 
-    def reduced(self, array: Any) -> Any:
-        return _each(
-            lambda each: self._chopped(each.rem(self._circles) if self._circles else each), array
-        )
+    def reduced(self, array: Symbolic) -> Symbolic:
+        return _each(self._reduced, array)
 
-    def moved(self, R: Any, p: Any, joint: Joint) -> tuple[Any, Any]:
+    def moved(self, R: Symbolic, p: Symbolic, joint: Joint) -> tuple[Symbolic, Symbolic]:
         """Return the pose of a joint's child, from its parent's."""
         p = p + R @ self.constant(joint.xyz)
         R = R @ self.constant(Pose.from_xyz_rpy(rpy=joint.rpy).rotation)
@@ -121,10 +121,10 @@ class _Algebra:
         )
         return R @ (self.constant(np.eye(3)) + rodrigues), p
 
-    def slope(self, array: Any, k: int) -> Any:
+    def slope(self, array: Symbolic, k: int) -> Symbolic:
         """Return ∂/∂qₖ."""
 
-        def of(polynomial: Any) -> Any:
+        def of(polynomial: Symbolic) -> Symbolic:
             total = self.zero
             for joint in self._moving:
                 if rate := float(self._values[joint.name].diff(self.q[k])):
@@ -137,32 +137,31 @@ class _Algebra:
 
         return _each(of, array)
 
-    def expression(self, polynomial: Any) -> Any:
+    def expression(self, polynomial: Symbolic) -> Symbolic:
         sympy, bases = self.sympy, []
         for joint in self._moving:
             value = self._values[joint.name]
-            bases += (
-                [value, 1] if joint.kind == "prismatic" else [sympy.sin(value), sympy.cos(value)]
-            )
+            slides = joint.kind == "prismatic"
+            bases += [value, 1] if slides else [sympy.sin(value), sympy.cos(value)]
         terms = (
-            sympy.Mul(
-                self._number(float(factor)), *(b**n for b, n in zip(bases, powers, strict=True))
-            )
+            sympy.Mul(self._number(float(factor)), *map(pow, bases, powers))
             for powers, factor in self.reduced(polynomial).items()
         )
         return sympy.Add(*terms)
 
-    def _number(self, value: float) -> Any:
+    def _number(self, value: float) -> Symbolic:
         value = float(f"{value:.14g}")
         return self.sympy.Integer(value) if value.is_integer() else self.sympy.Float(value)
 
-    def _chopped(self, polynomial: Any) -> Any:
-        """Drop what rounding leaves of terms that cancel."""
+    def _reduced(self, polynomial: Symbolic) -> Symbolic:
+        """Replace sin² by 1 − cos², and drop what rounding leaves of terms that cancel."""
+        if self._circles:
+            polynomial = polynomial.rem(self._circles)
         least = 1e-14 * max([1.0, *map(abs, polynomial.values())])
         return self._ring({powers: x for powers, x in polynomial.items() if abs(x) > least})
 
 
-def _each(function: Any, *arrays: Any) -> Any:
+def _each(function: Callable[..., Symbolic], *arrays: Symbolic) -> Symbolic:
     if not isinstance(arrays[0], np.ndarray):
         return function(*arrays)
     result = np.empty(arrays[0].shape, object)

@@ -5,8 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrench_tools.errors import WrenchToolsError
-from wrench_tools.robot.dynamics import Dynamics
+from wrench_tools.robot.dynamics import Dynamics, SingularMassMatrix
 from wrench_tools.robot.tree import Tree, pin, spatial_inertia
 from wrench_tools.spatial.arrays import Array
 
@@ -14,7 +13,7 @@ _STEP, _POSTURES = 1e-5, 3
 
 
 class Check(NamedTuple):
-    """`faults` name the links at fault. `passed` is None if an earlier fault forbids the check."""
+    """`faults` name the links at fault. `passed` is None if an earlier fault prevents the check."""
 
     name: str
     passed: bool | None
@@ -31,24 +30,18 @@ def check_model(tree: Tree) -> list[Check]:
     try:
         for q, _, _ in states:
             dynamics.check_regular(dynamics.mass_matrix(q))
-        checks.append(Check("M is positive definite", True))
-    except WrenchToolsError as error:
-        checks.append(
-            Check(
-                "M is positive definite",
-                False,
-                tuple(_massless(tree)) or (str(error).partition(": ")[2],),
-            )
-        )
+        faults = ()
+    except SingularMassMatrix as error:
+        faults = tuple(_massless(tree)) or (error.reason,)
+    checks.append(Check("M is positive definite", not faults, faults))
     for name, (law, tolerance) in _LAWS.items():
         if law is _round_trip and not checks[1].passed:
             checks.append(Check(name, None))
             continue
         errors = np.nan_to_num([law(tree, dynamics, *state) for state in states], nan=np.inf).max(0)
         link = tree.link_of(tree.joints[int(np.argmax(errors))])
-        faults = (f"it is off by {errors.max():.2g} at link {link!r}",) * int(
-            errors.max() > tolerance
-        )
+        worst = errors.max()
+        faults = (f"the error is {worst:.2g} at link {link!r}",) if worst > tolerance else ()
         checks.append(Check(name, not faults, faults))
     return checks
 
@@ -82,15 +75,13 @@ def _relative(found: Array, known: Array) -> Array:
 def _skew_symmetry(_: Tree, dynamics: Dynamics, q: Array, v: Array, __: Array) -> Array:
     rate = (dynamics.mass_matrix(q + _STEP * v) - dynamics.mass_matrix(q - _STEP * v)) / (2 * _STEP)
     coriolis = dynamics.coriolis_matrix(q, v)
-    return abs(rate - coriolis - coriolis.T).max(axis=1) / max(
-        abs(dynamics.mass_matrix(q)).max(), 1
-    )
+    scale = max(abs(dynamics.mass_matrix(q)).max(), 1)
+    return abs(rate - coriolis - coriolis.T).max(axis=1) / scale
 
 
 def _regressor(_: Tree, dynamics: Dynamics, q: Array, v: Array, a: Array) -> Array:
-    return _relative(
-        dynamics.regressor(q, v, a) @ dynamics.parameters(), dynamics.torques(q, v, a, {})
-    )
+    torques = dynamics.torques(q, v, a, {})
+    return _relative(dynamics.regressor(q, v, a) @ dynamics.parameters(), torques)
 
 
 def _round_trip(_: Tree, dynamics: Dynamics, q: Array, v: Array, a: Array) -> Array:
@@ -104,10 +95,8 @@ def _virtual_work(tree: Tree, _: Dynamics, q: Array, __: Array, ___: Array) -> A
         frame, works = tree.frame(link), 0 * q
         for k in tree.joints_between(tree.root, link):
             step = _STEP * (np.arange(len(q)) == k)
-            move = tree.placement(q - step, root, frame).actInv(
-                tree.placement(q + step, root, frame)
-            )
-            works[k] = wrench @ pin.log6(move).vector / (2 * _STEP)
+            before, after = (tree.placement(each, root, frame) for each in (q - step, q + step))
+            works[k] = wrench @ pin.log6(before.actInv(after)).vector / (2 * _STEP)
         errors = np.maximum(errors, _relative(wrench @ tree.jacobian(q, frame), works))
     return errors
 

@@ -85,7 +85,7 @@ class Robot:
         return self._pose(self._vector("position", q), base or self.root, link)
 
     def jacobian(self, q: JointValues, link: str, *, axes: str, about: str, order: str) -> Array:
-        """Return the 6×n matrix from joint velocities to the twist of `link` against the root.
+        """Return the 6×n matrix from joint velocities to the twist of `link` relative to the root.
 
         The twist is in the axes of one link and about the origin of another, in the order
         "linear_angular" or "angular_linear".
@@ -162,7 +162,7 @@ class Robot:
         return self._dynamics.kinetic_energy(*self._state(q, v))
 
     def potential_energy(self, q: JointValues) -> float:
-        """Return that of the links that move, in J, against the root link's origin."""
+        """Return the potential energy of the links that move, in J. The root's origin has none."""
         return self._dynamics.potential_energy(self._vector("position", q))
 
     def regressor(self, q: JointValues, v: JointValues, a: JointValues) -> Array:
@@ -173,7 +173,7 @@ class Robot:
     def inertial_parameters(self) -> Array:
         """Θ: m, m c and Ixx Ixy Iyy Ixz Iyz Izz for each moving joint, followers too.
 
-        Each ten are of all that is rigid with the joint's child, in that link's frame.
+        A joint's ten parameters are of all links fixed to its child link, in that link's frame.
         """
         return self._dynamics.parameters()
 
@@ -188,7 +188,7 @@ class Robot:
     def largest_force(
         self, q: JointValues, link: str, direction: ArrayLike, *, axes: str | None = None
     ) -> ForceLimit:
-        """Return the most that the robot can exert at rest at `link`'s origin, with no torque."""
+        """Return the largest force that the robot at rest can exert at `link`'s origin."""
         along = _one_vector("direction", direction)
         if not (length := np.linalg.norm(along)):
             raise WrenchToolsError("the direction is zero")
@@ -237,7 +237,7 @@ class Robot:
         return vector
 
     def _in_order(self, what: str, values: Mapping[str, float]) -> list[float]:
-        # A follower's value is passed over, so that a whole JointState can be given.
+        # A follower's value is ignored, so that a whole JointState can be given.
         for name in values:
             if name not in self._tree.moving:
                 raise WrenchToolsError(

@@ -1,4 +1,4 @@
-"""Reading URDF and xacro, and refusing what Pinocchio would accept in silence."""
+"""Reading URDF and xacro, and refusing what Pinocchio would accept without a warning."""
 
 import math
 import re
@@ -208,9 +208,8 @@ def _bare(element: Element) -> Element:
     bare = Element(element.tag, element.attrib)
     for child in element:
         if child.tag in ("inertial", "origin", "parent", "child", "axis", "limit"):
-            SubElement(bare, child.tag, child.attrib).extend(
-                Element(c.tag, c.attrib) for c in child
-            )
+            copy = SubElement(bare, child.tag, child.attrib)
+            copy.extend(Element(each.tag, each.attrib) for each in child)
     for each in bare.iter():  # urdfdom reads "1 " as 0
         numeric = (key for key in each.attrib if key not in ("name", "link"))
         each.attrib |= {key: " ".join(each.attrib[key].split()) for key in numeric}

@@ -1,7 +1,6 @@
 """Finding a payload and a sensor's bias in readings."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 from scipy import optimize
@@ -24,13 +23,13 @@ from wrench_tools.sensor.fit import (
 )
 from wrench_tools.sensor.observations import Motion, Observations, observe
 from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import SIGNS
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.vectors import Wrench
 
 _MOST_MOVING = 5000
-_LIVELY = 2.0  # rad/s², rms, about the axis that has least
+_LIVELY = 2.0  # rad/s²: the rms angular acceleration that an inertia needs about every axis
 _FAR = 0.35  # m
 _SLOW_POSES = 0.03  # s
 _POOR, _USELESS = 0.05, 0.3  # shares of the signal that a fit leaves unexplained
@@ -44,7 +43,7 @@ class Calibration:
     rms: Array
     down: Array
     residuals: Array
-    used: Any
+    used: Mask
     at_rest: bool
     notes: list[str]
 
@@ -56,9 +55,9 @@ class Calibration:
 def calibrate(
     readings: Readings, sign: str = "on_robot", axes: str = "sensor", about: str = "sensor"
 ) -> Calibration:
-    """Fit the rests if they suffice, and else the whole motion.
+    """Fit the poses at rest if there are enough of them, and otherwise the whole motion.
 
-    The readings are already SI and on the robot; `sign` is what they were said to have had.
+    The readings are already SI and on the robot; `sign` is the declared one, for the messages.
     """
     if readings.base == LEVEL and "base" in (axes, about):
         raise WrenchToolsError("gravity alone does not give the base's axes: the pose is needed")
@@ -67,19 +66,20 @@ def calibrate(
     wrenches = at_the_sensor(readings.wrenches, readings.poses, axes, about)
     everything = observe(replace(readings, wrenches=wrenches)).thinned(_MOST_MOVING)
     motion = everything.motion()
-    down, lively = in_own_axes(motion.poses, readings.gravity), is_lively(everything, motion)
+    down = in_own_axes(motion.poses, readings.gravity)
 
     rests = down[everything.still]
     at_rest = everything.still.all() or (
         len(rests) >= 6 and coverage.coverage(rests) >= coverage.coverage(down) / 2
     )
     rows = everything.still | (not at_rest)
-    _check_coverage(down[rows])
-    fit, used = _fit(everything[rows], inertia=not at_rest)
-    _check_coverage(down[rows][used])
-    notes = _judge(fit, everything[rows][used], sign)
+    chosen, down = everything[rows], down[rows]
+    _check_coverage(down)
+    fit, used = _fit(chosen, inertia=not at_rest)
+    _check_coverage(down[used])
+    notes = _judge(fit, chosen[used], sign)
 
-    mass, com = fit.theta[MASS], fit.theta[MOMENT] / fit.theta[MASS]
+    mass, com = fit.theta[MASS], fit.com
     gradient = np.eye(len(fit.theta))[:10]
     gradient[MOMENT, MASS] = -com
     gradient[MOMENT] /= mass
@@ -87,7 +87,7 @@ def calibrate(
     uncertainty = {"confidence": CONFIDENCE, "mass": margins[MASS], "com": margins[MOMENT]}
     uncertainty["bias"] = {"force": margins[BIAS][:3], "torque": margins[BIAS][3:]}
     inertia = None
-    if lively:
+    if is_lively(everything, motion):
         moving = _fit(everything, inertia=True)[0] if at_rest else fit
         inertia, margin = _inertia(moving)
         # Noise in the accelerations shrinks an inertia, and no interval shows that.
@@ -109,10 +109,11 @@ def calibrate(
         )
     bias = Wrench.from_vector(fit.theta[BIAS], "force_torque")
     payload = Payload(readings.frame, float(mass), com, bias, inertia, uncertainty)
-    matrix = regressor(everything[rows].motion(), readings.gravity, inertia=len(fit.theta) > 10)
-    residuals = everything[rows].wrenches - matrix @ fit.theta
-    notes += filter(None, [coverage.advice(down[rows][used])])
-    return Calibration(payload, fit.rms, down[rows], residuals, used, bool(at_rest), notes)
+    matrix = regressor(chosen.motion(), readings.gravity, inertia=not at_rest)
+    residuals = chosen.wrenches - matrix @ fit.theta
+    if advice := coverage.advice(down[used]):
+        notes.append(advice)
+    return Calibration(payload, fit.rms, down, residuals, used, bool(at_rest), notes)
 
 
 def is_lively(observations: Observations, motion: Motion) -> bool:
@@ -122,7 +123,7 @@ def is_lively(observations: Observations, motion: Motion) -> bool:
     return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LIVELY**2)
 
 
-def _fit(observations: Observations, *, inertia: bool) -> tuple[Fit, Any]:
+def _fit(observations: Observations, *, inertia: bool) -> tuple[Fit, Mask]:
     matrix = regressor(observations.motion(), observations.readings.gravity, inertia=inertia)
     used, _ = untouched(matrix, observations.wrenches)
     series = not observations.still.all()
@@ -132,14 +133,14 @@ def _fit(observations: Observations, *, inertia: bool) -> tuple[Fit, Any]:
 def _check_coverage(down: Array) -> None:
     if coverage.coverage(down) < coverage.ENOUGH:
         raise WrenchToolsError(
-            "the poses do not determine the payload: gravity has nearly the same direction in the "
-            f"sensor's axes, or only two, in all {len(down)}. {coverage.advice(down)}"
+            "the poses do not determine the payload: gravity has only one or two directions in "
+            f"the sensor's axes, in all {len(down)} poses. {coverage.advice(down)}"
         )
 
 
 def _judge(fit: Fit, used: Observations, sign: str) -> list[str]:
     """Refuse a fit that must not be saved, and return the doubts about one that may."""
-    mass, margin = fit.theta[MASS], fit.margin(np.eye(len(fit.theta))[:1])[0]
+    mass, margin = fit.theta[MASS], fit.mass_margin
     signal = spread(used.wrenches) + 1e-9
     signal[1] = max(signal[1], 0.05 * signal[0])  # a balanced tool gives no torque to explain
     unexplained = float((fit.rms / signal).max())
@@ -165,8 +166,9 @@ def _judge(fit: Fit, used: Observations, sign: str) -> list[str]:
             f"the centre of mass comes out {reach:.0f} m away. Is the torque in N*mm or lbf*in? "
             "Give --torque-unit"
         )
+    notes = [words[0].upper() + words[1:]] if unexplained > _POOR else []
     far = f"The centre of mass is {reach:.2f} m away. If the tool is shorter, give --torque-unit"
-    return [words[0].upper() + words[1:]] * (unexplained > _POOR) + [far] * bool(reach > _FAR)
+    return [*notes, far] if reach > _FAR else notes
 
 
 def _inertia(fit: Fit) -> tuple[Array, Array]:

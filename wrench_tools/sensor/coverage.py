@@ -11,14 +11,13 @@ from wrench_tools.spatial.arrays import Array
 
 ENOUGH, GOOD = 0.1, 0.75
 _DOWN = {
-    f"{sign}{axis}": unit * (1 if sign == "+" else -1)
-    for axis, unit in zip("xyz", np.eye(3), strict=True)
-    for sign in "+-"
-}
+    "+x": (1, 0, 0), "-x": (-1, 0, 0), "+y": (0, 1, 0), "-y": (0, -1, 0),
+    "+z": (0, 0, 1), "-z": (0, 0, -1),
+}  # fmt: skip
 
 
 def directions(gravity_in_sensor: Array) -> Array:
-    """Return unit vectors, one for each that differ by some degrees: repeats cover nothing new."""
+    """Return the distinct directions as unit vectors. Those within a few degrees count once."""
     units = gravity_in_sensor / np.linalg.norm(gravity_in_sensor, axis=1, keepdims=True)
     return units[np.unique(np.round(units * 10) + 0.0, axis=0, return_index=True)[1]]
 
@@ -32,7 +31,7 @@ def coverage(gravity_in_sensor: Array) -> float:
 
 
 def _far_apart(gravity_in_sensor: Array) -> Array:
-    """Return a few directions that span the rest, so that a long sweep does not drown one pose."""
+    """Return a few directions that span the rest, so that a long sweep counts as few poses."""
     units = directions(gravity_in_sensor)
     chosen = [int(np.argmin(units @ units.mean(axis=0)))]
     while len(chosen) < min(len(units), 6):
@@ -54,5 +53,5 @@ def poses_to_add(gravity_in_sensor: Array) -> list[str]:
 
 
 def advice(gravity_in_sensor: Array) -> str:
-    axes = poses_to_add(gravity_in_sensor)
-    return f"Add poses with these axes of the sensor pointing down: {', '.join(axes)}" * bool(axes)
+    axes = ", ".join(poses_to_add(gravity_in_sensor))
+    return f"Add poses with these axes of the sensor pointing down: {axes}" if axes else ""

@@ -1,7 +1,6 @@
 """A payload in the terms of other tools."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import yaml
@@ -15,20 +14,20 @@ from wrench_tools.spatial.vectors import Wrench
 
 def exports(payload: Payload, gravity: Array, world: str) -> dict[str, str]:
     """Return text to paste, by the name of the tool. `gravity` is in the frame `world`."""
-    mass, com = _rounded(payload.mass), _rounded(payload.com)
+    mass, weight = _rounded(payload.mass * np.array([1, np.linalg.norm(gravity)]))  # kg and N
+    com = _rounded(payload.com)
     toolbox = {"world_frame": world, "sensor_frame": payload.frame}
     tool = {"mass": mass, "CoG": com, "gravity_field": _rounded(gravity)}
-    weight = _rounded(payload.mass * np.linalg.norm(gravity))  # in newtons
     admittance = {"frame": {"id": payload.frame}, "CoG": {"pos": com, "force": weight}}
     tensor = np.zeros((3, 3)) if payload.inertia is None else payload.inertia
     inertia = " ".join(f'{key}="{tensor[at]:.6g}"' for key, at in INERTIA_INDICES.items())
+    remark = "  <!-- not measured -->" if payload.inertia is None else ""
     return {
         "control_toolbox": _yaml({**toolbox, "tool": tool}),
         "admittance_controller": _yaml({"gravity_compensation": admittance}),
         "urdf": (
             f'<inertial>\n  <origin xyz="{" ".join(map(str, com))}"/>\n  <mass value="{mass}"/>\n'
-            f"  <inertia {inertia}/>{'  <!-- not measured -->' * (payload.inertia is None)}\n"
-            "</inertial>\n"
+            f"  <inertia {inertia}/>{remark}\n</inertial>\n"
         ),
     }
 
@@ -49,9 +48,9 @@ def from_force_torque_tools(path: str | Path, sign: float = 1.0) -> Payload:
         return Payload(data["gripper_com_frame_id"], mass, com, bias * sign)
 
 
-def _rounded(value: Any) -> Any:
-    return (np.round(value, 5) + 0.0).tolist()
+def _rounded(vector: Array) -> list[float]:
+    return (np.round(vector, 5) + 0.0).tolist()
 
 
-def _yaml(data: dict[str, Any]) -> str:
+def _yaml(data: object) -> str:
     return yaml.safe_dump(data, sort_keys=False, default_flow_style=None)

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from scipy.special import stdtrit
 
 from wrench_tools.sensor.observations import Motion
-from wrench_tools.spatial.arrays import Array, skew
+from wrench_tools.spatial.arrays import Array, Mask, skew
 
 CONFIDENCE = 0.95
 MASS, MOMENT, BIAS, INERTIA = 0, slice(1, 4), slice(4, 10), slice(10, 16)
@@ -48,7 +47,7 @@ class Fit:
     weights: Array  # of the six channels
     inverse: Array  # of the weighted normal matrix
     matrix: Array
-    series: bool  # the rows follow each other closely, so their errors may be alike
+    series: bool  # the rows follow each other closely, so their errors may be correlated
 
     @property
     def freedom(self) -> float:
@@ -60,12 +59,20 @@ class Fit:
         """Of the force's components, and of the torque's."""
         return np.sqrt(np.mean(self.residuals.reshape(-1, 2, 3) ** 2, axis=(0, 2)))
 
+    @property
+    def com(self) -> Array:
+        return self.theta[MOMENT] / self.theta[MASS]
+
+    @property
+    def mass_margin(self) -> float:
+        return self.margin(np.eye(len(self.theta))[:1])[0]
+
     @cached_property
     def covariance(self) -> Array:
         """Each channel has a noise of its own: a sensor's z is often the worst."""
         variances = np.sum(self.residuals**2, axis=0) / self.freedom
         if self.series:
-            variances = variances * likeness(self.residuals)
+            variances = variances * correlation_length(self.residuals)
         scaled = self.matrix * (self.weights**2 * np.sqrt(variances))[:, None]
         scaled = scaled.reshape(-1, len(self.theta))
         return self.inverse @ scaled.T @ scaled @ self.inverse
@@ -76,19 +83,15 @@ class Fit:
         return stdtrit(self.freedom, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
 
 
-def likeness(residuals: Array) -> Array:
-    """Return, for each column, how many rows in a row are worth one independent row."""
-    shared = np.sum(residuals[1:] * residuals[:-1], axis=0) / (
-        np.sum(residuals**2, axis=0) + 1e-300
-    )
-    shared = np.clip(shared, 0, 0.99)
+def correlation_length(residuals: Array) -> Array:
+    """Return, for each column, how many consecutive rows are worth one independent row."""
+    squares = np.sum(residuals**2, axis=0) + 1e-300
+    shared = np.clip(np.sum(residuals[1:] * residuals[:-1], axis=0) / squares, 0, 0.99)
     return (1 + shared) / (1 - shared)
 
 
 def least_squares(matrix: Array, wrenches: Array, *, series: bool = False) -> Fit:
-    parts = (
-        matrix.reshape(len(matrix), 2, 3, -1).transpose(1, 0, 2, 3).reshape(2, -1, matrix.shape[2])
-    )
+    parts = matrix.reshape(len(matrix), 2, 3, -1).swapaxes(0, 1).reshape(2, -1, matrix.shape[2])
     targets = wrenches.reshape(-1, 2, 3).transpose(1, 0, 2).reshape(2, -1, 1)
     normals, rights = parts.transpose(0, 2, 1) @ parts, parts.transpose(0, 2, 1) @ targets
     least = 1e-6 * spread(wrenches) + 1e-12
@@ -107,10 +110,10 @@ def spread(wrenches: Array) -> Array:
     return np.sqrt(wrenches.var(axis=0).reshape(2, 3).mean(axis=1))
 
 
-def untouched(matrix: Array, wrenches: Array) -> tuple[Any, Array]:
+def untouched(matrix: Array, wrenches: Array) -> tuple[Mask, Array]:
     """Return the rows that one payload explains, and their median residuals of force and torque.
 
-    Least median of squares: nearly half the rows may be contacts. Few rows cannot outvote one.
+    Least median of squares: nearly half the rows may be contacts. Below seven rows, all are kept.
     """
     count = len(matrix)
     kept = np.ones(count, bool)
@@ -126,7 +129,7 @@ def untouched(matrix: Array, wrenches: Array) -> tuple[Any, Array]:
         fit = least_squares(matrix[kept], wrenches[kept])
         sizes = _sizes(wrenches - matrix @ fit.theta)
         usual = np.median(sizes[kept], axis=0) * np.sqrt(kept.sum() / fit.freedom)
-        # A row that the others predict badly is not wrong for that.
+        # A row far from the kept ones is harder to predict, so it gets a wider limit.
         weighted = matrix * fit.weights[:, None]
         reach = np.sqrt(1 + np.einsum("ncp,ncp->n", weighted @ fit.inverse, weighted) / 6 * ~kept)
         limit = _OUTLIER * usual * reach[:, None] + floor * abs(fit.theta[MASS])
@@ -138,11 +141,11 @@ def untouched(matrix: Array, wrenches: Array) -> tuple[Any, Array]:
 
 def _best_of_subsets(matrix: Array, wrenches: Array) -> Array:
     rng = np.random.default_rng(0)
-    judges = slice(None, None, max(1, len(matrix) // 300))
+    test_rows = slice(None, None, max(1, len(matrix) // 300))
     subsets = rng.integers(len(matrix), size=(120, 4))
     some, targets = matrix[subsets].reshape(120, 24, -1), wrenches[subsets].reshape(120, 24, 1)
     thetas = _inverse(some.transpose(0, 2, 1) @ some) @ some.transpose(0, 2, 1) @ targets
-    residuals = wrenches[judges] - np.tensordot(thetas[..., 0], matrix[judges], (1, 2))
+    residuals = wrenches[test_rows] - np.tensordot(thetas[..., 0], matrix[test_rows], (1, 2))
     rank = min(residuals.shape[1] // 2 + 2, residuals.shape[1] - 1)  # past the subset's own rows
     medians = np.partition(_sizes(residuals), rank, axis=1)[:, rank]
     return thetas[np.argmin(np.prod(medians + 1e-9, axis=1)), :, 0]
@@ -153,7 +156,7 @@ def _sizes(residuals: Array) -> Array:
 
 
 def _inverse(normal: Array) -> Array:
-    """What the rows leave open comes out near zero, with a vast uncertainty."""
+    """A parameter that the rows do not determine comes out near zero, and very uncertain."""
     scale = np.sqrt(np.einsum("...ii->...i", normal)) + 1e-30
     outer = scale[..., :, None] * scale[..., None, :]
     return np.linalg.inv(normal / outer + 1e-13 * np.eye(normal.shape[-1])) / outer

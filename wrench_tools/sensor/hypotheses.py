@@ -1,7 +1,5 @@
 """The ways in which a sensor may report, and how well each explains the tool's weight."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -54,10 +52,10 @@ def hypotheses(readings: Readings) -> list[Hypothesis]:
         Hypothesis(swapped, axes, about, mount, tilt)
         for swapped, axes, about, mount, tilt in product(
             (False, True),
-            ("sensor", "base")[: 1 + has_base],
-            ("sensor", "base")[: 1 + readings.has_position],
+            ("sensor", "base") if has_base else ("sensor",),
+            ("sensor", "base") if readings.has_position else ("sensor",),
             (None, 1.0, -1.0),
-            (False, True)[: 1 + has_base],
+            (False, True) if has_base else (False,),
         )
         if axes == "sensor" or mount is None
     ]
@@ -115,7 +113,9 @@ def _with_lever_unit(
     matrix, once = trial.system(observations.wrenches, motion, lively)
     _, never = replace(trial, lever_unit=0.0).system(observations.wrenches, motion, lively)
     unit = least_squares(np.dstack([matrix, never - once]), never).theta[-1]
-    return replace(trial, lever_unit=float(unit)) if unit > 0.5 else trial  # no real pair is less
+    return (
+        replace(trial, lever_unit=float(unit)) if unit > 0.5 else trial
+    )  # real units give 1 or more
 
 
 def _best_rotation(given: Array, wanted: Array) -> Array:
@@ -125,7 +125,3 @@ def _best_rotation(given: Array, wanted: Array) -> Array:
 
 def _centred(rows: Array) -> Array:
     return rows - rows.mean(axis=0)
-
-
-def weight_of(trial: Trial, fit: Fit) -> float:
-    return float(abs(fit.theta[MASS]) * np.linalg.norm(trial.gravity))

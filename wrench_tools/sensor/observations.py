@@ -1,15 +1,15 @@
-"""Boiling readings down to what a fit needs: one mean for each rest, and for each moving moment."""
+"""Readings reduced for a fit: one mean for each rest, and one for each short span of motion."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from wrench_tools.sensor.readings import Readings, in_own_axes
 from wrench_tools.spatial import flat
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Indices, Mask
 
 _STEP = 0.025  # seconds, at least, over which poses are differentiated
 _STILL_TURN, _STILL_SPEED = 0.02, 0.005  # rad/s and m/s
@@ -34,19 +34,19 @@ class Motion(NamedTuple):
 
 @dataclass(frozen=True)
 class Observations:
-    """`poses` counts for the rows that are `still`; a moving row is looked up at its time."""
+    """`poses` is used for the rows that are `still`. A moving row's pose is found by its time."""
 
     readings: Readings
     times: Array
     wrenches: Array
     poses: Array
-    still: Any
+    still: Mask
     step: float = _STEP
 
     def __len__(self) -> int:
         return len(self.times)
 
-    def __getitem__(self, rows: Any) -> Observations:
+    def __getitem__(self, rows: Mask | Indices) -> Observations:
         return replace(self, **{name: getattr(self, name)[rows] for name in _ROWS})
 
     def thinned(self, most: int) -> Observations:
@@ -73,7 +73,7 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
         rows = np.arange(count, dtype=float)
         return Observations(readings, rows, readings.wrenches, readings.poses, np.ones(count, bool))
 
-    # A whole number of pose periods, or the corners between straight lines pass for acceleration.
+    # A step is whole pose periods. Otherwise the interpolation's corners look like acceleration.
     period = _period(readings)
     step = period * np.ceil(_STEP / period - 0.05)
     width = step * np.sqrt(2)
@@ -97,13 +97,13 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
         if still[rows[0]] and (len(rows) * width >= _LEAST_REST or room[rows].max() < _LEAST_REST)
     ]
     parts = [*rests, windows[~still & (room >= 3 * step + margin)]]
-    columns: Any = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
-    joined = replace(windows, **columns)
+    columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
+    joined = Observations(readings, step=step, **columns)
     return joined[np.argsort(joined.times)]
 
 
 def _poses_at(readings: Readings, times: Array) -> Array:
-    known: Any = readings.times
+    known = np.asarray(readings.times)
     after = np.clip(np.searchsorted(known, times), 1, len(known) - 1)
     share = np.clip((times - known[after - 1]) / (known[after] - known[after - 1]), 0, 1)[:, None]
     return (1 - share) * readings.poses[after - 1] + share * readings.poses[after]
@@ -112,17 +112,10 @@ def _poses_at(readings: Readings, times: Array) -> Array:
 def _motion(readings: Readings, times: Array, step: float) -> Motion:
     """Return the means over each window, so that the motion is blurred just as the wrench is."""
     poses = np.stack([_poses_at(readings, times + k * step) for k in range(-3, 4)])
-    columns: Any = np.nan_to_num(poses).transpose(2, 0, 1)
-    near: Array
-    far: Array
-    near, far = (
-        np.array(
-            flat.motion(
-                columns[:, 2 - k : 5 - k], columns[:, 2:5], columns[:, 2 + k : 5 + k], k * step
-            )
-        )
-        for k in (1, 2)
-    )
+    columns = np.nan_to_num(poses).transpose(2, 0, 1)
+    shifted = [list(columns[:, k : k + 3]) for k in range(5)]  # each has three poses in a row
+    near: Array = np.array(flat.motion(shifted[1], shifted[2], shifted[3], step))
+    far: Array = np.array(flat.motion(shifted[0], shifted[2], shifted[4], 2 * step))
     omega, alpha, linear = np.moveaxis(4 * near - far, 1, -1) / 3  # Richardson: fourth order
     # A window of √2 steps has the variance step²/6. Lines between poses blur by period²/6 already.
     share = max(1 - (_period(readings) / step) ** 2, 0) / 12
@@ -134,12 +127,12 @@ def _motion(readings: Readings, times: Array, step: float) -> Motion:
 
 
 def _period(readings: Readings) -> float:
-    times: Any = readings.times
+    times = np.asarray(readings.times)
     return max(readings.pose_period, float(np.median(np.diff(times[:1000]))), 1e-4)
 
 
-def _is_still(readings: Readings, times: Array, first: Array, last: Array) -> Any:
-    """Look both ways: the tool rings after a stop, and a late sensor still shows the move."""
+def _is_still(readings: Readings, times: Array, first: Array, last: Array) -> Mask:
+    """Look before and after: a tool vibrates after a stop, and a late sensor shows the move."""
     reach, now = 0.15, _poses_at(readings, times)
     still = np.ones(len(times), bool)
     for shift in (-reach, reach):
@@ -153,11 +146,8 @@ def _steady(rest: Observations) -> Observations:
     """Return a rest's mean, without the moments in which something touched the tool."""
     off = abs(rest.wrenches - np.median(rest.wrenches, axis=0))
     usual = off <= 7 * np.median(off, axis=0) + 1e-9
-    if (quiet := usual.all(axis=1)).any():
+    if len(quiet := np.flatnonzero(usual.all(axis=1))):
         rest = rest[quiet]
-    means = (each.mean(axis=0, keepdims=True) for each in (rest.times, rest.wrenches, rest.poses))
-    return replace(
-        rest,
-        **dict(zip(("times", "wrenches", "poses"), means, strict=True)),
-        still=np.ones(1, bool),
-    )
+    rows = rest.times, rest.wrenches, rest.poses
+    time, wrench, pose = (each.mean(axis=0, keepdims=True) for each in rows)
+    return replace(rest, times=time, wrenches=wrench, poses=pose, still=np.ones(1, bool))

@@ -1,7 +1,6 @@
 """A sensor's readings with its pose at each, as calibration and diagnosis take them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -34,11 +33,10 @@ def rotations(poses: Array) -> Array:
     return poses[:, :9].reshape(-1, 3, 3)
 
 
-def in_own_axes(poses: Array, vectors_in_base: Any) -> Array:
+def in_own_axes(poses: Array, vectors_in_base: Array) -> Array:
     """Return Rᵀ v for each pose."""
-    return np.einsum(
-        "nji,nj->ni", rotations(poses), np.broadcast_to(vectors_in_base, (len(poses), 3))
-    )
+    vectors = np.broadcast_to(vectors_in_base, (len(poses), 3))
+    return np.einsum("nji,nj->ni", rotations(poses), vectors)
 
 
 def at_the_sensor(wrenches: Array, poses: Array, axes: str, about: str) -> Array:

@@ -1,11 +1,11 @@
-"""Delay, mounting rotation and tilt, fitted together: one of them can pass for another."""
+"""Delay, mounting rotation and tilt, fitted together: each can look like another."""
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from wrench_tools.sensor.fit import least_squares, likeness
+from wrench_tools.sensor.fit import correlation_length, least_squares
 from wrench_tools.sensor.hypotheses import Trial
 from wrench_tools.sensor.observations import Observations
 from wrench_tools.sensor.readings import LEVEL
@@ -18,7 +18,7 @@ _PRIORS = np.array([LONGEST_DELAY, *[1.0] * 6])
 
 @dataclass(frozen=True)
 class Refinement:
-    """The delay in seconds, and the standard deviations of it and, in radians, of the angles."""
+    """The delay, and the standard deviations of the delay (s) and of the two angles (rad)."""
 
     delay: float
     delay_error: float
@@ -56,7 +56,7 @@ def refine(
             (ahead, first), (back, second) = system(estimate + step), system(estimate - step)
             slopes[..., k] = ((ahead - back) @ fit.theta - (first - second)) / (2 * _STEPS[k])
         noise = np.sqrt(np.sum(fit.residuals**2, axis=0) / fit.freedom) + 1e-3 / fit.weights
-        worth = np.sqrt(likeness(fit.residuals)) if moves else 1
+        worth = np.sqrt(correlation_length(fit.residuals)) if moves else 1
         rows = (np.dstack([matrix, slopes]) / (noise * worth)[:, None]).reshape(wrenches.size, -1)
         linear, slope = np.split(rows, [matrix.shape[2]], axis=1)
         slope = slope - linear @ np.linalg.lstsq(linear, slope, rcond=1e-10)[0]
@@ -69,7 +69,7 @@ def refine(
             break
 
     down = trial.gravity / np.linalg.norm(trial.gravity)
-    tilt_variance = np.trace(covariance[4:, 4:]) - down @ covariance[4:, 4:] @ down  # yaw is none
+    tilt_variance = np.trace(covariance[4:, 4:]) - down @ covariance[4:, 4:] @ down  # without yaw
     return Refinement(
         float(estimate[0]),
         float(np.sqrt(covariance[0, 0])) if abs(estimate[0]) < LONGEST_DELAY else np.inf,

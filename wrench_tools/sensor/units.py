@@ -10,7 +10,7 @@ from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
 
 class Units(NamedTuple):
-    """`mass` and `com` take an open unit to be N or N·m."""
+    """`mass` and `com` assume N or N·m where the unit is unknown."""
 
     force: str | None
     torque: str | None
@@ -27,7 +27,7 @@ def judge(mass: float, com: Array | None, lever: float | None, known_mass: float
     elif (force := _named(FORCE_UNITS, known_mass / mass)) is None:
         doubts.append(
             f"The readings show {mass:.4g} kg, and no force unit makes that {known_mass:g} kg. "
-            "Mind that the sensor's own outer half and the adapter count too"
+            "The mass must include the adapter and the sensor's own outer half"
         )
     newtons = FORCE_UNITS[force or "N"]
     if com is None:
@@ -44,8 +44,8 @@ def judge(mass: float, com: Array | None, lever: float | None, known_mass: float
     elif torque is None and force == "lbf":
         inches, feet = (reach * TORQUE_UNITS[unit] for unit in ("lbf*in", "lbf*ft"))
         doubts.append(
-            f"The torque unit is open: the centre of mass is {inches:.3g} m away with lbf*in, "
-            f"{feet:.3g} m with lbf*ft and {reach:.3g} m with N*m. Check that with a ruler"
+            f"The data cannot tell the torque unit. The centre of mass is {inches:.3g} m away with "
+            f"lbf*in, {feet:.3g} m with lbf*ft and {reach:.3g} m with N*m: check with a ruler"
         )
         return Units(force, None, float(mass * newtons), None, doubts)
     elif torque is None and reach > 1:

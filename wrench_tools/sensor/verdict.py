@@ -1,24 +1,22 @@
 """A diagnosis in plain words, and as parameters to paste."""
 
-from typing import Any
-
 import numpy as np
 import yaml
 
 from wrench_tools.sensor.doctor import Diagnosis
 
-_WORDS: dict[str, dict[Any, str]] = {
+_WORDS: dict[str, dict[object, str]] = {
     "sign": {
         "on_robot": "The sign is on_robot: the tool's weight reads along gravity.",
         "by_robot": "The sign is by_robot: the tool's weight reads against gravity.",
     },
     "axes": {"sensor": "The axes are the sensor's.", "base": "The axes are the base's."},
     "about": {
-        "sensor": "The torque is about the sensor, or another point fixed to the tool: such a "
-        "point hides in the centre of mass.",
+        "sensor": "The torque is about the sensor, or another point fixed to the tool. Such an "
+        "offset shows only as a shift of the centre of mass.",
         "base": "The torque is about the base's origin.",
     },
-    "swapped": {True: "Force and torque are swapped. No parameter undoes that: mend the driver."},
+    "swapped": {True: "Force and torque are swapped. No parameter undoes that: fix the driver."},
 }
 
 
@@ -77,7 +75,7 @@ def parameter_block(diagnosis: Diagnosis, frame: str, base: str) -> str:
         "weight": diagnosis.mass and "included",
         "delay": round(diagnosis.delay or 0, 4) if has_delay else None,
     }
-    values: dict[str, Any] = {"input": {key: each for key, each in facts.items() if each}}
+    values: dict[str, object] = {"input": {key: each for key, each in facts.items() if each}}
     if diagnosis.gravity:
         values |= {"gravity": np.round(diagnosis.gravity, 3).tolist(), "gravity_frame": base}
     return yaml.safe_dump(

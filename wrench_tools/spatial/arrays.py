@@ -9,6 +9,7 @@ from wrench_tools.errors import WrenchToolsError
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Indices: TypeAlias = NDArray[np.intp]
 
 
 def checked(what: str, value: ArrayLike, *shape: int) -> Array:

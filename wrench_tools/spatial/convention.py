@@ -85,7 +85,7 @@ class Convention:
 
     @classmethod
     def from_json(cls, text: str) -> Convention:
-        """Read a `<topic>/convention` message. Unknown keys are passed over."""
+        """Read a `<topic>/convention` message. Unknown keys are ignored."""
         try:
             data = json.loads(text)
         except (ValueError, RecursionError) as error:

@@ -43,7 +43,7 @@ class Payload:
             raise WrenchToolsError(f"mass is {mass}; it cannot be negative")
         if com.ndim > 1 or not isinstance(self.bias, Wrench) or self.bias.shape:
             raise WrenchToolsError("a payload has one centre of mass, and one Wrench as its bias")
-        inertia = None if self.inertia is None else _possible(self.inertia)
+        inertia = None if self.inertia is None else _checked_inertia(self.inertia)
         clean = {"frame": self.frame.strip().lstrip("/"), "mass": mass, "com": com}
         for name, value in (clean | {"inertia": inertia}).items():
             object.__setattr__(self, name, value)
@@ -71,7 +71,9 @@ class Payload:
         with files.naming(path):
             data = files.read_yaml(path)
             if isinstance(data, dict) and "gripper_mass" in data:
-                raise WrenchToolsError("force_torque_tools wrote this: import it with `calibrate`")
+                raise WrenchToolsError(
+                    "this is force_torque_tools' file: import it with `calibrate`"
+                )
             files.check_schema(data, SCHEMA)
             required = ("schema", "frame", "mass", "com")
             data = files.fields("a payload", data, required, ("bias", "inertia", "uncertainty"))
@@ -107,7 +109,7 @@ def _uncertainty(value: object, depth: int = 0) -> Any:
     return files.number("uncertainty", value)
 
 
-def _possible(inertia: ArrayLike) -> Array:
+def _checked_inertia(inertia: ArrayLike) -> Array:
     tensor = checked("inertia", inertia, 3, 3)
     if tensor.ndim > 2 or not np.allclose(tensor, tensor.T):
         raise WrenchToolsError("inertia must be one symmetric 3×3 matrix")
@@ -115,6 +117,6 @@ def _possible(inertia: ArrayLike) -> Array:
     if least + middle < most - 0.01 * abs(most):  # the margin is for numbers typed with few digits
         raise WrenchToolsError(
             f"no body has the principal inertias {least:.3g}, {middle:.3g} and {most:.3g}: "
-            "none may pass the sum of the others"
+            "none may exceed the sum of the other two"
         )
     return tensor

@@ -128,7 +128,7 @@ class Pose:
             return self._of(self.rotation @ other.rotation, position)
         if not self.shape:
             return other._of(other._six @ self._matrix().T)
-        return other._of(_each_by_its_own(self.rotation, self.position, other._six))
+        return other._of(_transform_batch(self.rotation, self.position, other._six))
 
     def __getitem__(self, index: Any) -> Pose:
         batch = (*np.index_exp[index], slice(None))
@@ -148,8 +148,8 @@ class Pose:
         return f"Pose(rotation={rotation}, position={position})"
 
 
-def _each_by_its_own(rotation: Array, position: Array, six: Array) -> Array:
-    """Work in blocks whose columns stay in the processor's cache."""
+def _transform_batch(rotation: Array, position: Array, six: Array) -> Array:
+    """Transform each vector by its own pose, in blocks that fit the processor's cache."""
     batch = common_batch(position.shape[:-1], six.shape[:-1])
     inputs = [
         np.broadcast_to(each, (*batch, each.shape[-1])).reshape(-1, each.shape[-1])

@@ -1,4 +1,4 @@
-"""Judging somebody's wrench transform by the one thing it must preserve: power."""
+"""A test of any wrench transform: it must preserve power."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ def check_power(
     """Test `transform(a_T_b, wrench_in_b)`, which should return the wrench in a.
 
     Six unit wrenches and one mixed wrench each meet six independent unit twists; the power must be
-    the same in both frames to `tolerance` watts. The default pose hides no mistake.
+    the same in both frames to `tolerance` watts. The default pose reveals every mistake.
     """
     if a_T_b is None:
         a_T_b = Pose.from_xyz_rpy((0.3, -0.7, 0.5), (0.4, -0.9, 1.3))

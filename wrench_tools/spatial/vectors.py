@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, check_choice
+from wrench_tools.spatial import messages
 from wrench_tools.spatial.arrays import Array, checked, common_batch
 
 Vector = TypeVar("Vector", bound="SpatialVector")
@@ -141,6 +142,22 @@ class Wrench(SpatialVector):
 
     def __init__(self, force: ArrayLike = (0, 0, 0), torque: ArrayLike = (0, 0, 0)) -> None:
         super().__init__(force, torque)
+
+    @classmethod
+    def from_message(cls, message: object) -> Wrench:
+        """Read a geometry_msgs Wrench or WrenchStamped, of rclpy or of rosbags. No unit changes."""
+        return cls._of(checked("the message", messages.read_wrench(message)))
+
+    def to_message(self, *, frame_id: str | None = None, stamp: object = None) -> Any:
+        """Return a geometry_msgs Wrench or, with a `frame_id` or a `stamp`, a WrenchStamped.
+
+        `stamp` is integer nanoseconds, a builtin_interfaces Time or an rclpy Time.
+        """
+        if self.shape:
+            raise WrenchToolsError(
+                f"a message holds one wrench, but this is a batch of the shape {self.shape}"
+            )
+        return messages.wrench_message(self._six.tolist(), frame_id, stamp)
 
     @property
     def force(self) -> Array:

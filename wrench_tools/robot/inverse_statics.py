@@ -6,8 +6,10 @@ from math import inf
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.robot.batches import for_each
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.vectors import Wrench
 
@@ -19,16 +21,20 @@ _VISIBLE = 0.02  # of the largest singular value
 
 
 class ForceLimit(NamedTuple):
-    """In N, and the joint that reaches its limit. Infinite and None if no limit applies."""
+    """In N, and the joint that reaches its limit. Infinite and None if no limit applies.
 
-    force: float
-    joint: str | None
+    For a batch, both are arrays.
+    """
+
+    force: float | Array
+    joint: str | NDArray[np.object_] | None
 
 
 class Estimate(NamedTuple):
     """`blind` is a batch of wrenches that the joints hardly feel; `wrench` has no part along them.
 
-    Any multiple of a blind wrench may be acting as well.
+    Any multiple of a blind wrench may be acting as well. In a batch, each sample has six blind
+    wrenches, of which the unused ones are zero.
     """
 
     wrench: Wrench
@@ -51,6 +57,18 @@ def largest_force(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
     return ForceLimit(float(forces.min()), tree.joints[loaded[np.argmin(forces)]])
 
 
+def largest_forces(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
+    """Return `largest_force` for a batch."""
+    names = (*tree.joints, None)
+
+    def one(gravity: Array, per_newton: Array) -> Array:
+        force, joint = largest_force(tree, gravity, per_newton)
+        return np.array([force, names.index(joint)])
+
+    found = for_each(one, (2,), gravity, per_newton)
+    return ForceLimit(found[..., 0], np.array(names, object)[found[..., 1].astype(int)])
+
+
 def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
     """Solve JᵀW = external by least squares, in the directions that J can see."""
     slides = [tree.moving[joint].kind == "prismatic" for joint in tree.joints]
@@ -62,6 +80,17 @@ def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
     return Estimate(
         Wrench._of(parts @ right[:seen] * per_column), Wrench._of(right[seen:] * per_column)
     )
+
+
+def estimates(tree: Tree, frame: int, q: Array, external: Array) -> Estimate:
+    """Return `estimate` for a batch."""
+
+    def one(q: Array, external: Array) -> Array:
+        wrench, blind = estimate(tree, tree.jacobian(q, frame), external)
+        return np.vstack([wrench._six, blind._six, np.zeros((6 - len(blind._six), 6))])
+
+    found = Wrench._of(for_each(one, (7, 6), q, external))
+    return Estimate(found[..., 0], found[..., 1:])
 
 
 def in_words(blind: Wrench) -> str:

@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, listed, suggestion
-from wrench_tools.robot import urdf
+from wrench_tools.robot import inverse_statics, urdf
+from wrench_tools.robot.batches import for_each
 from wrench_tools.robot.dynamics import Dynamics
-from wrench_tools.robot.inverse_statics import Estimate, ForceLimit, estimate, largest_force
+from wrench_tools.robot.inverse_statics import Estimate, ForceLimit
 from wrench_tools.robot.lagrange import Equations, derive
 from wrench_tools.robot.model_check import Check, check_model
 from wrench_tools.robot.tree import GRAVITY, Tree
-from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.arrays import Array, checked, common_batch
 from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Twist, Wrench
 
-JointValues: TypeAlias = "Mapping[str, float] | ArrayLike"
+JointValues: TypeAlias = "Mapping[str, ArrayLike] | ArrayLike"
 Contacts: TypeAlias = Mapping[str, Wrench]
+_FLOAT = np.dtype(float)
 
 
 class Robot:
@@ -30,6 +32,9 @@ class Robot:
 
     Joint values are a mapping by name, or a sequence in the order of `joints`; results are arrays
     in that order, in N·m or, for a prismatic joint, N. One `Robot` serves one thread.
+
+    A batch of joint values has the shape (..., n), or is a mapping to arrays. Batches of values and
+    of wrenches broadcast against each other, and a result has the batch's axes in front.
     """
 
     def __init__(self, tree: Tree) -> None:
@@ -46,12 +51,12 @@ class Robot:
         xacro_args: Mapping[str, str] | None = None,
     ) -> Robot:
         """Read a URDF or xacro file. `gravity` is in the root link's axes: tilt the base here."""
-        return cls(Tree(urdf.read_file(path, xacro_args), _one_vector("gravity", gravity)))
+        return cls(Tree(urdf.read_file(path, xacro_args), _gravity(gravity)))
 
     @classmethod
     def from_urdf(cls, text: str, *, gravity: ArrayLike = GRAVITY) -> Robot:
         """Read URDF text, as on the topic `robot_description`."""
-        return cls(Tree(urdf.parse(text), _one_vector("gravity", gravity)))
+        return cls(Tree(urdf.parse(text), _gravity(gravity)))
 
     @property
     def name(self) -> str:
@@ -91,10 +96,13 @@ class Robot:
         "linear_angular" or "angular_linear".
         """
         positions = self._vector("position", q)
-        columns = self._tree.jacobian(positions, self._tree.frame(link)).T
+        columns = self._jacobian(positions, self._tree.frame(link)).swapaxes(-1, -2)
+        if positions.ndim > 1:  # one pose serves all the columns of its sample
+            positions = positions[..., None, :]
         twists_in_link = Twist.from_vector(columns, "linear_angular")
         twists_in_about = self._pose(positions, about, link) @ twists_in_link
-        return self._pose(positions, axes, about).rotate(twists_in_about).as_vector(order).T
+        twists = self._pose(positions, axes, about).rotate(twists_in_about)
+        return twists.as_vector(order).swapaxes(-1, -2)
 
     def external_torques(
         self,
@@ -114,15 +122,24 @@ class Robot:
             about = about or link
             in_about = self._pose(positions, about, axes or link).rotate(wrench)
             wrench = self._pose(positions, link, about) @ in_about
-        return wrench._six.dot(tree.jacobian(positions, frame))
+        if positions.ndim == 1:
+            return wrench._six.dot(tree.jacobian(positions, frame))
+        common_batch(positions.shape[:-1], wrench.shape)
+        return np.einsum("...i,...ij->...j", wrench._six, self._jacobian(positions, frame))
 
     def gravity_torques(self, q: JointValues) -> Array:
         """Return g(q), which the motors supply to hold the robot's own weight."""
-        return self._tree.gravity_torques(self._vector("position", q))
+        q = self._vector("position", q)
+        if q.ndim == 1:
+            return self._tree.gravity_torques(q)
+        return for_each(self._tree.gravity_torques, self._shape, q)
 
     def coriolis_torques(self, q: JointValues, v: JointValues) -> Array:
         """Return C(q, v) v, the Coriolis and centrifugal torques."""
-        return self._tree.coriolis_torques(self._vector("position", q), self._vector("velocity", v))
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        if q.ndim == v.ndim == 1:
+            return self._tree.coriolis_torques(q, v)
+        return for_each(self._tree.coriolis_torques, self._shape, q, v)
 
     def holding_torques(
         self,
@@ -141,33 +158,52 @@ class Robot:
         self, q: JointValues, v: JointValues, a: JointValues, contacts: Contacts | None = None
     ) -> Array:
         """Return τ = M a + C v + g − Σ JᵀW. Each contact is on its link, in that link's frame."""
-        state = *self._state(q, v), self._vector("acceleration", a)
-        return _finite(self._dynamics.torques(*state, self._by_frame(contacts)))
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        return self._solve(self._dynamics.torques, q, v, self._vector("acceleration", a), contacts)
 
     def forward_dynamics(
         self, q: JointValues, v: JointValues, torques: JointValues, contacts: Contacts | None = None
     ) -> Array:
         """Return the acceleration a that these torques and contacts cause."""
-        state = *self._state(q, v), self._vector("torque", torques)
-        return _finite(self._dynamics.accelerations(*state, self._by_frame(contacts)))
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        torques = self._vector("torque", torques)
+        return self._solve(self._dynamics.accelerations, q, v, torques, contacts)
 
     def mass_matrix(self, q: JointValues) -> Array:
-        return self._dynamics.mass_matrix(self._vector("position", q))
+        q = self._vector("position", q)
+        if q.ndim == 1:
+            return self._dynamics.mass_matrix(q)
+        return for_each(self._dynamics.mass_matrix, self._shape * 2, q)
 
     def coriolis_matrix(self, q: JointValues, v: JointValues) -> Array:
         """Return the C for which Ṁ − 2C is skew-symmetric."""
-        return self._dynamics.coriolis_matrix(*self._state(q, v))
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        if q.ndim == v.ndim == 1:
+            return self._dynamics.coriolis_matrix(q, v)
+        return for_each(self._dynamics.coriolis_matrix, self._shape * 2, q, v)
 
-    def kinetic_energy(self, q: JointValues, v: JointValues) -> float:
-        return self._dynamics.kinetic_energy(*self._state(q, v))
+    def kinetic_energy(self, q: JointValues, v: JointValues) -> float | Array:
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        if q.ndim == v.ndim == 1:
+            return self._dynamics.kinetic_energy(q, v)
+        return for_each(self._dynamics.kinetic_energy, (), q, v)
 
-    def potential_energy(self, q: JointValues) -> float:
+    def potential_energy(self, q: JointValues) -> float | Array:
         """Return the potential energy of the links that move, in J. The root's origin has none."""
-        return self._dynamics.potential_energy(self._vector("position", q))
+        q = self._vector("position", q)
+        if q.ndim == 1:
+            return self._dynamics.potential_energy(q)
+        return for_each(self._dynamics.potential_energy, (), q)
 
     def regressor(self, q: JointValues, v: JointValues, a: JointValues) -> Array:
         """Return Y, for which Y Θ = M a + C v + g, where Θ is `inertial_parameters`."""
-        return self._dynamics.regressor(*self._state(q, v), self._vector("acceleration", a))
+        q, v = self._vector("position", q), self._vector("velocity", v)
+        a = self._vector("acceleration", a)
+        if q.ndim == v.ndim == a.ndim == 1:
+            return self._dynamics.regressor(q, v, a)
+        return for_each(
+            self._dynamics.regressor, (*self._shape, 10 * len(self._tree.moving)), q, v, a
+        )
 
     @property
     def inertial_parameters(self) -> Array:
@@ -189,54 +225,80 @@ class Robot:
         self, q: JointValues, link: str, direction: ArrayLike, *, axes: str | None = None
     ) -> ForceLimit:
         """Return the largest force that the robot at rest can exert at `link`'s origin."""
-        along = _one_vector("direction", direction)
-        if not (length := np.linalg.norm(along)):
+        along = checked("direction", direction, 3)
+        length = np.hypot.reduce(along, axis=-1, keepdims=True)
+        if np.count_nonzero(length) < length.size:
             raise WrenchToolsError("the direction is zero")
+        q = self._vector("position", q)
         per_newton = self.external_torques(q, Wrench(along / length), link, axes=axes)
-        return largest_force(self._tree, self.gravity_torques(q), per_newton)
+        if per_newton.ndim == 1:
+            return inverse_statics.largest_force(self._tree, self.gravity_torques(q), per_newton)
+        return inverse_statics.largest_forces(self._tree, self.gravity_torques(q), per_newton)
 
     def estimate_wrench(self, q: JointValues, external: JointValues, link: str) -> Estimate:
         """Return the wrench on `link`, in its frame, whose JᵀW is nearest to `external`.
 
         From motor torques τ at rest, `external` is g(q) − τ.
         """
-        jacobian = self._tree.jacobian(self._vector("position", q), self._tree.frame(link))
-        return estimate(self._tree, jacobian, self._vector("torque", external))
+        q, tree, frame = self._vector("position", q), self._tree, self._tree.frame(link)
+        external = self._vector("torque", external)
+        if q.ndim == external.ndim == 1:
+            return inverse_statics.estimate(tree, tree.jacobian(q, frame), external)
+        return inverse_statics.estimates(tree, frame, q, external)
 
-    def _state(self, q: JointValues, v: JointValues) -> tuple[Array, Array]:
-        return self._vector("position", q), self._vector("velocity", v)
+    def _solve(
+        self, solver: Callable[..., Array], q: Array, v: Array, x: Array, contacts: Contacts | None
+    ) -> Array:
+        """Run inverse or forward dynamics. `x` is the accelerations or the torques."""
+        wrenches, is_one = {}, q.ndim == v.ndim == x.ndim == 1
+        if contacts:
+            if not isinstance(contacts, Mapping):
+                raise WrenchToolsError("contacts must map each link's name to a Wrench")
+            for link, wrench in contacts.items():
+                if not isinstance(wrench, Wrench):
+                    raise WrenchToolsError(f"the contact on {link!r} must be a Wrench")
+                wrenches[self._tree.frame(link)] = wrench._six
+                is_one = is_one and wrench._six.ndim == 1
+        if is_one:
+            return _finite(solver(q, v, x, wrenches))
 
-    def _by_frame(self, contacts: Contacts | None) -> dict[int, Array]:
-        if not contacts:
-            return {}
-        if not isinstance(contacts, Mapping) or not all(
-            isinstance(each, Wrench) and not each.shape for each in contacts.values()
-        ):
-            raise WrenchToolsError("contacts must map each link's name to one Wrench")
-        return {self._tree.frame(link): wrench._six for link, wrench in contacts.items()}
+        def one(q: Array, v: Array, x: Array, *sixes: Array) -> Array:
+            return _finite(solver(q, v, x, dict(zip(wrenches, sixes, strict=True))))
+
+        return for_each(one, self._shape, q, v, x, *wrenches.values())
+
+    def _jacobian(self, q: Array, frame: int) -> Array:
+        if q.ndim == 1:
+            return self._tree.jacobian(q, frame)
+        return for_each(lambda one: self._tree.jacobian(one, frame), (6, *self._shape), q)
 
     def _pose(self, q: Array, target: str, source: str) -> Pose:
         tree = self._tree
-        matrix = tree.placement(q, tree.frame(target), tree.frame(source)).homogeneous
-        return Pose._of(matrix[:3, :3], matrix[:3, 3])
+        frames = tree.frame(target), tree.frame(source)
+        if q.ndim == 1:
+            matrix = tree.placement(q, *frames).homogeneous
+            return Pose._of(matrix[:3, :3], matrix[:3, 3])
+        matrices = for_each(lambda one: tree.placement(one, *frames).homogeneous, (4, 4), q)
+        return Pose._of(matrices[..., :3, :3], matrices[..., :3, 3])
 
     def _vector(self, what: str, values: JointValues) -> Array:
-        if type(values) is np.ndarray and values.dtype == float and values.shape == self._shape:
+        """Return checked joint values of the shape (..., n)."""
+        if type(values) is np.ndarray and values.dtype is _FLOAT and values.shape == self._shape:
             if values.dot(values) < LARGEST:  # the usual call costs no copy
                 return values
         elif isinstance(values, Mapping):
             values = self._in_order(what, values)
         vector = checked(f"the joint {what}", values)
-        if vector.shape != self._shape:
+        if vector.shape[-1:] != self._shape:
             raise WrenchToolsError(
                 f"the joint {what} has the shape {vector.shape}, but the joints are "
-                f"{len(self.joints)}: {listed(self.joints)}"
+                f"{len(self.joints)}, along the last axis: {listed(self.joints)}"
             )
-        if abs(vector).max(initial=0) > LARGEST:
+        if np.vdot(vector, vector) > LARGEST and abs(vector).max() > LARGEST:  # vdot is faster
             raise WrenchToolsError(f"the joint {what} is too large to compute with")
         return vector
 
-    def _in_order(self, what: str, values: Mapping[str, float]) -> list[float]:
+    def _in_order(self, what: str, values: Mapping[str, ArrayLike]) -> ArrayLike:
         # A follower's value is ignored, so that a whole JointState can be given.
         for name in values:
             if name not in self._tree.moving:
@@ -244,15 +306,21 @@ class Robot:
                     f"no moving joint {name!r} in the robot {self.name!r}. "
                     + suggestion(str(name), self.joints)
                 )
-        if missing := [name for name in self.joints if name not in values]:
+        joints = self._tree.joints
+        if missing := [name for name in joints if name not in values]:
             raise WrenchToolsError(f"no {what} is given for {listed(missing)}")
-        return [values[name] for name in self.joints]
+        given = [values[name] for name in joints]
+        if all(map(np.isscalar, given)):
+            return cast("list[float]", given)
+        arrays = [checked(f"the {what} of {name!r}", values[name]) for name in joints]
+        batch = common_batch(*(each.shape for each in arrays))
+        return np.stack([np.broadcast_to(each, batch) for each in arrays], axis=-1)
 
 
-def _one_vector(what: str, value: ArrayLike) -> Array:
-    vector = checked(what, value, 3)
+def _gravity(value: ArrayLike) -> Array:
+    vector = checked("gravity", value, 3)
     if vector.ndim > 1:
-        raise WrenchToolsError(f"{what} must be three numbers, not a batch")
+        raise WrenchToolsError("gravity must be three numbers, not a batch")
     return vector
 
 

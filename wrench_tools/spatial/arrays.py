@@ -28,6 +28,8 @@ def checked(what: str, value: ArrayLike, *shape: int) -> Array:
 
 def common_batch(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     """Return the batch shape that these broadcast to."""
+    if len(set(shapes)) == 1:  # the usual case, for which NumPy is slow
+        return shapes[0]
     try:
         return np.broadcast_shapes(*shapes)
     except ValueError as error:

@@ -239,4 +239,4 @@ class Pipeline:
     ) -> dict[str, float]:
         values = values if len(values) == len(names) else [nan] * len(names)
         new = {**old, **dict(zip(names, values, strict=True))}
-        return {name: new.get(name, nan) for name in self.poses.model.tree.joints}
+        return {name: new.get(name, nan) for name in self.poses.model.by_name}

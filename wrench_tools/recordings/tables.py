@@ -206,7 +206,7 @@ class _Reader:
         if (partly := filled.any(axis=1) & ~filled.all(axis=1)).any():
             empty = roles[int(np.argmin(filled[partly][0]))]
             raise WrenchToolsError(f"line {self._sheet.lines[partly][0]}: {empty} is empty")
-        return filled.all(axis=1)
+        return np.asarray(filled.all(axis=1))
 
     def _track(self, group: str, roles: Sequence[str]) -> Track:
         rows, indices = self._rows(group, roles), [self._groups[group][role] for role in roles]

@@ -90,7 +90,7 @@ class ModelPoses(PoseSource):
         self._rules, self._clock, self._notices, self.prefix = rules, clock, notices, prefix
         self._tree: Tree | None = None
         self._why_no_tree = "no robot_description has arrived. Is robot_state_publisher running?"
-        self._by_name: dict[str, Joint] = {}
+        self.by_name: dict[str, Joint] = {}
         self.joints: list[Joint] = []
         self._chains: dict[tuple[str, str], Chain] = {}
 
@@ -102,13 +102,13 @@ class ModelPoses(PoseSource):
 
     def set_tree(self, tree: Tree) -> None:
         self._tree, self.version, self._chains = tree, self.version + 1, {}
-        self._by_name = {
-            name: self._by_name.get(name)
+        self.by_name = {
+            name: self.by_name.get(name)
             or Joint(f"joint {name!r}", self._rules, self._clock, self._notices)
             for name in tree.joints
         }
-        self.joints = list(self._by_name.values())
-        for name, joint in self._by_name.items():
+        self.joints = list(self.by_name.values())
+        for name, joint in self.by_name.items():
             joint.turns = tree.moving[name].kind != "prismatic"
 
     def lose_tree(self, reason: str) -> None:
@@ -125,7 +125,7 @@ class ModelPoses(PoseSource):
             )
         is_ours, bad = False, []
         for name, position in zip(names, positions, strict=True):
-            if joint := self._by_name.get(name):
+            if joint := self.by_name.get(name):
                 is_ours = True
                 if abs(position) < LARGEST:
                     joint.add(stamp, position)
@@ -137,7 +137,7 @@ class ModelPoses(PoseSource):
 
     def only_extends(self, state: JointState) -> bool:
         """Tell whether this joint state leaves every earlier answer as it is."""
-        joints = self._by_name
+        joints = self.by_name
         return all(joints[name].only_extends(state.stamp) for name in state.names if name in joints)
 
     def note_step(self, step: Step) -> None:
@@ -175,7 +175,7 @@ class ModelPoses(PoseSource):
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
         """
         joints = self.joints
-        if missing := [name for name, joint in self._by_name.items() if not joint.stamps]:
+        if missing := [name for name, joint in self.by_name.items() if not joint.stamps]:
             raise SampleError(
                 Cause.MISSING_JOINT,
                 f"joint_states has not named {listed(missing)}",

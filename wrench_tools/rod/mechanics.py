@@ -28,7 +28,7 @@ class Drive(NamedTuple):
 def drives(before: FlatPose, now: FlatPose, after: FlatPose, step: float, gravity: Array) -> Array:
     """Return a `Drive`'s rows, from three poses `step` seconds apart and gravity in their frame."""
     omega, alpha, linear = motion(before, now, after, step)
-    return np.array([np.subtract(down(now, gravity), linear), omega, alpha])
+    return np.array([down(now, gravity) - np.array(linear), omega, alpha])
 
 
 def down(base_T_mount: FlatPose, gravity_in_base: Array) -> Array:

@@ -87,8 +87,8 @@ class Simulation:
                 shapes[index] = _placed(move.at(times[index]), posture.points())
 
         rest = Rest(posture.grid, down(move.at(move.duration), self.gravity), posture.q)
-        of_mount = np.subtract(after[9:], before[9:]) / (2 * width)
-        speeds = np.linalg.norm(of_mount + flat.turn(now, *speeds.T), axis=0)
+        of_mount = (np.array(after[9:]) - np.array(before[9:])) / (2 * width)
+        speeds = np.linalg.norm(of_mount + np.array(flat.turn(now, *speeds.T)), axis=0)
         kept = slice(lead + 1, None)
         return Swing(
             times[kept],
@@ -107,7 +107,7 @@ class Simulation:
         peaks, length = [], self.grid.rod.length
         spacing = float(np.median(np.diff(move.times)))
         for span in (width, 3 * max(width, spacing if spacing < _DENSE else 0)):
-            _, alpha, linear = np.abs(flat.motion(*move.around(times, span), span))
+            _, alpha, linear = abs(np.array(flat.motion(*move.around(times, span), span)))
             peaks.append((linear + length * alpha).max())
         return bool(peaks[0] > 1.3 * peaks[1] + 0.01)
 
@@ -129,4 +129,4 @@ class Simulation:
 
 def _placed(base_T_mount: flat.FlatPose, points_in_mount: Array) -> Array:
     turned = flat.turn(base_T_mount, *points_in_mount.T)
-    return np.transpose(turned) + np.transpose(base_T_mount[9:])
+    return flat.as_array(turned) + flat.as_array(base_T_mount[9:])

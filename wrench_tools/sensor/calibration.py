@@ -1,6 +1,6 @@
 """Finding a payload and a sensor's bias in readings."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import optimize
@@ -22,7 +22,7 @@ from wrench_tools.sensor.fit import (
     untouched,
 )
 from wrench_tools.sensor.observations import Motion, Observations, observe
-from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes
+from wrench_tools.sensor.readings import Readings, in_own_axes
 from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import SIGNS
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
@@ -52,19 +52,12 @@ class Calibration:
         return coverage.coverage(self.down[self.used])
 
 
-def calibrate(
-    readings: Readings, sign: str = "on_robot", axes: str = "sensor", about: str = "sensor"
-) -> Calibration:
+def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
     """Fit the poses at rest if there are enough of them, and otherwise the whole motion.
 
     The readings are already SI and on the robot; `sign` is the declared one, for the messages.
     """
-    if readings.base == LEVEL and "base" in (axes, about):
-        raise WrenchToolsError("gravity alone does not give the base's axes: the pose is needed")
-    if about == "base" and not readings.has_position:
-        raise WrenchToolsError("a torque about the base needs the sensor's position, x y z")
-    wrenches = at_the_sensor(readings.wrenches, readings.poses, axes, about)
-    everything = observe(replace(readings, wrenches=wrenches)).thinned(_MOST_MOVING)
+    everything = observe(readings).thinned(_MOST_MOVING)
     motion = everything.motion()
     down = in_own_axes(motion.poses, readings.gravity)
 

@@ -158,7 +158,7 @@ def _transform_batch(rotation: Array, position: Array, six: Array) -> Array:
     result = np.empty(inputs[2].shape)
     for start in range(0, len(result), _BLOCK):
         turns, places, vectors = (each[start : start + _BLOCK].T.copy() for each in inputs)
-        result[start : start + _BLOCK].T[:] = flat.transform([*turns, *places], vectors)
+        result[start : start + _BLOCK].T[:] = flat.transform([*turns, *places], list(vectors))
     return result.reshape(*batch, 6)
 
 

@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from wrench_tools.spatial.arrays import Mask
+    import numpy as np
+    from numpy.typing import NDArray
 
 
 class WrenchToolsError(Exception):
@@ -75,12 +76,12 @@ class SampleError(WrenchToolsError):
 
     def __init__(self, cause: Cause, words: str, *, may_arrive: bool = False) -> None:
         self.cause, self.words, self.may_arrive = cause, words, may_arrive
-        self.rows: Mask | None = None
+        self.rows: NDArray[np.bool_] | None = None
 
     def __str__(self) -> str:
         return self.words
 
-    def in_rows(self, rows: Mask) -> SampleError:
+    def in_rows(self, rows: NDArray[np.bool_]) -> SampleError:
         self.rows = rows
         return self
 

@@ -55,7 +55,7 @@ class Recorder:
             )
             self.add(time + late, topic, self.make("tf2_msgs/TFMessage", [stamped]))
 
-    def joint_states(self, times, names, positions):
+    def joint_states(self, times, names, positions, late=0):
         for time, q in zip(times, positions, strict=True):
             fields = (
                 self.header(time, ""),
@@ -64,7 +64,7 @@ class Recorder:
                 np.zeros(0),
                 np.zeros(0),
             )
-            self.add(time, "/joint_states", self.make("sensor_msgs/JointState", *fields))
+            self.add(time + late, "/joint_states", self.make("sensor_msgs/JointState", *fields))
 
     def save(self, folder):
         if self.kind == "ros1":

@@ -1,0 +1,153 @@
+"""The notebook's functions, and a `Pipeline` in a loop of one's own."""
+
+from math import cos, pi, sin
+
+import numpy as np
+import pytest
+
+from support import close, urdfs
+from support.simulated import Tool, at_rest, save_posed
+from support.verbs import json_of, refusal_of
+from wrench_tools import (
+    Payload,
+    Pipeline,
+    Pose,
+    Wrench,
+    WrenchToolsError,
+    calibrate,
+    diagnose,
+    process,
+    read_recording,
+)
+
+MS = 10**6
+RNG = np.random.default_rng(0)
+TOOL = Tool.random(RNG)
+WRENCHES, R, P = at_rest(RNG, TOOL, 12)
+PUSH = Wrench((10, 0, 0))
+
+
+@pytest.fixture
+def file(tmp_path):
+    return save_posed(tmp_path / "tour.csv", WRENCHES, R, P, np.arange(12.0))
+
+
+@pytest.fixture
+def urdf(tmp_path):
+    (tmp_path / "arm.urdf").write_text(urdfs.turntable())
+    return tmp_path / "arm.urdf"
+
+
+def test_a_recording_shows_its_wrenches(file):
+    recording = read_recording(file)
+    assert (len(recording), recording.times.tolist()) == (12, list(range(12)))
+    close(recording.wrenches.as_vector("force_torque"), WRENCHES)
+
+
+def test_each_result_has_its_verbs_json_keys_as_attributes(file, tmp_path, capfd):
+    (config := tmp_path / "cell.yaml").write_text("/**: {ros__parameters: {target_frames: [base]}}")
+    recording = read_recording(file)
+    results = (
+        calibrate(recording, frame="ft"),
+        diagnose(recording, mass=1),
+        process(recording, config),
+    )
+    assert capfd.readouterr() == ("", "")
+    verbs = (
+        json_of("calibrate", file, "--frame ft"),
+        json_of("doctor", file, "--mass 1"),
+        json_of("process", file, "--config", config, "-o", tmp_path / "out.csv"),
+    )
+    for result, keys in zip(results, verbs, strict=True):
+        assert {key: getattr(result, key) for key in keys} == keys
+    assert isinstance(results[0].payload, Payload)
+
+
+@pytest.mark.parametrize(
+    ("function", "flags", "words"),
+    [
+        (calibrate, {"sign": "by_robot"}, "calibrate --sign by_robot"),
+        (calibrate, {"delay": 3.0}, "calibrate --delay 3"),
+        (calibrate, {"gravity": (0, 0, 0)}, "calibrate --gravity 0 0 0"),
+        (calibrate, {"frame": "base"}, "calibrate --frame base"),
+        (diagnose, {"mass": -1.0}, "doctor --mass -1"),
+    ],
+)
+def test_bad_input_raises_the_verbs_message_and_prints_nothing(file, capfd, function, flags, words):
+    with pytest.raises(WrenchToolsError) as caught:
+        function(read_recording(file), **flags)
+    assert capfd.readouterr() == ("", "")
+    verb, _, rest = words.partition(" ")
+    assert refusal_of(verb, file, rest) == f"error: {caught.value}\n"
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda file: read_recording(file, topc="a"), "Did you mean 'topic'"),
+        (lambda file: read_recording(file, time_unit="days"), "choose one of"),
+        (lambda file: read_recording([file]), "an argument of its own"),
+        (lambda file: read_recording("absent.csv"), "No such file"),
+        (lambda file: calibrate(file), "read_recording"),
+        (lambda file: calibrate(read_recording(file), axes="world"), "choose one of"),
+        (lambda file: calibrate(read_recording(file), output=file), "would overwrite"),
+        (lambda file: process(read_recording(file), {"target_frames": 3}), "list of names"),
+        (lambda file: process(read_recording(file), None), "parameter file"),
+        (lambda file: process(read_recording(file), {"target_frames": "base"})["bas"], "'base'"),
+        (lambda _: Pipeline({}), "there is no output"),
+        (lambda _: Pipeline({}, node="wrench_statics"), "urdf=FILE"),
+        (lambda _: Pipeline({"target_frames": "a"}).add_wrench(0.5, "a", PUSH), "nanoseconds"),
+        (lambda _: Pipeline({"target_frames": "a"}).add_wrench(1, "a", [0] * 6), "one Wrench"),
+        (lambda _: Pipeline({"target_frames": "a"}).add_joint_state(1, [0.3]), "joint's name"),
+        (lambda _: Pipeline({"target_frames": "a"}).add_message(3), "WrenchStamped"),
+    ],
+)
+def test_bad_arguments_are_named(file, call, words):
+    with pytest.raises(WrenchToolsError, match=words):
+        call(file)
+
+
+@pytest.mark.parametrize("source", ["joints", "transforms"])
+def test_a_wrench_waits_for_its_pose_in_a_loop_of_ones_own(urdf, source):
+    config = {"target_frames": ["base"], "tf_timeout": 60}
+    pipeline = Pipeline(config, urdf=urdf if source == "joints" else None)
+
+    def turn(stamp, angle):
+        if source == "joints":
+            return pipeline.add_joint_state(stamp, {"turn": angle})
+        pipeline.add_transform(0, "arm", "flange", Pose(position=(0.5, 0, 0.3)), static=True)
+        return pipeline.add_transform(stamp, "base", "arm", Pose.from_xyz_rpy(rpy=(0, 0, angle)))
+
+    assert turn(10 * MS, 0) == pipeline.add_wrench(15 * MS, "flange", PUSH) == []
+    (result,) = turn(20 * MS, pi / 3)
+    close(result.wrench.force, (10 * cos(pi / 6), 10 * sin(pi / 6), 0))
+    assert (result.name, result.stamp, result.convention.about) == ("base", 15 * MS, "base")
+    assert [stage.name for stage in pipeline.stages] == ["input", "compensation", "base"]
+    assert pipeline.add_wrench(16 * MS, "flange", PUSH * 1e40) == []
+    assert pipeline.dropped == {"not finite": 1}
+    assert ["not finite" in line for line in pipeline.take_problems()] == [True]
+    assert pipeline.take_problems() == []
+
+
+def test_statics_in_a_loop_of_ones_own(urdf):
+    pipeline = Pipeline(
+        {"gravity": [0, -9.81, 0], "input": {"weight": "removed"}}, node="wrench_statics", urdf=urdf
+    )
+    results = pipeline.add_joint_state(MS, {"turn": 0}, {"turn": 1})
+    results += pipeline.add_wrench(MS, "flange", Wrench((0, 4, 0)))
+    found = {each.name: each.torques[0] for each in results}
+    assert found == pytest.approx(
+        {"gravity": 4.905, "coriolis": 0, "external": 2, "holding": 2.905}
+    )
+
+
+def test_a_sample_that_waits_keeps_the_tool_of_its_own_time(urdf, tmp_path):
+    Payload("flange", 2, (0, 0, 0)).save(tmp_path / "tool.yaml")
+    config = {"target_frames": ["flange"], "tf_timeout": 60, "payload_file": tmp_path / "tool.yaml"}
+    pipeline = Pipeline(config, urdf=urdf)
+    pipeline.add_joint_state(MS, {"turn": 0})
+    pipeline.add_wrench(2 * MS, "flange", Wrench())
+    pipeline.set_tool(pipeline.context.tool._replace(bias=(1, 0, 0, 0, 0, 0)))
+    pipeline.add_wrench(3 * MS, "flange", Wrench())
+    forces = [each.wrench.force for each in pipeline.add_joint_state(4 * MS, {"turn": 0})]
+    close(forces, [(0, 0, 19.62), (-1, 0, 19.62)])

@@ -42,7 +42,6 @@ class SensorRows(Stage[Result]):
         self.frame = self.base = ""
         self.stamps: list[Times] = []
         self.rows: list[Array] = []
-        self.periods: list[int] = []
 
     def prepare(self, context: Context) -> None:
         given, options, poses = context.convention, self._gatherer.options, self._poses
@@ -86,9 +85,12 @@ class SensorRows(Stage[Result]):
         is_finite = np.all(abs(rows) < LARGEST, axis=1)
         self.stamps.append(np.asarray(sample.stamp)[is_finite])
         self.rows.append(rows[is_finite])
-        histories = [each for each in self._base_T_sensor.histories if len(each.stamps) > 3]
-        self.periods += [min(each.period() for each in histories)] if histories else []
         return []
+
+    def pose_period(self) -> float:
+        """Return the usual seconds between two poses."""
+        steps = [np.diff(history.stamps) for history in self._base_T_sensor.histories]
+        return min((float(np.median(each)) for each in steps if len(each)), default=0) / 1e9
 
     def _place(self, given: Convention, fact: str, frame: str, base: str) -> str:
         """Return the frame of the `axes` or of `about`, which a flag may say is the base."""
@@ -172,7 +174,7 @@ class Gatherer:
             rows = rows[firsts]
         stated = last.source.gravity if last.base == LEVEL else self.options.gravity
         gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))
-        period = float(np.median(last.periods or [0])) / 1e9
+        period = last.pose_period()
         return Readings(times, rows[:, :6], rows[:, 6:], gravity, last.frame, last.base, period)
 
     def _why_no_readings(self) -> str:

@@ -37,7 +37,7 @@ class Joint(History[float]):
         """Return the position without waiting: the last value holds for a while."""
         last = self.stamps[-2:]
         lag, most = time - last[-1], self._rules.longest_hold(last[-1] - last[0])
-        if 0 <= lag <= most or not time:
+        if 0 <= lag <= most:
             return self.values[-1]
         if lag > 0:
             raise SampleError(
@@ -186,8 +186,8 @@ class ModelPoses(PoseSource):
         for index, joint in enumerate(joints):
             if index in known:
                 continue
-            if isinstance(time, int):
-                known[index] = joint.held_at(time)
+            if isinstance(time, int):  # only for a single sample does 0 mean the latest
+                known[index] = joint.held_at(time) if time else joint.values[-1]
             else:
                 known[index] = np.array(for_each_row(joint.held_at, time, 0))
         return as_array([known[index] for index in range(len(joints))])

@@ -11,7 +11,7 @@ from support import close, urdfs
 from support.cell import STATICS, TRANSFORMER, send_tf, yawed
 from support.rig import MS, SECOND, joint_message, six, stamp_of, wrench_message
 
-LANES = {TRANSFORMER: "base", STATICS: "external"}
+OUTPUTS = {TRANSFORMER: "base", STATICS: "external"}
 
 
 def angle(stamp, take):
@@ -91,7 +91,7 @@ class Stream:
 
         return (self.rig.until(firsts, self.step) - start) / SECOND
 
-    def complaints(self, words, fault=None, nodes=tuple(LANES)):
+    def complaints(self, words, fault=None, nodes=tuple(OUTPUTS)):
         """Repeat a fault, by default the stream as it is, until these nodes name its cause."""
         seen = {node: len(self.rig.statuses[node]) for node in nodes}
 
@@ -104,10 +104,10 @@ class Stream:
     def recovers(self):
         """All that must hold after any fault."""
         assert self.flow() < 1
-        for node, lane in LANES.items():
+        for node, output in OUTPUTS.items():
             seen = len(self.rig.statuses[node])
             self.rig.until(
-                lambda n=node, k=seen, name=lane: self._all_counted(n, k, name), self._wait
+                lambda n=node, k=seen, name=output: self._all_counted(n, k, name), self._wait
             )
         assert all(self.memory()[node] - size < 30e6 for node, size in self._memory.items())
         self.judge()
@@ -135,12 +135,12 @@ class Stream:
         self.has_sensor = False
         self.step()
 
-    def _all_counted(self, node, seen, lane):
+    def _all_counted(self, node, seen, output):
         counts = self.rig.counts(node)
         causes = sum(
             n
             for key, n in counts.items()
-            if key.startswith(("input: dropped,", f"{lane}: dropped,"))
+            if key.startswith(("input: dropped,", f"{output}: dropped,"))
         )
         is_fresh = len(self.rig.statuses[node]) > seen
-        return is_fresh and counts["input: received"] == counts[f"{lane}: published"] + causes
+        return is_fresh and counts["input: received"] == counts[f"{output}: published"] + causes

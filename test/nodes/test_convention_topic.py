@@ -19,7 +19,7 @@ def cell(rig):
     return Cell(rig, "model")
 
 
-def test_the_sibling_of_the_remapped_topic_is_obeyed(cell):
+def test_the_convention_of_the_remapped_topic_is_obeyed(cell):
     cell.rig.latch("/ft/raw/convention", BY_ROBOT)
     cell.start("-r", "wrench:=/ft/raw", target_frames=["tcp"])
     messages = cell.output("tcp")
@@ -32,7 +32,7 @@ def test_the_sibling_of_the_remapped_topic_is_obeyed(cell):
 
 
 @pytest.mark.parametrize("mode", ["auto", "required"])
-def test_no_sample_is_converted_before_a_late_sibling(cell, mode):
+def test_no_sample_is_converted_before_a_late_convention(cell, mode):
     if mode == "auto":
         cell.rig.publisher(String, "wrench/convention", LATCHED)
     cell.start(target_frames=["base"], input={"convention": mode})
@@ -44,12 +44,12 @@ def test_no_sample_is_converted_before_a_late_sibling(cell, mode):
 
 
 @pytest.mark.parametrize(
-    ("sibling", "words"),
+    ("text", "words"),
     [(BY_ROBOT, "input.sign says that sign is 'on_robot'"), ("by_robot", "cannot be read")],
     ids=["contradicted", "unreadable"],
 )
-def test_a_bad_sibling_stops_every_sample_until_it_is_mended(cell, sibling, words):
-    cell.rig.latch("wrench/convention", sibling)
+def test_a_bad_convention_stops_every_sample_until_it_is_mended(cell, text, words):
+    cell.rig.latch("wrench/convention", text)
     cell.start(target_frames=["base"], input={"sign": "on_robot"})
     messages = cell.output("base")
     assert cell.rig.complaint(TRANSFORMER, words, cell.step).level == b"\2"
@@ -58,7 +58,7 @@ def test_a_bad_sibling_stops_every_sample_until_it_is_mended(cell, sibling, word
     close(six(cell.answer(messages)), in_base(0))
 
 
-def test_a_sibling_can_be_ignored(cell):
+def test_a_convention_topic_can_be_ignored(cell):
     cell.rig.latch("wrench/convention", BY_ROBOT)
     cell.start(target_frames=["base"], input={"convention": "ignore"})
     close(six(cell.answer(cell.output("base"))), in_base(0))

@@ -155,7 +155,7 @@ def test_a_sample_that_waits_keeps_the_tool_of_its_own_time(urdf, tmp_path):
 
 def test_a_row_at_the_time_0_gets_its_own_joint_positions(tmp_path):
     (tmp_path / "arm.urdf").write_text(urdfs.seesaw())
-    (tmp_path / "joints.csv").write_text("t,tilt\n0,0\n0.1,0.5\n0.2,1\n")
+    (tmp_path / "joints.csv").write_text("t,tilt/position,n\n0,0,1\n0.1,0.5,2\n0.2,1,3\n")
     recording = read_recording(tmp_path / "joints.csv", urdf=tmp_path / "arm.urdf")
     gravity = process(recording, {"wrench_statics": {"ros__parameters": {"effort_warning": 1}}})
     close(gravity["gravity"].torques[:, 0], -9.81 * 0.5 * np.cos([0, 0.5, 1]))

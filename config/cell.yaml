@@ -14,6 +14,8 @@
     gravity: [0.0, 0.0, -9.81]
     # payload_file: tool.yaml   # from `ros2 wrench calibrate`: removes the bias and the tool's weight
     # low_pass_hz: 30.0
+    # touch: {force: 5.0}       # N: turns ~/touch and ~/ready on
+    # drift: {rate: 0.05}       # N/s: follows the sensor's zero while nothing touches
 
 /**/wrench_transformer:
   ros__parameters:

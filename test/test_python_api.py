@@ -147,15 +147,16 @@ def test_a_sample_that_waits_keeps_the_tool_of_its_own_time(urdf, tmp_path):
     pipeline = Pipeline(config, urdf=urdf)
     pipeline.add_joint_state(MS, {"turn": 0})
     pipeline.add_wrench(2 * MS, "flange", Wrench())
-    pipeline.set_tool(pipeline.context.tool._replace(bias=(1, 0, 0, 0, 0, 0)))
+    Payload("flange", 2, (0, 0, 0), Wrench((1, 0, 0))).save(tmp_path / "tool.yaml")
+    pipeline.set_parameters({"payload_file": tmp_path / "tool.yaml"})
     pipeline.add_wrench(3 * MS, "flange", Wrench())
     forces = [each.wrench.force for each in pipeline.add_joint_state(4 * MS, {"turn": 0})]
     close(forces, [(0, 0, 19.62), (-1, 0, 19.62)])
 
 
 def test_a_row_at_the_time_0_gets_its_own_joint_positions(tmp_path):
-    (tmp_path / "arm.urdf").write_text(urdfs.seesaw())
-    (tmp_path / "joints.csv").write_text("t,tilt/position,n\n0,0,1\n0.1,0.5,2\n0.2,1,3\n")
+    (tmp_path / "arm.urdf").write_text(urdfs.two_links())
+    (tmp_path / "joints.csv").write_text("t,shoulder,elbow\n0,0,0\n0.1,0.5,0\n0.2,1,0\n")
     recording = read_recording(tmp_path / "joints.csv", urdf=tmp_path / "arm.urdf")
-    gravity = process(recording, {"wrench_statics": {"ros__parameters": {"effort_warning": 1}}})
-    close(gravity["gravity"].torques[:, 0], -9.81 * 0.5 * np.cos([0, 0.5, 1]))
+    done = process(recording, {"wrench_statics": {"ros__parameters": {"gravity": [0, -10, 0]}}})
+    close(done["gravity"].torques[:, 0], 30 * np.cos([0, 0.5, 1]))

@@ -12,7 +12,7 @@ from struct import error as StructError
 from typing import NamedTuple
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.messages import JointState, Transform
+from wrench_tools.messages import HeldPart, JointState, Transform
 from wrench_tools.spatial.flat import Six
 
 SECOND = 1_000_000_000
@@ -45,6 +45,18 @@ def read_wrench(data: bytes) -> tuple[int, str, Sequence[float]]:
         return stamp, frame, layouts.six.unpack_from(data, at)
     except _MALFORMED as error:
         raise _unreadable("geometry_msgs/WrenchStamped", data) from error
+
+
+def read_inertia(data: bytes) -> HeldPart:
+    """Return an `InertiaStamped`."""
+    try:
+        layouts = _LAYOUTS[data[:2]]
+        stamp, frame, at = _header(data, 4, layouts)
+        at += (4 - at) % 8
+        _check_end(data, at + 80)
+        return HeldPart(stamp, frame, unpack_from(f"{layouts.order}10d", data, at))
+    except _MALFORMED as error:
+        raise _unreadable("geometry_msgs/InertiaStamped", data) from error
 
 
 def read_transforms(data: bytes) -> list[Transform]:

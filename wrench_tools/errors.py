@@ -47,7 +47,14 @@ class Cause(str, Enum):
     CLOCK_WENT_BACK = "clock went back"
     CLOCK_JUMPED = "clock jumped"
     CLOCK_STANDS_STILL = "clock stands still"
+    # The tool
+    BAD_HELD_PART = "bad held part"
+    PART_IN_THE_FUTURE = "part in the future"
+    NOT_ON_THE_TOOL = "not on the tool"
+    BAD_TOOL_STATE = "bad tool state"
+    DRIFT_LIMIT = "drift limit"
     # Joint torques
+    SILENT_JOINT = "silent joint"
     UNKNOWN_LINK = "unknown link"
     ASSUMED_LINK = "assumed link"
     TARED_INPUT = "tared input"

@@ -29,3 +29,11 @@ class Reading(NamedTuple):
 
 class ConventionText(NamedTuple):
     text: str
+
+
+class HeldPart(NamedTuple):
+    """An `InertiaStamped`: the mass, its centre, then ixx ixy ixz iyy iyz izz."""
+
+    stamp: int
+    frame: str
+    values: Sequence[float]

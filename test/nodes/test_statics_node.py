@@ -52,14 +52,15 @@ def test_cases_16_18_a_slow_gripper_with_a_follower_in_messages_of_its_own(rig):
     reading = (weight * sin(0.3), 0, -weight * cos(0.3) - 10, 0, 0.981 * cos(0.3) * -0.03, 0)
     bench = Bench(rig, urdfs.gripper(), {"tilt": 0.3}, "tool", reading)
     rig.complaint(STATICS, "joint_states has not named 'grip'", bench.step)
-    assert not any(bench.heard.values())
+    close(rig.until(lambda: bench.heard["gravity"], bench.step)[-1].position, (0.3, 0))
 
     def with_gripper():
         bench.step()
         if bench.time % 100_000_000 == 0:
             rig.send("joint_states", joint_message(bench.time, {"grip": 0.04}))
 
-    rig.until(lambda: bench.heard["external"] and bench.heard["gravity"], with_gripper)
+    heard = bench.heard["external"], bench.heard["gravity"]
+    rig.until(lambda: all(each and each[-1].position[1] for each in heard), with_gripper)
     assert bench.heard["gravity"][-1].name == ["tilt", "grip"]
     close(bench.heard["gravity"][-1].effort, (-9.81 * 0.597 * cos(0.3), 0.981 * sin(0.3)))
     close(bench.heard["external"][-1].effort, (5, 0))

@@ -106,6 +106,7 @@ def live(kind, config, bag):
     with ros(["--ros-args", "--params-file", str(config)]):
         node, results = kind(), []
         node.publish, node.read_clock = results.extend, lambda: None
+        node.pipeline.keeper.is_awaited = False
         callbacks = {each.topic_name: each for each in node.node.subscriptions}
         for node.clock.now, topic, message in bag.messages:
             if subscription := callbacks.get(topic):

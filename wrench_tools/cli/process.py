@@ -17,11 +17,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="FILE",
         help="a .csv, .mcap or .db3, or a new folder",
     )
+    parser.add_argument(
+        "--ignore-tool", action="store_true", help="use payload_file, and not a bag's own ~/tool"
+    )
 
 
 def run(arguments: argparse.Namespace) -> Result:
     with recording_of(arguments) as recording:
-        done = process(recording, arguments.config, output=arguments.output)
+        done = process(
+            recording, arguments.config, output=arguments.output, ignore_tool=arguments.ignore_tool
+        )
     warn(done.warnings)
     counts = {"read": done.read, "written": done.written, "dropped": done.dropped}
     reasons = [note for note in done.notes if note not in done.warnings]

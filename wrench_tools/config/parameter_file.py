@@ -43,6 +43,11 @@ def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings
         return _settings(read_yaml(fspath(config), _Loader, MAX_BYTES), nodes)
 
 
+def dotted(parameters: Mapping[str, object]) -> dict[str, object]:
+    """Return nested parameters by their dotted names."""
+    return {".".join(keys): value for keys, value in _leaves(parameters, ())}
+
+
 def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
     given: dict[str, dict[str, object]] = {node: {} for node in NODES}
     sections: dict[str, set[str]] = {node: set() for node in NODES}

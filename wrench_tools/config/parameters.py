@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -85,6 +85,17 @@ class Range:
 
 
 @dataclass(frozen=True)
+class ForceAndTorque:
+    description: str
+    default: tuple[float, float] = (0.0, 0.0)
+
+    def read(self, name: str, value: object) -> list[float]:
+        if not isinstance(value, list | tuple) or len(value) != 2:
+            raise WrenchToolsError(f"{name} is {value!r}; it must be two numbers, N and N·m")
+        return [Number("", 0).read(name, each) for each in value]
+
+
+@dataclass(frozen=True)
 class Switch:
     description: str
     default: bool = False
@@ -95,7 +106,7 @@ class Switch:
         return value
 
 
-Parameter = Text | Names | Number | Vector | Range | Switch
+Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Switch
 
 _POSES: dict[str, Parameter] = {
     "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
@@ -126,7 +137,11 @@ _WRENCH: dict[str, Parameter] = {
     "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
     "compensate_inertia": Switch("Also remove the payload's inertial load"),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
-    "tare_window": Number("Seconds that ~/tare averages", 0.25, 0.01, 10.0),
+    "tare_window": Number("Seconds that ~/tare and ~/weigh average", 0.25, 0.01, 10.0),
+    "touch.force": Number("N above which the tool touches something; 0 for none", 0.0, 0.0, 1e9),
+    "touch.torque": Number("N·m above which the tool touches something; 0 for none", 0.0, 0.0, 1e9),
+    "drift.rate": Number("N/s: the fastest drift of the bias to follow; 0 for none", 0.0, 0.0, 1e3),
+    "drift.limit": Number("N: the most drift to follow; 0 for no limit", 10.0),
 }
 _OWN: dict[str, dict[str, Parameter]] = {
     TRANSFORMER: {
@@ -151,14 +166,41 @@ _OUTPUT: dict[str, Parameter] = {
     "axes": Text("The frame whose axes this output uses; by default the input's"),
     "about": Text("The frame whose origin this output is about; by default the input's"),
     "sign": Text("Who pushes whom", "on_robot", CHOICES["sign"]),
+    "dead_band": ForceAndTorque("N and N·m that are taken off the lengths of force and torque"),
 }
+_SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
 _ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 
 
-def output_names(given: Mapping[str, object]) -> list[str]:
+def output_names(given: Iterable[str]) -> list[str]:
     """Return each <name> for which there is a parameter outputs.<name>.<field>."""
     matches = (re.fullmatch(r"outputs\.(.+)\.[^.]+", name) for name in given)
     return list(dict.fromkeys(match[1] for match in matches if match))
+
+
+def is_settable(name: str) -> bool:
+    """Tell whether a parameter may change while the node runs."""
+    return bool(_SETTABLE.fullmatch(name))
+
+
+def belongs_to_ros(name: str) -> bool:
+    return bool(_ROS_OWN.fullmatch(name))
+
+
+def changed(node: str, values: Values, changes: Mapping[str, object]) -> Values:
+    """Return the values after a change. None unsets a parameter, and so can remove an output."""
+    given = {name: value for name, value in {**values, **changes}.items() if value is not None}
+    new = dict(read(node, given))
+    for name, value in changes.items():
+        if not is_settable(name) and new.get(name) != values.get(name):
+            raise WrenchToolsError(f"{name} cannot change while the node runs")
+        if value is None and (output := output_names([name])):
+            defaults = {
+                f"outputs.{output[0]}.{key}": s.read(key, s.default) for key, s in _OUTPUT.items()
+            }
+            if defaults.items() <= new.items():
+                new = {key: each for key, each in new.items() if key not in defaults}
+    return new
 
 
 def table(node: str, given: Mapping[str, object]) -> dict[str, Parameter]:
@@ -173,7 +215,7 @@ def read(node: str, given: Mapping[str, object]) -> Values:
     known = table(node, given)
     for name in given:
         # A cell's file describes the sensor under /**, which reaches flexible_tool too.
-        if name not in known and name not in _WRENCH and not _ROS_OWN.fullmatch(name):
+        if name not in known and name not in _WRENCH and not belongs_to_ros(name):
             owner = next((other for other in _OWN if name in table(other, given)), None)
             hint = f"It belongs to {owner}." if owner else suggestion(name, known)
             if name.startswith("outputs") and name.count(".") < 2:

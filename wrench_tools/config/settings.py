@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
+from wrench_tools.config import parameters
 from wrench_tools.config.parameters import TRANSFORMER, Values, output_names
 from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
@@ -51,6 +52,7 @@ class Output:
     axes: str
     about: str
     sign: str = "on_robot"
+    dead_band: tuple[float, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -96,10 +98,20 @@ class Settings:
     low_pass_hz: float
     outputs: tuple[Output, ...]
     estimate_link: str
+    touch: tuple[float, float]
+    drift_rate: float
+    drift_limit: float
+    tare_window: int
+    values: Values
 
     @classmethod
-    def of(cls, node: str, values: Values, full_name: str = "") -> Settings:
-        """Take the result of `parameters.read`, and check the parameters against each other."""
+    def of(
+        cls, node: str, values: Values, full_name: str = "", payload: Payload | None = None
+    ) -> Settings:
+        """Take the result of `parameters.read`, and check the parameters against each other.
+
+        `payload` is the content of `payload_file`, if that has been read already.
+        """
         if values["compensate_inertia"]:
             if not values["payload_file"] or values["pose_time"] != "stamp":
                 raise WrenchToolsError(
@@ -119,13 +131,24 @@ class Settings:
             wrench_input,
             PoseSettings.of(values),
             values["payload_file"],
-            _read_payload(values["payload_file"], wrench_input),
+            payload or _read_payload(values["payload_file"], wrench_input),
             values["compensate_inertia"],
             nanoseconds(values["inertia_step"]),
             values["low_pass_hz"],
             outputs_of(values) if node == TRANSFORMER else (),
             _frame(values.get("estimate.link", "")),
+            (values["touch.force"], values["touch.torque"]),
+            values["drift.rate"],
+            values["drift.limit"],
+            nanoseconds(values["tare_window"]),
+            values,
         )
+
+    def changed(self, changes: Mapping[str, object]) -> Settings:
+        """Return the settings with some other parameters. Naming `payload_file` reads it again."""
+        values = parameters.changed(self.node, self.values, changes)
+        payload = None if "payload_file" in changes else self.payload
+        return Settings.of(self.node, values, self.full_name, payload)
 
 
 def _read_payload(path: str, wrench_input: Input) -> Payload | None:
@@ -142,25 +165,31 @@ def _read_payload(path: str, wrench_input: Input) -> Payload | None:
 
 
 def outputs_of(values: Values) -> tuple[Output, ...]:
-    wanted: list[tuple[str, ...]] = [
-        (frame, frame, frame, "on_robot") for frame in values["target_frames"]
-    ]
-    wanted += [
-        (name, *(values[f"outputs.{name}.{field}"] for field in ("axes", "about", "sign")))
-        for name in output_names(values)
-    ]
+    wanted = [(f, Output(topic_name(f), _frame(f), _frame(f))) for f in values["target_frames"]]
+    targets = {output.name: index for index, (_, output) in enumerate(wanted)}
+    for label in output_names(values):
+        axes, about, sign, band = (
+            values[f"outputs.{label}.{field}"] for field in ("axes", "about", "sign", "dead_band")
+        )
+        output = Output(
+            topic_name(label), _frame(axes), _frame(about), sign, tuple(band) if any(band) else ()
+        )
+        if output.name in targets and not (axes or about):  # it only adds to a target frame
+            frame, target = wanted[index := targets.pop(output.name)]
+            wanted[index] = frame, replace(output, axes=target.axes, about=target.about)
+        else:
+            wanted.append((label, output))
     if not wanted:
         raise WrenchToolsError("there is no output: set target_frames, or outputs.<name>.axes")
-    outputs: dict[str, tuple[str, Output]] = {}
-    for label, axes, about, sign in wanted:
-        name = topic_name(label)
-        if name in outputs:
+    labels: dict[str, str] = {}
+    for label, output in wanted:
+        if output.name in labels:
             raise WrenchToolsError(
-                f"the outputs {outputs[name][0]!r} and {label!r} would share the topic "
-                f"~/{name}/wrench. Give one of them another name under outputs"
+                f"the outputs {labels[output.name]!r} and {label!r} would share the topic "
+                f"~/{output.name}/wrench. Give one of them another name under outputs"
             )
-        outputs[name] = label, Output(name, _frame(axes), _frame(about), sign)
-    return tuple(output for _, output in outputs.values())
+        labels[output.name] = label
+    return tuple(output for _, output in wanted)
 
 
 def topic_name(label: str) -> str:

@@ -36,6 +36,9 @@ class DemoArm:
         self._tf = topics.offer_tf(node)
         self._write, self._count, self._due = cdr.WrenchWriter("sensor").write, 0, monotonic()
 
+    def stop(self) -> None:
+        self.node.destroy_node()
+
     def tick(self) -> float:
         now = self.node.get_clock().now()
         stamp = now.nanoseconds

@@ -36,6 +36,9 @@ class Tour:
         self._targets = [node.create_publisher(Float64, f"target/{name}", 1) for name in JOINTS]
         self._push = node.create_publisher(Bool, "push", 10)
 
+    def stop(self) -> None:
+        self.node.destroy_node()
+
     def tick(self) -> float:
         stop, time = divmod(self.node.get_clock().now().nanoseconds / 1e9, STAY)
         index = int(stop) % len(POSES)

@@ -42,15 +42,27 @@ class Health:
         self._last_passed: dict[Tally, tuple[int, float]] = {}
         self._next = 0.0
 
-    def report(self, cause: Cause, words: object, level: bytes = DiagnosticStatus.WARN) -> None:
+    def report(
+        self,
+        cause: Cause,
+        words: object,
+        level: bytes = DiagnosticStatus.WARN,
+        *,
+        seconds: float = _LINGER,
+    ) -> None:
         """Show a problem for a moment. Report it again at each tick for as long as it lasts."""
         level = DiagnosticStatus.OK if cause in _HARMLESS else level
-        self._problems[cause] = _Problem(words, monotonic() + _LINGER, level)
+        self._problems[cause] = _Problem(words, monotonic() + seconds, level)
+
+    def has(self, cause: Cause) -> bool:
+        return cause in self._problems
 
     def update(self) -> None:
         now = monotonic()
         for tally in self.tallies:
             self._collect(tally, now)
+        if len(self._last_passed) > len(self.tallies):  # an output was removed
+            self._last_passed = {t: e for t, e in self._last_passed.items() if t in self.tallies}
         self._problems = {cause: each for cause, each in self._problems.items() if each.until > now}
         for cause, problem in self._problems.items():
             if now >= self._logged.get(cause, 0.0):

@@ -14,16 +14,15 @@ from typing import TYPE_CHECKING, Protocol
 from wrench_tools.errors import WrenchToolsError, import_optional
 
 if TYPE_CHECKING:
-    from rclpy.node import Node
-
     from wrench_tools.nodes.loop import Loop
 
 
 class Runnable(Protocol):
-    node: Node
     loop: Loop
 
     def tick(self) -> float: ...
+
+    def stop(self) -> None: ...
 
 
 # Each node is imported inside `ros`, which first says what to do if ROS is missing.
@@ -61,7 +60,7 @@ def run(start: Callable[[], Runnable]) -> int:
             running = start()
             gc.freeze()  # or each full collection walks all the imports, for milliseconds
             running.loop.run(lambda: None if stop else running.tick())
-            running.node.destroy_node()
+            running.stop()
     except WrenchToolsError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -28,13 +28,15 @@ from wrench_tools.robot import urdf
 class PoseNode(ABC):
     """A node that follows the robot's poses. A subclass opens them, and does its work on them."""
 
-    def __init__(self, name: str) -> None:
-        self.node = node = Node(name)
+    def __init__(self, name: str, *, has_settable_parameters: bool = False) -> None:
+        # A new output is a new parameter, so the node's own check must see undeclared names too.
+        self.node = node = Node(name, allow_undeclared_parameters=has_settable_parameters)
         self.values = _declare_parameters(node, name)
         self.loop, self.health = Loop(node), Health(node)
         self.notices: Notices = {}
         self.clock = NodeClock(node, self.notices)
         self._read_transforms, self._read_joints = TransformsReader().read, JointStateReader().read
+        self.needs_description = False
         self._why_no_description, self._hears_tf, self._received = "", False, 0
 
     @abstractmethod
@@ -55,8 +57,8 @@ class PoseNode(ABC):
         wants_tf = settings.source == "tf2" and (not needs_model or find_spec("tf2_py"))
         tf = self._tf2_tree(settings) if wants_tf else None
         self.poses = Poses(settings, self.clock, self.notices, tf, use_model=needs_model)
-        if self.poses.use_model or needs_root:
-            self._follow_description(settings.robot_description)
+        self.needs_description = self.poses.use_model or needs_root
+        self._follow_description(settings.robot_description)  # a part or a new tool may need it
         if self.poses.use_model:
             topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
             self.health.tallies.append(self.poses.tallies["joint_states"])
@@ -69,7 +71,7 @@ class PoseNode(ABC):
         self.clock.tick()
         if self.poses.extended.needs_tf and not self._hears_tf:
             self._listen_to_tf()
-        if self._why_no_description:
+        if self._why_no_description and self.needs_description:
             self.health.report(
                 Cause.NO_ROBOT_MODEL, self._why_no_description, DiagnosticStatus.ERROR
             )
@@ -85,6 +87,9 @@ class PoseNode(ABC):
         self.health.update()
         before, self._received = self._received, sum(each.received for each in self.health.tallies)
         return 0.1 if self._received != before else 0.25
+
+    def stop(self) -> None:
+        self.node.destroy_node()
 
     def read_clock(self) -> None:
         if self.clock.update():
@@ -136,7 +141,7 @@ class PoseNode(ABC):
             )
             return
         self._on_description(String(data=text))
-        if self._why_no_description:
+        if self._why_no_description and self.needs_description:
             raise WrenchToolsError(self._why_no_description)
 
     def _on_description(self, message: String) -> None:
@@ -149,11 +154,13 @@ class PoseNode(ABC):
 
 
 def _declare_parameters(node: Node, name: str) -> parameters.Values:
-    """Check what the user gave, then declare it: converted, described and read-only."""
+    """Check what the user gave, then declare it: converted and described."""
     given = given_parameters(node)
     values = parameters.read(name, given)
     for key, spec in parameters.table(name, given).items():
-        descriptor = ParameterDescriptor(description=spec.description, read_only=True)
+        descriptor = ParameterDescriptor(description=spec.description)
+        descriptor.dynamic_typing = parameters.is_settable(key)  # so that 30 is as good as 30.0
+        descriptor.read_only = not descriptor.dynamic_typing
         descriptor.additional_constraints = ", ".join(getattr(spec, "choices", ()))
         value = [""] if values[key] == [] else values[key]
         node.declare_parameter(key, value, descriptor, ignore_override=True)

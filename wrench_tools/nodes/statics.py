@@ -5,14 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from wrench_tools import cdr
+from wrench_tools import cdr, messages
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import Cause
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
+from wrench_tools.nodes.tool_follower import ToolFollower
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
-from wrench_tools.pipeline.results import Result, WrenchResult
+from wrench_tools.pipeline.results import Result, TorqueResult, WrenchResult
 from wrench_tools.spatial.arrays import Array
 
 
@@ -23,15 +24,24 @@ class StaticsNode(WrenchNode):
             name: raw_sender(topics.offer(self.node, JointState, f"~/{name}"))
             for name in ("gravity", "coriolis", "external", "holding")
         }
-        if self.settings.estimate_link:
+        if self.pipeline.settings.estimate_link:
             self._estimated = WrenchPublisher(self.node, "estimated")
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self.poses.model.version
+        self._follower = ToolFollower(
+            self.node, self.loop, self.wrench_topic, self.pipeline.keeper, self.health
+        )
+
+    def on_poses(self, joint_state: messages.JointState | None) -> None:
+        if joint_state and self.pipeline.keeper.is_awaited:
+            self._follower.start_grace()
+        super().on_poses(joint_state)
 
     def publish(self, results: Sequence[Result]) -> None:
         for each in results:
             if isinstance(each, WrenchResult):
                 self._estimated.publish(each)
+            if not isinstance(each, TorqueResult):
                 continue
             numbers = each.positions.tolist(), each.torques.tolist()
             data = cdr.write_efforts(int(each.stamp), each.frame, each.joints, *numbers)
@@ -40,6 +50,7 @@ class StaticsNode(WrenchNode):
                 self._loads[each.name].append(each.torques)
 
     def work(self) -> None:
+        self._follower.tick()
         super().work()
         self._warn_of_loads()
         if self.pipeline.contact.doubt:

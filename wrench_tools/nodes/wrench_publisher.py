@@ -2,22 +2,40 @@
 
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
+from rclpy.publisher import Publisher
 from std_msgs.msg import String
 
 from wrench_tools import cdr
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.pipeline.results import Label, WrenchResult
 
 
 class WrenchPublisher:
-    def __init__(self, node: Node, name: str, *, may_have_own_frame: bool = False) -> None:
+    def __init__(self, node: Node, name: str) -> None:
         # The convention first: whoever sees the wrench's publisher must already see this one.
-        topic = node.resolve_topic_name(f"~/{name}/wrench")
-        self._convention = node.create_publisher(String, f"{topic}/convention", topics.latched())
-        self._send = raw_sender(topics.offer(node, WrenchStamped, f"~/{name}/wrench"))
-        self._tf = topics.offer_tf(node) if may_have_own_frame else None
+        try:
+            self._node, self.topic = node, node.resolve_topic_name(f"~/{name}/wrench")
+            self._convention = node.create_publisher(
+                String, f"{self.topic}/convention", topics.latched()
+            )
+        except Exception as error:  # rclpy has no common base for the errors of a bad name
+            raise WrenchToolsError(
+                f"ROS refuses the topic of the output {name!r}: {error}"
+            ) from error
+        self._wrenches = topics.offer(node, WrenchStamped, f"~/{name}/wrench")
+        self._send = raw_sender(self._wrenches)
+        self._tf: Publisher | None = None
         self._label: Label | None = None
+
+    def offer_tf(self) -> None:
+        """Call this if the output may need a frame of its own."""
+        self._tf = self._tf or topics.offer_tf(self._node)
+
+    def close(self) -> None:
+        for publisher in filter(None, (self._wrenches, self._convention, self._tf)):
+            self._node.destroy_publisher(publisher)
 
     def announce(self, label: Label) -> None:
         self._label, self._writer = label, cdr.WrenchWriter(label.frame)

@@ -10,21 +10,23 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import Transform
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.pipeline.poses import Poses
-from wrench_tools.pipeline.results import Label, Result, TorqueResult, WrenchResult
-from wrench_tools.recordings.series import Efforts, Wrenches
+from wrench_tools.pipeline.results import Label, Result, TorqueResult, TouchResult, WrenchResult
+from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import as_array
 
 _NO_LABEL = Label("", Convention("?", "?"), {})
 
 
-def series_of(batch: Batch, replay: Replay) -> list[Wrenches | Efforts]:
+def series_of(batch: Batch, replay: Replay) -> list[AnySeries]:
     """Return every output, also one that has no result in this batch."""
-    series: list[Wrenches | Efforts] = []
+    series: list[AnySeries] = []
     for pipeline in replay.pipelines:
         series += [_wrenches(batch, output.name) for output in pipeline.settings.outputs]
         if pipeline.settings.node == STATICS and pipeline.poses.description:
             series += _all_efforts(batch, pipeline.poses, replay.source.has_wrenches)
+        elif pipeline.settings.node != STATICS and any(pipeline.settings.touch):
+            series.append(_touches(batch))
     return series
 
 
@@ -37,6 +39,14 @@ def _wrenches(batch: Batch, name: str) -> Wrenches:
             transforms += result.transforms
     text = label.convention.to_json(**label.notes)
     return Wrenches(name, label.frame, values, label.convention, text, transforms)
+
+
+def _touches(batch: Batch) -> Touches:
+    values = np.full((len(batch.stamps), 1), np.nan)
+    for result in batch.results:
+        if isinstance(result, TouchResult):
+            values[result.row - batch.first_row, 0] = result.touch
+    return Touches("touch", "", values)
 
 
 def _all_efforts(batch: Batch, poses: Poses, has_wrenches: bool) -> list[Efforts]:
@@ -60,18 +70,25 @@ def _efforts(batch: Batch, name: str, poses: Poses) -> Efforts:
     return Efforts(name, found[0].frame if found else "", torques, joints, positions)
 
 
-def whole_result(parts: Sequence[tuple[Batch, Wrenches | Efforts]]) -> Result:
+def whole_result(parts: Sequence[tuple[Batch, AnySeries]]) -> Result:
     """Return all known rows of one output of a recording, as one result."""
     first = parts[0][1]
     stamps = np.concatenate([batch.stamps[each.known] for batch, each in parts])
     rows = np.concatenate([batch.first_row + np.flatnonzero(each.known) for batch, each in parts])
     values = np.concatenate([each.values[each.known] for _, each in parts])
-    meanings = {e.convention if isinstance(e, Wrenches) else e.joints for _, e in parts}
-    if len(meanings) > 1:
+    if isinstance(first, Touches):
+        return TouchResult(first.name, stamps, rows, values[:, 0] == 1)
+    conventions = {each.convention for _, each in parts if isinstance(each, Wrenches)}
+    joints = {each.joints for _, each in parts if isinstance(each, Efforts)}
+    if len(joints) > 1 or len({(c.axes, c.about, c.sign) for c in conventions}) > 1:
         raise WrenchToolsError(f"{first.name!r} changes its meaning midway: write a bag instead")
     if isinstance(first, Wrenches):
-        label = Label(first.frame, first.convention, {})
-        return WrenchResult(first.name, stamps, rows, label, list(values.T))
+        convention = first.convention
+        if len({each.weight for each in conventions}) > 1:  # a tare or a payload came midway
+            convention = replace(convention, assumed=tuple({*convention.assumed, "weight"}))
+        return WrenchResult(
+            first.name, stamps, rows, Label(first.frame, convention, {}), list(values.T)
+        )
     q = np.concatenate(
         [each.positions[each.known] for _, each in parts if isinstance(each, Efforts)]
     )

@@ -7,6 +7,7 @@ from wrench_tools.pipeline.contact import loaded_link, with_tool
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import TorqueResult
 from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.silent_joints import SilentJoints
 from wrench_tools.pipeline.stage import Stage
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.arrays import Array
@@ -20,11 +21,13 @@ class MotionTorques(Stage[TorqueResult]):
 
     def __init__(self, poses: Poses, inertia_step: int, *, has_wrenches: bool) -> None:
         self._poses, self._least_step, self._has_wrenches = poses, inertia_step // 2, has_wrenches
+        self._silent = SilentJoints(poses)
 
     def prepare(self, context: Context) -> None:
         from wrench_tools.robot.dynamics import Dynamics  # a recording with tf needs no Pinocchio
 
         self._tree = tree = with_tool(self._poses.extended, context)
+        self._silent.prepare(tree, context)
         tree.set_gravity((0, 0, 0))
         self._whole_robot, self._sensed_joints = Dynamics(tree), []
         if self._has_wrenches and context.has_inertia:
@@ -33,6 +36,9 @@ class MotionTorques(Stage[TorqueResult]):
             massless = dict.fromkeys(tree.links_from(link), Inertial())
             self._without_tool = Dynamics(tree.with_inertials(massless))
             self._sensed_joints = tree.joints_between(tree.root, link)
+
+    def do_without(self, sample: Sample) -> bool:
+        return self._silent.do_without(sample)
 
     def run(self, sample: Sample) -> list[TorqueResult]:
         q, v, a = self._state(sample)
@@ -47,10 +53,13 @@ class MotionTorques(Stage[TorqueResult]):
     def _state(self, sample: Sample) -> tuple[Array, Array, Array]:
         """Return positions, and smoothed velocities and accelerations."""
         model, every = self._poses.model, range(len(self._tree.joints))
-        model.positions(sample, every)  # names a joint that is missing
-        step = max(self._least_step, min(joint.period() for joint in model.joints))
+        self._silent.forget_those_that_spoke()
+        silent = self._silent.defaults
+        model.positions(sample, every, silent)  # names a joint that is missing
+        periods = (joint.period() for k, joint in enumerate(model.joints) if k not in silent)
+        step = max(self._least_step, min(periods, default=0))
         moments = (Moment(sample.time + offset * step, sample.arrived) for offset in _OFFSETS)
-        path = np.array([model.positions(moment, every) for moment in moments])
+        path = np.array([model.positions(moment, every, silent) for moment in moments])
         q, turns = path[len(_OFFSETS) // 2].copy(), [joint.turns for joint in model.joints]
         path[..., turns] = np.unwrap(path[..., turns], axis=0)
         v, half_a = np.tensordot(_FIT[1:3], path - path[0], 1)

@@ -16,11 +16,12 @@ from wrench_tools.errors import Cause, WrenchToolsError, suggestion
 from wrench_tools.offline.joining import series_of, whole_result
 from wrench_tools.offline.motion_torques import MotionTorques
 from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.stage import PoseQueue
 from wrench_tools.problems import Tally
 from wrench_tools.recordings.recording import Recording, as_recording
-from wrench_tools.recordings.series import Efforts, Wrenches
+from wrench_tools.recordings.series import AnySeries, Wrenches
 from wrench_tools.recordings.source import Source
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
@@ -36,9 +37,7 @@ class Processed:
     outputs: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)  # those of the notes that are about the files
-    _parts: dict[str, list[tuple[Batch, Wrenches | Efforts]]] = field(
-        default_factory=dict, repr=False
-    )
+    _parts: dict[str, list[tuple[Batch, AnySeries]]] = field(default_factory=dict, repr=False)
 
     def __getitem__(self, name: str) -> Result:
         if name not in self._parts:
@@ -57,6 +56,7 @@ def process(
     config: Config,
     *,
     output: str | PathLike[str] | None = None,
+    ignore_tool: bool = False,
     **flags: object,
 ) -> Processed:
     """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
@@ -76,7 +76,8 @@ def process(
     counts, tallies = Counter[str](), defaultdict[str, list[Tally]](list)
     with open_writer(str(output)) if output else nullcontext() as writer:
         for source in recording.sources:
-            replay = _replay(source, nodes)
+            changes = ToolChanges(source, ignore_tool=ignore_tool)
+            replay = _replay(source, nodes, changes)
             for batch in replay.batches():
                 series = series_of(batch, replay)
                 if writer:
@@ -90,7 +91,10 @@ def process(
                 done.read += len(batch.stamps)
                 done.written += _count_whole_rows(series)
                 recording.show_progress(len(batch.stamps))
+            warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
+            notes += [each for each in (changes.note, *warnings) if each and each not in notes]
             for pipeline in replay.pipelines:
+                tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
                 queues = (q for q in pipeline.queues if not isinstance(q.stage, MotionTorques))
                 tallies[pipeline.settings.node] += [queue.tally for queue in queues]
             tallies["the recording"] += replay.pipelines[-1].poses.tallies.values()
@@ -108,8 +112,8 @@ def process(
     return done
 
 
-def _replay(source: Source, nodes: Sequence[Settings]) -> Replay:
-    replay = Replay(source, nodes)
+def _replay(source: Source, nodes: Sequence[Settings], changes: ToolChanges) -> Replay:
+    replay = Replay(source, nodes, changes=changes)
     last = replay.pipelines[-1]
     if last.settings.node == STATICS:
         stage = MotionTorques(
@@ -120,7 +124,7 @@ def _replay(source: Source, nodes: Sequence[Settings]) -> Replay:
     return replay
 
 
-def _count_whole_rows(series: Sequence[Wrenches | Efforts]) -> int:
+def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     """The full torque has no value at either end, which does not count as a loss."""
     needed = [each for each in series if each.name != "torque" or isinstance(each, Wrenches)]
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0

@@ -17,6 +17,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.clock import Clock, Times
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Result
@@ -24,6 +25,7 @@ from wrench_tools.pipeline.sample import Sample
 from wrench_tools.pipeline.stage import EVERYBODY
 from wrench_tools.problems import Notices
 from wrench_tools.recordings.source import Message, Source
+from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
 
@@ -47,7 +49,15 @@ class Batch:
 class Replay:
     """Drives a pipeline for each of the settings. They get one wrench in `keep_every`."""
 
-    def __init__(self, source: Source, settings: Sequence[Settings], keep_every: int = 1) -> None:
+    def __init__(
+        self,
+        source: Source,
+        settings: Sequence[Settings],
+        keep_every: int = 1,
+        changes: ToolChanges | None = None,
+    ) -> None:
+        self._changes = changes
+        self.warnings: Notices = {}
         self.source, self.keep_every, self._clock = source, keep_every, Clock()
         self.pipelines = [self._pipeline(each) for each in settings]
         self._readings: list[Reading] = []
@@ -69,6 +79,8 @@ class Replay:
             is_other_frame = readings and readings[0].frame != message.frame
             if is_other_frame or pipelines[0].steps_back(message.stamp):
                 self.hand_over()
+            if self._changes:
+                self._change_tool(self._changes, logged, message.stamp)
             for pipeline in pipelines:
                 pipeline.watch_stamp(message.stamp)
             self._readings.append(message)
@@ -85,7 +97,7 @@ class Replay:
             for pipeline in pipelines:
                 if isinstance(message, ConventionText):
                     pipeline.declare(message.text)
-                else:
+                elif isinstance(message, Description):
                     pipeline.poses.describe(message)
         if len(self._readings) >= _MOST_WRENCHES or self._poses >= _MOST_POSES:
             self.hand_over()
@@ -96,6 +108,7 @@ class Replay:
         for pipeline in self.pipelines:
             overdue = self._clock.now - _PATIENCE - pipeline.settings.poses.rules.max_gap
             results += pipeline.flush(EVERYBODY if is_last else overdue)
+            self.warnings |= pipeline.warnings()
         for result in results:
             row = np.min(result.row)
             next(b for b in reversed(self._batches) if b.first_row <= row).results.append(result)
@@ -108,6 +121,21 @@ class Replay:
         batches = self._batches
         while batches and batches[0].first_row + len(batches[0].stamps) <= first_waiting:
             yield batches.popleft()
+
+    def _change_tool(self, changes: ToolChanges, logged: int, stamp: int) -> None:
+        """A batch has one convention, so it also ends where an announced change starts to hold."""
+        first = self.pipelines[0]
+        time = stamp - first.intake.delay
+        due = changes.due(logged, time) if changes.coming else ()
+        timeline = first.keeper.timeline
+        if due or (
+            first.keeper.now <= timeline.starts[-1]
+            and timeline.at(time) is not timeline.at(first.keeper.now - 1)
+        ):
+            self.hand_over()
+        for change in due:
+            for pipeline in self.pipelines:
+                changes.apply(change, pipeline)
 
     def _push_batch(self) -> list[Result]:
         stamps, frames, wrenches = zip(*self._readings, strict=True)

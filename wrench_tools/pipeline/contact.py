@@ -9,37 +9,45 @@ import numpy as np
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.pipeline.route import input_chain
 from wrench_tools.pipeline.sample import Context
+from wrench_tools.pipeline.tool.state import Body
 from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import as_array
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 
 def with_tool(poses: ExtendedPoses, context: Context) -> Tree:
-    """Return a new model, in which the payload replaces the URDF's masses from `acts_on` on."""
-    tree, body, given = poses.model.tree, context.tool.payload, context.convention
-    if body is None:
-        return tree.with_inertials({})
-    acts_on = None if "acts_on" in given.assumed else given.acts_on
-    assumed = () if acts_on else ("acts_on",)
-    given = Convention(body.frame, body.frame, acts_on or body.frame, assumed=assumed)
-    link = loaded_link(poses, given, has_payload=True)
-    link_T_frame = poses.chain(poses.model.prefix + link, body.frame).fixed
+    """Return a new model that carries the payload and the part.
+
+    The payload replaces the URDF's masses from `acts_on` on, and the part is added.
+    """
+    tree, tool, given = poses.model.tree, context.tool, context.convention
+    changes = {}
+    if tool.payload:
+        acts_on = None if "acts_on" in given.assumed else given.acts_on
+        assumed = () if acts_on else ("acts_on",)
+        given = Convention(tool.frame, tool.frame, acts_on or tool.frame, assumed=assumed)
+        link = loaded_link(poses, given, has_payload=True)
+        changes = dict.fromkeys(tree.links_from(link), Inertial())
+        changes[link] = _in_link(poses, link, tool.payload, tool.frame)
+    tree = tree.with_inertials(changes)
+    if tool.part:
+        link = poses.model.require_link(poses.carrier(tool.frame))
+        tree.add_load(link, _in_link(poses, link, tool.part, tool.frame))
+    return tree
+
+
+def _in_link(poses: ExtendedPoses, link: str, body: Body, frame: str) -> Inertial:
+    link_T_frame = poses.chain(poses.model.prefix + link, frame).fixed
     if link_T_frame is None:
         raise SampleError(
-            Cause.UNKNOWN_LINK, f"the payload's frame {body.frame!r} is not fixed to {link!r}"
+            Cause.UNKNOWN_LINK, f"the tool's frame {frame!r} is not fixed to {link!r}"
         )
-    rotation, position = as_array(link_T_frame[:9]).reshape(3, 3), as_array(link_T_frame[9:])
-    tensor = rotation @ np.reshape(body.inertia, (3, 3)) @ rotation.T
-    inertial = Inertial(
-        mass=body.mass,
-        xyz=tuple(rotation @ body.com + position),
-        xx_xy_yy_xz_yz_zz=tuple(tensor[np.tril_indices(3)]),
-    )
-    return tree.with_inertials(dict.fromkeys(tree.links_from(link), Inertial()) | {link: inertial})
+    mass, com, inertia = body.moved(link_T_frame)
+    tensor = np.reshape(inertia, (3, 3))
+    return Inertial(mass, com, xx_xy_yy_xz_yz_zz=tuple(tensor[np.tril_indices(3)]))
 
 
 def loaded_link(poses: ExtendedPoses, given: Convention, has_payload: bool) -> str:

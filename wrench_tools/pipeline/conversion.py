@@ -18,6 +18,7 @@ class CheckAndConvert(Stage[Sample]):
 
     def __init__(self, limits: tuple[float, ...]) -> None:
         self._limits = limits
+        self.saturated: list[Sample] = []  # dropped, and kept until the touch stage has seen them
 
     def prepare(self, context: Context) -> None:
         self._scales = context.convention.scales
@@ -33,13 +34,16 @@ class CheckAndConvert(Stage[Sample]):
         if self._scales != (1.0, 1.0):
             wrench = flat.scale(wrench, *self._scales)
         if self._limits:
-            self._check_range(wrench)
+            self._check_range(sample, wrench)
         return [sample.changed(self._context, wrench)]
 
-    def _check_range(self, wrench: Six) -> None:
+    def _check_range(self, sample: Sample, wrench: Six) -> None:
         for name, value, limit in zip(_COMPONENTS, wrench, self._limits, strict=True):
             is_over = (value >= limit) | (value <= -limit)
             if is_over is not False and np.any(is_over):
+                self.saturated.append(
+                    sample if is_over is True else sample.only(np.asarray(is_over))
+                )
                 raise SampleError(
                     Cause.SATURATED,
                     f"{name} reads {np.abs(value).max():.4g}, at its range of {limit:g}, so the "

@@ -8,7 +8,7 @@ from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.source import PoseSource, UnknownFrame
 from wrench_tools.pipeline.route import NAME_THE_FRAME
 from wrench_tools.pipeline.sample import Context
-from wrench_tools.pipeline.tool import ToolState
+from wrench_tools.pipeline.tool.state import ToolState
 from wrench_tools.spatial.convention import FACTS, Convention
 
 
@@ -24,7 +24,8 @@ class Intake:
     def declare(self, text: str | None) -> None:
         """Take the text of `<topic>/convention`, or forget it."""
         self._announced: Convention | None = None
-        self.delay, self._refusal, self._inertia_is_left = self._settings.delay, "", False
+        self.delay, self._refusal = self._settings.delay, ""
+        self._inertia_is_left = self._part_is_removed = False
         if text is None or self._settings.convention_topic == "ignore":
             return
         try:
@@ -37,6 +38,8 @@ class Intake:
             return
         self._announced, self.delay = announced, self.delay or nanoseconds(delay)
         self._inertia_is_left = bool(more.get("bias_removed") and not more.get("inertia_removed"))
+        # Only a transformer removes a bias, and it removes each part too.
+        self._part_is_removed = bool(more.get("bias_removed") or more.get("part_removed"))
         for fact, value in self._settings.declared.items():
             theirs = getattr(announced, fact)
             if fact not in announced.assumed and theirs not in (None, value):
@@ -46,7 +49,7 @@ class Intake:
                     f"says {theirs!r}. Remove the parameter, or set input.convention to ignore"
                 )
 
-    def context(self, frame: str, tool: ToolState) -> Context:
+    def context(self, frame: str) -> Context:
         """Return the context of a reading with this `header.frame_id`."""
         if self._settings.convention_topic == "required" and not self.has_convention_topic:
             raise SampleError(Cause.NO_CONVENTION, "input.convention is required, but none came")
@@ -54,7 +57,7 @@ class Intake:
         # Outputs keep the input's stamp, so their readers must know of its delay.
         notes = {"delay": self.delay / 1e9} if self.delay else {}
         has_inertia = convention.weight != "removed" or self._inertia_is_left
-        return Context(convention, tool, notes, has_inertia)
+        return Context(convention, ToolState(), notes, has_inertia, not self._part_is_removed)
 
     def convention(self, frame: str) -> Convention:
         if self._refusal:

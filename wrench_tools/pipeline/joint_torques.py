@@ -1,6 +1,7 @@
 """The outputs of statics: joint torques for each wrench, and for each joint state."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from math import nan
 
 import numpy as np
@@ -12,6 +13,7 @@ from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Result, TorqueResult
 from wrench_tools.pipeline.route import Route
 from wrench_tools.pipeline.sample import Context, JointSample, Sample
+from wrench_tools.pipeline.silent_joints import SilentJoints
 from wrench_tools.pipeline.stage import Stage
 from wrench_tools.problems import Tally
 from wrench_tools.spatial import flat
@@ -23,18 +25,27 @@ class TorqueStage(Stage[Result]):
     """A stage with its own copy of the model, which carries the tool of the samples' context."""
 
     def __init__(self, poses: Poses) -> None:
-        self._poses, self._model = poses, poses.model
+        self._poses, self._model, self.silent = poses, poses.model, SilentJoints(poses)
 
     def prepare(self, context: Context) -> None:
         poses, settings = self._poses.extended, self._poses.settings
         self._tree, self._root = with_tool(poses, context), poses.root()
         if not self._tree.joints:
             raise SampleError(Cause.NO_ROBOT_MODEL, "the robot's URDF has no joint that moves")
+        self.silent.prepare(self._tree, context)
         self._root_T_world = poses.chain(self._root, settings.gravity_frame or self._root)
         if self._root_T_world.fixed:
             self._tree.set_gravity(
                 flat.as_array(flat.turn(self._root_T_world.fixed, *settings.gravity))
             )
+
+    def do_without(self, sample: Sample) -> bool:
+        return self.silent.do_without(sample)
+
+    def _positions(self, sample: Sample, exact: Sequence[int] = ()) -> Array:
+        if self.silent.defaults:
+            self.silent.forget_those_that_spoke()
+        return self._model.positions(sample, exact, self.silent.defaults)
 
     @abstractmethod
     def _torques(self, q: Array, wrench: Array) -> Array:
@@ -82,7 +93,7 @@ class ContactTorques(TorqueStage):
             )
 
     def run(self, sample: Sample) -> list[Result]:
-        q = self._model.positions(sample, self._joints)
+        q = self._positions(sample, self._joints)
         wrench_in_link = flat.as_array(self._to_link.follow(sample.wrench, sample))
         gravity, external = self._each_row(sample, q, wrench_in_link)
         return [
@@ -108,12 +119,14 @@ class GravityTorques(TorqueStage):
         self.estimator = Estimator(poses.model, estimate_link) if estimate_link else None
 
     def run(self, sample: Sample) -> list[Result]:
-        q = self._model.positions(sample)
+        q = self._positions(sample)
         expected = self._each_row(sample, q, q)
         results: list[Result] = [self._result("gravity", sample, q, expected)]
         if not isinstance(sample, JointSample):
             return results
         v = np.array([sample.velocities.get(name, nan) for name in self._tree.joints])
+        if self.silent.defaults:
+            v[list(self.silent.defaults)] = 0
         if v.dot(v) < LARGEST:
             coriolis = self._tree.coriolis_torques(q, v)
             results.append(self._result("coriolis", sample, q, coriolis))

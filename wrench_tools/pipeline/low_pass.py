@@ -17,14 +17,14 @@ class LowPass(Stage[Sample]):
     name = "filter"
 
     def __init__(self, hertz: float) -> None:
-        self._hertz, self._time = hertz, 0
+        self.hertz, self._time = hertz, 0
         self._state: Sequence[Number] = ()
         self._given: Context | None = None
 
     def prepare(self, context: Context) -> None:
         if context != self._given:  # the old state would mean something else
             self._given, self._state = context, ()
-            self._context = context._replace(notes={**context.notes, "low_pass_hz": self._hertz})
+        self._context = context._replace(notes={**context.notes, "low_pass_hz": self.hertz})
 
     def run(self, sample: Sample) -> list[Sample]:
         if isinstance(sample.time, int):
@@ -36,7 +36,7 @@ class LowPass(Stage[Sample]):
 
     def step(self, time: int, wrench: Sequence[Number]) -> Sequence[Number]:
         if self._state and time >= self._time:
-            kept = exp(tau * self._hertz * (self._time - time) / 1e9)
+            kept = exp(tau * self.hertz * (self._time - time) / 1e9)
             wrench = [
                 new + kept * (old - new) for old, new in zip(self._state, wrench, strict=True)
             ]

@@ -7,19 +7,24 @@ from os import PathLike
 from time import time_ns
 from typing import Any
 
-from wrench_tools.config.parameter_file import NODES, Config, read_config
+import numpy as np
+
+from wrench_tools.config.parameter_file import NODES, Config, dotted, read_config
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.tree import FrameTree
-from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, Transforms
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.flat import quaternion_of
+from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Wrench
+
+Message = Reading | JointState | Transforms | ConventionText | HeldPart
 
 
 class _WallClock(Clock):
@@ -74,12 +79,30 @@ def transform(stamp_ns: int, parent: str, child: str, pose: Pose, static: bool) 
     return Transforms([(_stamp(stamp_ns), parent, child, numbers)], static)
 
 
-def from_ros(message: Any, static: bool) -> Reading | JointState | Transforms | ConventionText:
+def held_part(stamp_ns: int, part: Payload) -> HeldPart:
+    if not isinstance(part, Payload):
+        raise WrenchToolsError("give the part as a Payload: its frame, its mass and its centre")
+    inertia = np.zeros((3, 3)) if part.inertia is None else part.inertia
+    numbers = (part.mass, *part.com.tolist(), *inertia[np.triu_indices(3)].tolist())
+    return HeldPart(_stamp(stamp_ns), part.frame, numbers)
+
+
+def changes(parameters: Mapping[str, object]) -> dict[str, object]:
+    if not isinstance(parameters, Mapping):
+        raise WrenchToolsError("give the parameters as a dict")
+    return dotted(parameters)
+
+
+def from_ros(message: Any, static: bool) -> Message:
     """Go by the fields, so that the messages of rosbags serve as well as those of rclpy."""
     try:
         if hasattr(message, "wrench"):
             numbers = (*_xyz(message.wrench.force), *_xyz(message.wrench.torque))
             return Reading(_stamp_of(message), message.header.frame_id, numbers)
+        if inertia := getattr(message, "inertia", None):
+            tensor = (float(getattr(inertia, name)) for name in INERTIA_INDICES)
+            numbers = (float(inertia.m), *_xyz(inertia.com), *tensor)
+            return HeldPart(_stamp_of(message), message.header.frame_id, numbers)
         if hasattr(message, "effort"):
             columns = (
                 [*map(float, x)] for x in (message.position, message.velocity, message.effort)
@@ -96,7 +119,7 @@ def from_ros(message: Any, static: bool) -> Reading | JointState | Transforms | 
     except AttributeError as error:
         raise WrenchToolsError(
             f"the message is a {type(message).__name__}; give a WrenchStamped, a JointState, a "
-            "TFMessage or a String"
+            "TFMessage, an InertiaStamped or a String"
         ) from error
 
 

@@ -1,14 +1,16 @@
 """The one pipeline, which the nodes, the recordings and users' own code all drive.
 
-    read → check, to SI on the robot → remove payload and tare → filter → ┬ outputs
-                                                                          └ joint torques
+    read → check, to SI on the robot → remove payload, part, tare and drift → filter → ┬ touch
+                                                                                       ├ outputs
+                                                                                       └ torques
 
 Each stage has a queue in which samples wait for their poses, so a fixed output never waits for a
 moving one. A driver adds poses to `poses`, pushes samples, and calls `flush` after new poses.
 """
 
+import json
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import nan
 from os import PathLike
 from time import monotonic_ns
@@ -19,7 +21,7 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.history import Step
 from wrench_tools.frames.rules import REORDERING, note_disorder
-from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading
 from wrench_tools.pipeline import own_loop
 from wrench_tools.pipeline.compensation import RemoveToolLoad
 from wrench_tools.pipeline.conversion import CheckAndConvert
@@ -30,11 +32,20 @@ from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.sample import Context, JointSample, Sample
 from wrench_tools.pipeline.stage import EVERYBODY, NOBODY, PoseQueue, Stage
-from wrench_tools.pipeline.tool import ToolState
+from wrench_tools.pipeline.tool.held_parts import HeldParts
+from wrench_tools.pipeline.tool.keeper import ToolKeeper
+from wrench_tools.pipeline.tool.measurement import Answer, Measurement
+from wrench_tools.pipeline.tool.queue import ToolQueue
+from wrench_tools.pipeline.tool.state import ToolState
+from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.pipeline.tool.weighing import Weighing
+from wrench_tools.pipeline.touch import Touch
+from wrench_tools.pipeline.trial import check_change
 from wrench_tools.pipeline.wrench_output import WrenchOutput
-from wrench_tools.problems import Tally
+from wrench_tools.problems import Notices, Tally
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
+from wrench_tools.spatial.payload import Payload
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Wrench
 
@@ -61,34 +72,55 @@ class Pipeline:
         source = poses.source
         self.intake = Intake(settings.input, source)
 
+        self.keeper = keeper = ToolKeeper(settings, poses)
+        self.held_parts = HeldParts(settings, poses, keeper)
+
         # A wrench goes through these in turn…
-        self.checking = PoseQueue(CheckAndConvert(settings.input.limits), source)
-        self.compensation = PoseQueue(RemoveToolLoad(settings, source), source)
-        self.in_turn = [self.checking, self.compensation]
-        if settings.low_pass_hz:
-            self.in_turn.append(PoseQueue(LowPass(settings.low_pass_hz), source))
+        self._conversion = CheckAndConvert(settings.input.limits)
+        self.checking = PoseQueue(self._conversion, source)
+        self.compensation = ToolQueue(RemoveToolLoad(settings, poses, keeper), poses, keeper)
+        self._low_pass = LowPass(settings.low_pass_hz)
+        self._filtering = PoseQueue(self._low_pass, source)
+        self.in_turn: list[PoseQueue[Sample]] = []
         # …and then to each of these.
-        self.outputs: list[PoseQueue[Result]] = [
-            PoseQueue(WrenchOutput(output, poses, settings.full_name), source)
-            for output in settings.outputs
-        ]
+        self.outputs: list[PoseQueue[Result]] = []
+        self.touch_stage = Touch(settings.touch, source)
+        self._touching: PoseQueue[Result] = PoseQueue(self.touch_stage, source)
+        self.contact = ContactTorques(poses)
         # A joint state goes to each of these.
         self.joint_outputs: list[PoseQueue[Result]] = []
-        self.contact = ContactTorques(poses)
         self.gravity = GravityTorques(poses, settings.estimate_link)
         if settings.node == STATICS:
             self.outputs.append(PoseQueue(self.contact, source))
-            self.joint_outputs.append(PoseQueue(self.gravity, source))
+            self.joint_outputs.append(ToolQueue(self.gravity, poses, keeper))
+        self._line_up()
 
-        self.rest: PoseQueue[Sample] | None = None  # while a tare listens to the compensation
+        self.measurement: Measurement | None = None  # it listens to the compensation
+        self._weighing = Weighing()
         self.last_sample: Sample | None = None  # as it reached the outputs
         unknown = Convention("?", "?", settings.input.facts.get("acts_on"))
-        self.context = Context(unknown, ToolState.of(settings.payload), {})
+        self.context = Context(unknown, ToolState(), {})
         self._frame: str | None = None  # the header for which `context` holds
         self._overdue_at_once = EVERYBODY if settings.poses.rules.latest else None
         self._stamp_before = self._last_stamp = _NO_STAMP
         self._velocities: Mapping[str, float] = {}
         self._efforts: Mapping[str, float] = {}
+
+    def _line_up(self) -> None:
+        """List the stages that the settings ask for. A queue that stays keeps its samples."""
+        settings, source = self.settings, self.poses.source
+        self.in_turn = [self.checking, self.compensation]
+        if settings.low_pass_hz:
+            self.in_turn.append(self._filtering)
+        if settings.node == STATICS:
+            return
+        old = {q.stage.name: q for q in self.outputs if isinstance(q.stage, WrenchOutput)}
+        needs_touch = any(settings.touch) or settings.input.limits or self.touch_stage.is_on
+        self.outputs = [self._touching] if needs_touch else []  # first, so that it goes out first
+        for output in settings.outputs:
+            stage = WrenchOutput(output, self.poses, settings.full_name)
+            self.outputs.append(old.get(output.name) or PoseQueue(stage, source))
+            self.outputs[-1].stage = stage
 
     def add_wrench(self, stamp_ns: int, frame: str, wrench: Wrench) -> list[Result]:
         return self._add(own_loop.reading(stamp_ns, frame, wrench))
@@ -108,8 +140,43 @@ class Pipeline:
         return self._add(own_loop.transform(stamp_ns, parent, child, parent_T_child, static))
 
     def add_message(self, message: object, *, static: bool = False) -> list[Result]:
-        """Take a `WrenchStamped`, a `JointState`, a `TFMessage`, or a convention's `String`."""
+        """Take a `WrenchStamped`, `JointState`, `TFMessage`, `InertiaStamped` or `String`."""
         return self._add(own_loop.from_ros(message, static))
+
+    def hold(self, part: Payload, stamp_ns: int = 0) -> None:
+        """Add a part to the tool, from a stamp on or from now."""
+        self.held_parts.add_now(own_loop.held_part(stamp_ns, part))
+
+    def release(self) -> None:
+        self.held_parts.forget()
+        self.keeper.hold(None, "")
+
+    def tare(self) -> Answer:
+        return self._measure(None)
+
+    def weigh(self) -> Answer:
+        return self._measure(self._weighing)
+
+    def clear_tare(self) -> None:
+        self.keeper.clear_tare()
+
+    def set_parameters(self, changes: Mapping[str, object]) -> None:
+        """Change all of these parameters, or raise and change none."""
+        changes = own_loop.changes(changes)
+        self.change_settings(self.checked_settings(changes), changes)
+
+    @property
+    def tool(self) -> dict[str, object]:
+        """The tool state, with the keys of `~/tool`."""
+        return dict(json.loads(ToolMessage("", (), self.keeper.entries()).to_json()))
+
+    @property
+    def touch(self) -> bool:
+        return self.touch_stage.is_on
+
+    @property
+    def ready(self) -> bool:
+        return self.touch_stage.seconds_ready() > 0
 
     @property
     def stages(self) -> list[Stage[object]]:
@@ -123,20 +190,23 @@ class Pipeline:
         return {str(cause): count for cause, count in counts.items()}
 
     def take_problems(self) -> list[str]:
-        """Return the cause and the fix for each kind of drop since the last call."""
+        """Return the present warnings, and each kind of drop since the last call."""
         problems: dict[Cause, str] = {}
         for tally in (*self.tallies, *self.poses.tallies.values()):
             problems |= {cause: f"{cause}: {error}" for cause, error in tally.errors.items()}
             tally.errors.clear()
+        problems |= {cause: f"{cause}: {words}" for cause, words in self.warnings().items()}
         return list(problems.values())
 
-    def _add(self, message: Reading | JointState | Transforms | ConventionText) -> list[Result]:
+    def _add(self, message: own_loop.Message) -> list[Result]:
         poses, results = self.poses, []
         poses.clock.now = monotonic_ns()
         if isinstance(message, Reading):
             results = self.push_wrench(*message, poses.clock.now)
         elif isinstance(message, ConventionText):
             self.declare(message.text)
+        elif isinstance(message, HeldPart):
+            self.held_parts.add(message)
         elif poses.add(message) and isinstance(message, JointState):
             results = self.push_joint_state(message)
         return results + self.flush(poses.overdue())
@@ -152,21 +222,30 @@ class Pipeline:
         """Take a sample or a batch, whose stamps `watch_stamp` has seen."""
         if frame != self._frame:
             try:
-                sample.context = self.context = self.intake.context(frame, self.context.tool)
+                sample.context = self.context = self.intake.context(frame)
             except SampleError as error:
                 self.checking.tally.refuse(error, len(sample))
                 return []
             self._frame = frame
+            self.held_parts.sensor = ToolState().sensor_frame(self.context.convention)
         return self._run([sample], self._overdue_at_once)
 
     def _run(self, samples: list[Sample], overdue: int | None) -> list[Result]:
+        if self.held_parts.has_work:
+            self.held_parts.retry()
         for queue in self.in_turn:
             samples = queue.run(samples, overdue)
-            if self.rest and queue is self.compensation:
-                self.rest.run(samples, overdue)
+            if self.measurement and queue is self.compensation:
+                self.measurement.add(samples, overdue)
+                if self.measurement.answer.done:
+                    self.measurement = None
         if samples:
             self.last_sample = samples[-1]
         results: list[Result] = []
+        while self._conversion.saturated:
+            saturated = self._conversion.saturated.pop(0)
+            if self._touching in self.outputs:
+                results += self.touch_stage.saturate(saturated)
         for output in self.outputs:
             results += output.run(samples, overdue)
         return results
@@ -175,6 +254,8 @@ class Pipeline:
         """Take a joint state that `poses` has already. Rates from other messages are kept."""
         if not self.joint_outputs:
             return []
+        if not self.checking.tally.received:
+            self.keeper.now = state.stamp + 1
         self._velocities = self._merged(self._velocities, state.names, state.velocity)
         if self.gravity.estimator:
             self._efforts = self._merged(self._efforts, state.names, state.effort)
@@ -183,6 +264,8 @@ class Pipeline:
         return self.push_joint_sample(JointSample(*times, 0, self.context, (), *rates))
 
     def push_joint_sample(self, sample: Sample) -> list[Result]:
+        if self.held_parts.has_work:
+            self.held_parts.retry()
         overdue = self._overdue_at_once
         return [result for output in self.joint_outputs for result in output.run([sample], overdue)]
 
@@ -196,9 +279,42 @@ class Pipeline:
         self.intake.declare(text)
         self._frame = None
 
-    def set_tool(self, tool: ToolState) -> None:
-        """Give the samples from now on another tool state. Those that wait keep their own."""
-        self.context = self.context._replace(tool=tool)
+    def checked_settings(self, changes: Mapping[str, object]) -> Settings:
+        """Return the settings after a change, unless samples could not pass under them."""
+        settings = self.settings.changed(changes)
+        check_change(self.settings, settings, self.poses, self.context)
+        return settings
+
+    def change_settings(self, settings: Settings, changes: Collection[str]) -> None:
+        if "payload_file" in changes:  # first, because only this can still fail
+            self.keeper.change_tool(ToolState.of(settings.payload, settings.payload_file))
+        if bool(settings.low_pass_hz) != bool(self.settings.low_pass_hz):
+            self._filtering.stage = self._low_pass = LowPass(0)
+        self.settings, self._low_pass.hertz = settings, settings.low_pass_hz
+        self.keeper.configure(settings)
+        self.touch_stage.set_thresholds(settings.touch)
+        self._line_up()
+        for queue in self.queues:
+            queue.prepare_again()
+
+    def _measure(self, weighing: Weighing | None) -> Answer:
+        measurement = Measurement(self.keeper, self.poses, self.settings.tare_window, weighing)
+        if self.measurement and not self.measurement.answer.done:
+            measurement.refuse("a tare or a weighing is under way")
+        else:
+            self.measurement = measurement
+        return measurement.answer
+
+    def warnings(self) -> Notices:
+        """Return what looks wrong at present, although the samples pass."""
+        silent = (each.silent for each in (self.gravity, self.contact))
+        found = {
+            Cause.BAD_HELD_PART: self.held_parts.warning(),
+            Cause.PART_IN_THE_FUTURE: self.keeper.future_warning(),
+            Cause.DRIFT_LIMIT: self.keeper.drift_warning(),
+            Cause.SILENT_JOINT: next((each.words for each in silent if each.defaults), ""),
+        }
+        return {cause: words for cause, words in found.items() if words}
 
     def steps_back(self, stamp: int) -> bool:
         return self._last_stamp - stamp > REORDERING
@@ -213,21 +329,28 @@ class Pipeline:
                 if not only_the_last_was_wrong:
                     self.poses.note_step(Step.SAMPLES)
         self._stamp_before, self._last_stamp = self._last_stamp, stamp
+        if stamp > self._stamp_before:
+            self.keeper.now = stamp - self.intake.delay + 1
 
     def rewind(self) -> None:
         """Time went back: drop the samples that wait."""
         for queue in self.queues:
             queue.rewind()
-        self._last_stamp = _NO_STAMP
+        self.keeper.rewind()
+        self.touch_stage.rewind()
+        if self.measurement:
+            self.measurement.refuse("the clock went back")
+        self.measurement, self._last_stamp = None, _NO_STAMP
 
     @property
     def queues(self) -> list[PoseQueue[object]]:
-        rest = [self.rest] if self.rest else []
+        rest = [self.measurement.queue] if self.measurement else []
         return [*self.in_turn, *self.outputs, *self.joint_outputs, *rest]
 
     @property
     def tallies(self) -> list[Tally]:
-        tallies = [queue.tally for queue in self.queues if queue is not self.rest]
+        tallies = [queue.tally for queue in (*self.in_turn, *self.outputs, *self.joint_outputs)]
+        tallies.append(self.held_parts.tally)
         if self.joint_outputs:
             tallies.append(self.gravity.coriolis)
         if self.gravity.estimator:

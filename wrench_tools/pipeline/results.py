@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from wrench_tools.frames.clock import Time
 from wrench_tools.messages import Transform
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six, as_array
 from wrench_tools.spatial.vectors import Wrench
@@ -57,4 +57,12 @@ class TorqueResult:
     torques: Array
 
 
-Result = WrenchResult | TorqueResult
+@dataclass(slots=True)
+class TouchResult:
+    name: str
+    stamp: Time
+    row: Time
+    touch: bool | Mask
+
+
+Result = WrenchResult | TorqueResult | TouchResult

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from wrench_tools.frames.clock import Moment, Time
-from wrench_tools.pipeline.tool import ToolState
+from wrench_tools.pipeline.tool.state import ToolState
 from wrench_tools.spatial.arrays import Mask
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
@@ -19,13 +19,17 @@ class Context(NamedTuple):
     """What a sample's numbers mean at this stage. It changes rarely, so stages prepare for it.
 
     `notes` are further keys for the convention topic. `has_inertia` says whether the wrench holds
-    the load of the tool's own acceleration.
+    the load of the tool's own acceleration, and `has_part` whether it holds that of a held part.
     """
 
     convention: Convention
     tool: ToolState
     notes: Mapping[str, object]
     has_inertia: bool = True
+    has_part: bool = True
+
+
+NO_CONTEXT = Context(Convention("?", "?"), ToolState(), {})
 
 
 @dataclass(slots=True)

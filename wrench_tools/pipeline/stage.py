@@ -34,6 +34,10 @@ class Stage(ABC, Generic[Out]):
     def run(self, sample: Sample) -> Sequence[Out]:
         """Return what becomes of one sample or a batch. Look poses up before changing any state."""
 
+    def do_without(self, sample: Sample) -> bool:
+        """The sample has waited long enough. Return True if it can now run without that pose."""
+        return False
+
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r})"
 
@@ -57,19 +61,26 @@ class PoseQueue(Generic[Out]):
         for sample in samples:
             waiting.append(sample)
             tally.received += len(sample)
-        while waiting and not is_blocked:
-            sample = waiting[0]
+        while waiting and not is_blocked and (first := self.first()) is not None:
             try:
-                if (needed := (sample.context, self._poses.version)) != self._prepared_for:
+                if (needed := (first.context, self._poses.version)) != self._prepared_for:
                     self._prepared_for = None
-                    self.stage.prepare(sample.context)
+                    self.stage.prepare(first.context)
                     self._prepared_for = needed
-                results += self.stage.run(sample)
+                results += self.stage.run(first)
             except SampleError as error:
                 is_blocked = not self._sort_out(error, NOBODY if overdue is None else overdue)
             else:
                 tally.published += len(waiting.popleft())
         return results
+
+    def first(self) -> Sample | None:
+        """Return the sample or the batch whose turn it is, unless it must wait."""
+        return self.waiting[0]
+
+    def prepare_again(self) -> None:
+        """The stage's settings have changed."""
+        self._prepared_for = None
 
     def rewind(self) -> None:
         """Time went back, so the poses that the samples wait for will never come."""
@@ -83,11 +94,13 @@ class PoseQueue(Generic[Out]):
         if not error.may_arrive or len(waiting) > MOST_WAITING:
             overdue = EVERYBODY
         if isinstance(first.arrived, int):
-            if first.arrived <= overdue:
+            if first.arrived <= overdue and not self.stage.do_without(first):
                 self.tally.drop(error, len(waiting.popleft()))
             return first.arrived <= overdue
         failed = np.ones(len(first), bool) if error.rows is None else error.rows
         if (lost := failed & (first.arrived <= overdue)).any():
+            if self.stage.do_without(first.only(lost)):
+                return True
             self.tally.drop(error, int(lost.sum()))
             parts = [~lost]
         elif failed[0]:

@@ -22,21 +22,26 @@ class WrenchOutput(Stage[WrenchResult]):
     """Where axes and point differ, no frame is a true `frame_id`, so the output gets its own."""
 
     def __init__(self, output: Output, poses: Poses, node_name: str) -> None:
-        self.name, self._output, self._poses = output.name, output, poses
+        self.name, self.output, self._poses = output.name, output, poses
         self._own_frame = f"{node_name.strip('/')}/{output.name}"
         self._last_period = -1
 
     def prepare(self, context: Context) -> None:
-        convention = output_convention(self._output, context.convention)
+        convention = output_convention(self.output, context.convention)
         place = convention.axes, convention.about
         self._route = Route(self._poses.source, context.convention, place)
         self._has_own_frame = convention.axes != convention.about
         frame = self._own_frame if self._has_own_frame else convention.axes
-        self._label = Label(frame, convention, context.notes)
+        notes = dict(context.notes)
+        if self.output.dead_band:
+            notes["dead_band"] = list(self.output.dead_band)
+        self._label = Label(frame, convention, notes)
 
     def run(self, sample: Sample) -> list[WrenchResult]:
         wrench = self._route.follow(sample.wrench, sample)
-        if self._output.sign == "by_robot":
+        if self.output.dead_band:
+            wrench = flat.shorten(wrench, *self.output.dead_band)
+        if self.output.sign == "by_robot":
             wrench = flat.scale(wrench, -1, -1)
         result = WrenchResult(self.name, sample.stamp, sample.row, self._label, wrench)
         if self._has_own_frame:

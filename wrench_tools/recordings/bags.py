@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from wrench_tools.errors import SampleError, WrenchToolsError, import_optional, 
 from wrench_tools.messages import JointState, Reading, Transforms
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.salvage import is_cut_off, salvage
-from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source
+from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source, ToolText
 from wrench_tools.robot.urdf import Description
 
 if TYPE_CHECKING:
@@ -23,11 +24,13 @@ if TYPE_CHECKING:
     from rosbags.interfaces import Connection
     from rosbags.typesys.store import Typestore
 
-WRENCH, JOINTS, TEXT, TF = (
+WRENCH, JOINTS, TEXT, TF, INERTIA, BOOL = (
     "geometry_msgs/msg/WrenchStamped",
     "sensor_msgs/msg/JointState",
     "std_msgs/msg/String",
     "tf2_msgs/msg/TFMessage",
+    "geometry_msgs/msg/InertiaStamped",
+    "std_msgs/msg/Bool",
 )
 _FIRST_MESSAGES = 1000
 
@@ -59,6 +62,7 @@ class Bag(Source):
         super().__init__(
             size=self._count(Kind.WRENCH if self._topic else Kind.JOINTS),
             description=options.description or next(descriptions, None),
+            topic=self._topic,
             has_wrenches=bool(self._topic),
             has_moving_tf=bool(self._count(Kind.TF)),
             has_joints=bool(self._count(Kind.JOINTS)),
@@ -67,7 +71,7 @@ class Bag(Source):
     def messages(self) -> Iterator[Logged]:
         yield from ((0, message) for message in self._start)
         self.unreadable = count = first = logged = 0
-        for logged, message in self._messages(*Kind):
+        for logged, message in self._messages(*(k for k in Kind if k not in _TOOL_KINDS)):
             count, first = count + 1, first or logged
             yield logged, message
             if not self._topic and isinstance(message, JointState):
@@ -75,6 +79,26 @@ class Bag(Source):
         if self._cut_off:
             extent = f"{count} messages, to {(logged - first) / 1e9:.3f} s from its start"
             self._note(f"{self._path} is cut off: it could be read for {extent}")
+
+    def tool_changes(self) -> list[Logged]:
+        return list(self._messages(*_TOOL_KINDS))
+
+    def _tool_topic(self) -> list[str]:
+        """Return the `~/tool` of the transformer that read or wrote our wrench topic."""
+        found = sorted({c.topic for c in self._connections(TEXT) if c.topic.endswith("/tool")})
+        ours = []
+        for topic in found:
+            self._kinds = {topic: Kind.TOOL}
+            for _, message in islice(self._messages(Kind.TOOL), 1):
+                if isinstance(message, ToolText) and json.dumps(self._topic) in message.text:
+                    ours.append(topic)
+        if len(ours) > 1:
+            usual = [topic for topic in ours if topic.endswith("/wrench_transformer/tool")][:1]
+            self._note(
+                f"{listed(ours)} all hold a tool for this sensor; {listed(usual) or 'none'} is used"
+            )
+            return usual
+        return ours
 
     def _latched_messages(self) -> list[Message]:
         """A latched message can be logged long after the wrenches that it explains.
@@ -100,6 +124,8 @@ class Bag(Source):
         kinds |= dict.fromkeys(self._nearest(TF, "tf_static"), Kind.STATIC_TF)
         kinds |= dict.fromkeys(self._nearest(TF, "tf"), Kind.TF)
         kinds |= dict.fromkeys(self._nearest(JOINTS, "joint_states"), Kind.JOINTS)
+        kinds |= dict.fromkeys(self._nearest(INERTIA, "held_part")[:1], Kind.HELD_PART)
+        kinds |= dict.fromkeys(self._tool_topic(), Kind.TOOL)
         return kinds | {self._topic: Kind.WRENCH}
 
     def _count(self, kind: Kind) -> int:
@@ -181,7 +207,8 @@ class Bag(Source):
             ) from error
 
 
-_KINDS = (WRENCH, JOINTS, TEXT, TF)
+_KINDS = (WRENCH, JOINTS, TEXT, TF, INERTIA)
+_TOOL_KINDS = (Kind.HELD_PART, Kind.TOOL)
 
 
 def _kind(connection: Connection) -> str:

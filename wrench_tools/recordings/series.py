@@ -35,3 +35,11 @@ class Wrenches(Series):
 class Efforts(Series):
     joints: tuple[str, ...]
     positions: Array
+
+
+@dataclass(frozen=True)
+class Touches(Series):
+    """One column: 1 while the tool touches something, else 0."""
+
+
+AnySeries = Wrenches | Efforts | Touches

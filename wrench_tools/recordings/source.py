@@ -5,13 +5,23 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from typing import NamedTuple
 
 from wrench_tools import cdr
 from wrench_tools.cdr_streams import JointStateReader, TransformsReader, WrenchReader
-from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, Transforms
 from wrench_tools.robot import urdf
 
-Message = Reading | Transforms | JointState | ConventionText | urdf.Description
+
+class ToolText(NamedTuple):
+    """The text of a transformer's `~/tool`."""
+
+    text: str
+
+
+Message = (
+    HeldPart | ToolText | Reading | Transforms | JointState | ConventionText | urdf.Description
+)
 Logged = tuple[int, Message]  # when a message was recorded, in nanoseconds
 
 
@@ -22,6 +32,8 @@ class Kind(Enum):
     JOINTS = auto()
     CONVENTION = auto()
     DESCRIPTION = auto()
+    HELD_PART = auto()
+    TOOL = auto()
 
 
 @dataclass
@@ -43,9 +55,14 @@ class Source:
     base: str = ""
     gravity: tuple[float, ...] | None = None
     unreadable: int = 0
+    topic: str = ""  # of the wrenches
 
     def messages(self) -> Iterator[Logged]:
         return iter(())
+
+    def tool_changes(self) -> list[Logged]:
+        """Return the messages of `held_part` and `~/tool`, which `messages` leaves out."""
+        return []
 
 
 class MessageReader:
@@ -69,7 +86,11 @@ class MessageReader:
         if kind is Kind.JOINTS:
             state = self._joints.read(data)
             return state if state.stamp else state._replace(stamp=logged)
+        if kind is Kind.HELD_PART:
+            return cdr.read_inertia(data)
         text = cdr.read_text(data)
+        if kind is Kind.TOOL:
+            return ToolText(text)
         if kind is Kind.DESCRIPTION:
             return urdf.parse(text)
         with suppress(ValueError, AttributeError, RecursionError):  # the pipeline reports bad JSON

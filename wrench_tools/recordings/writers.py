@@ -14,9 +14,9 @@ from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import replacing
 from wrench_tools.frames.clock import Times
-from wrench_tools.recordings.bags import JOINTS, TEXT, TF, WRENCH, message_types, rosbags
+from wrench_tools.recordings.bags import BOOL, JOINTS, TEXT, TF, WRENCH, message_types, rosbags
 from wrench_tools.recordings.columns import WRENCH as SIX_NAMES
-from wrench_tools.recordings.series import Efforts, Wrenches
+from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection, Qos
@@ -50,7 +50,7 @@ class TableWriter:
         self._csv = csv.writer(file, delimiter=separator, lineterminator="\n")
         self._layout: dict[str, Sequence[str]] = {}
 
-    def write(self, stamps: Times, logged: Times, results: Sequence[Wrenches | Efforts]) -> None:
+    def write(self, stamps: Times, logged: Times, results: Sequence[AnySeries]) -> None:
         if not self._layout:
             self._start(results)
         by_name = {each.name: each for each in results}
@@ -63,6 +63,8 @@ class TableWriter:
                 columns += [[""] * len(rows)] * len(names)
                 continue
             cells = result.values[rows].astype(object)
+            if isinstance(result, Touches):
+                cells = (cells == 1).astype(int).astype(object)
             cells[~result.known[rows]] = ""
             columns += cells.T.tolist()
             if isinstance(result, Wrenches):
@@ -70,11 +72,13 @@ class TableWriter:
                 columns += [[_as_text(fact)] * len(rows) for fact in facts]
         self._csv.writerows(zip(*columns, strict=True))
 
-    def _start(self, results: Sequence[Wrenches | Efforts]) -> None:
+    def _start(self, results: Sequence[AnySeries]) -> None:
         self._layout = {each.name: tuple(_names(each)) for each in results}
         alone = sum(isinstance(each, Wrenches) for each in results) == 1
         header = [
-            name if alone and isinstance(each, Wrenches) else f"{each.name}/{name}"
+            name
+            if isinstance(each, Touches) or (alone and isinstance(each, Wrenches))
+            else f"{each.name}/{name}"
             for each in results
             for name in _names(each)
         ]
@@ -84,7 +88,9 @@ class TableWriter:
 _FACTS = ("axes", "about", "sign", "weight")
 
 
-def _names(result: Wrenches | Efforts) -> Sequence[str]:
+def _names(result: AnySeries) -> Sequence[str]:
+    if isinstance(result, Touches):
+        return (result.name,)
     return SIX_NAMES + _FACTS if isinstance(result, Wrenches) else result.joints
 
 
@@ -104,8 +110,9 @@ class BagWriter:
         self._writer, self._types = writer, message_types()
         self._connections: dict[str, Connection] = {}
         self._announced: dict[str, str] = {}
+        self._touch: bool | None = None
 
-    def write(self, stamps: Times, logged: Times, results: Sequence[Wrenches | Efforts]) -> None:
+    def write(self, stamps: Times, logged: Times, results: Sequence[AnySeries]) -> None:
         log_times, times = np.maximum(logged, 0).tolist(), stamps.tolist()
         messages: list[tuple[int, Connection, bytes]] = []
         for result in results:
@@ -121,11 +128,24 @@ class BagWriter:
                     )
                     for k in rows
                 ]
+            elif isinstance(result, Touches):
+                messages += self._touch_messages(result, rows)
             elif rows:
                 messages += self._wrench_messages(result, rows, times)
         messages.sort(key=lambda message: message[0])
         for row, connection, data in messages:
             self._writer.write(connection, log_times[row], data)
+
+    def _touch_messages(
+        self, result: Touches, rows: list[int]
+    ) -> list[tuple[int, Connection, bytes]]:
+        messages = []
+        for row, value in zip(rows, (result.values[rows, 0] == 1).tolist(), strict=True):
+            if value != self._touch:
+                self._touch, topic = value, self._connection("/wrench_transformer/touch", BOOL)
+                data = self._types.serialize_cdr(self._types.types[BOOL](data=value), BOOL)
+                messages.append((row, topic, bytes(data)))
+        return messages
 
     def _wrench_messages(
         self, result: Wrenches, rows: list[int], stamps: list[int]
@@ -146,7 +166,7 @@ class BagWriter:
 
     def _connection(self, topic: str, kind: str) -> Connection:
         if topic not in self._connections:
-            qos = [_latched()] if kind == TEXT else []
+            qos = [_latched()] if kind in (TEXT, BOOL) else []
             self._connections[topic] = self._writer.add_connection(
                 topic, kind, typestore=self._types, offered_qos_profiles=qos
             )

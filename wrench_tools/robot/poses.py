@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from bisect import bisect_right
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from math import pi, tau
 from typing import TYPE_CHECKING
 
@@ -20,6 +22,8 @@ from wrench_tools.spatial.flat import LARGEST, FlatPose, Number, as_array
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
+
+_END_OF_TIME = 2**63
 
 
 class Joint(History[float]):
@@ -49,6 +53,14 @@ class Joint(History[float]):
         if 0 < self.stamps[0] - time <= most:
             return self.values[0]
         return self._between(*self.around(time))
+
+    def last_known(self, time: int, default: float) -> Number:
+        """Return the position, or else the last one before this time, however old."""
+        with suppress(SampleError):
+            if self.stamps:
+                return self.held_at(time)
+        index = bisect_right(self.stamps, time)
+        return self.values[max(index - 1, 0)] if self.values else default
 
     def _between(self, before: Number, after: Number, fraction: Number) -> Number:
         step = after - before
@@ -169,25 +181,35 @@ class ModelPoses(PoseSource):
             self._chains[target, source] = chain if chain.histories else FixedChain(chain.last_pose)
         return self._chains[target, source]
 
-    def positions(self, moment: Moment, exact: Iterable[int] = ()) -> Array:
+    def positions(
+        self, moment: Moment, exact: Iterable[int] = (), defaults: Mapping[int, float] | None = None
+    ) -> Array:
         """Return all joints, with a row for each sample of a batch. Only `exact` are waited for.
 
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
+        The joints in `defaults` may be silent.
         """
-        joints = self.joints
-        if missing := [name for name, joint in self.by_name.items() if not joint.stamps]:
+        joints, defaults = self.joints, defaults or {}
+        if missing := [k for k, joint in enumerate(joints) if not (joint.stamps or k in defaults)]:
             raise SampleError(
                 Cause.MISSING_JOINT,
-                f"joint_states has not named {listed(missing)}",
+                f"joint_states has not named {listed(self.tree.joints[k] for k in missing)}",
                 may_arrive=True,
             )
-        known = {index: joints[index].at(moment) for index in exact}
+        known = {index: joints[index].at(moment) for index in exact if index not in defaults}
         time = joints[next(iter(known))].time_for(moment) if known else moment.time
         for index, joint in enumerate(joints):
             if index in known:
                 continue
             if isinstance(time, int):  # only for a single sample does 0 mean the latest
-                known[index] = joint.held_at(time) if time else joint.values[-1]
+                if index in defaults:
+                    known[index] = joint.last_known(time or _END_OF_TIME, defaults[index])
+                else:
+                    known[index] = joint.held_at(time) if time else joint.values[-1]
+            elif index in defaults:
+                known[index] = np.array(
+                    [joint.last_known(t, defaults[index]) for t in time.tolist()]
+                )
             else:
                 known[index] = np.array(for_each_row(joint.held_at, time, 0))
         return as_array([known[index] for index in range(len(joints))])

@@ -149,6 +149,11 @@ class Tree:
                 tree.model.inertias[joint] = inertia
         return tree
 
+    def add_load(self, link: str, inertial: Inertial) -> None:
+        """Hang a body on a link of a copy. It counts in the torques, but not among `inertials`."""
+        frame = self.model.frames[self.frame(link)]
+        self.model.inertias[frame.parentJoint] += frame.placement.act(spatial_inertia(inertial))
+
     def weight(self, q: Array, bodies: Sequence[tuple[int, Any]], frame: int) -> Array:
         """Return the weight of some bodies in a link's axes, about its origin."""
         model, data = self.model, self.data

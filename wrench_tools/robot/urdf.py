@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
@@ -42,6 +43,7 @@ class Joint:
     leader: str | None = None
     multiplier: float = 1.0
     offset: float = 0.0
+    limits: tuple[float, ...] = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,8 +180,12 @@ def _joint(element: Element) -> Joint:
     if length < 1e-9:
         raise WrenchToolsError(f"joint {name!r} has a zero axis")
     (effort,) = _numbers(element, "limit", "effort", "0")
+    limits = Joint.limits
+    with suppress(WrenchToolsError):  # no torque depends on them, so a bad one is no reason to stop
+        limits = tuple(_numbers(element, "limit", end, "0")[0] for end in ("lower", "upper"))
     return Joint(
         name, kind, parent, xyz, rpy,
+        limits=limits if kind != "continuous" and limits[0] < limits[1] else Joint.limits,
         axis=tuple(part / length for part in axis),
         effort=effort if effort > 0 else math.inf,  # exporters write 0 or -1 for "not known"
         leader=None if element.find("mimic") is None else _attribute(element, "mimic", "joint"),

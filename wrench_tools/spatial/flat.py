@@ -85,10 +85,20 @@ def transform(a_T_b: FlatPose, wrench_in_b: Six) -> Six:
     )  # fmt: skip
 
 
-def scale(wrench: Six, force: float, torque: float) -> Six:
+def scale(wrench: Six, force: Number, torque: Number) -> Six:
     """Multiply the force and the torque by a factor each."""
     fx, fy, fz, nx, ny, nz = wrench
     return fx * force, fy * force, fz * force, nx * torque, ny * torque, nz * torque
+
+
+def shorten(wrench: Six, force: float, torque: float) -> Six:
+    """Take so much off the lengths of the force and of the torque, but not past zero."""
+    fx, fy, fz, nx, ny, nz = wrench
+    f, n = (fx * fx + fy * fy + fz * fz) ** 0.5, (nx * nx + ny * ny + nz * nz) ** 0.5
+    # A comparison counts as 0 or 1, for one sample and for a batch.
+    kept_f = (f > force) * (f - force) / (f + (f == 0))
+    kept_n = (n > torque) * (n - torque) / (n + (n == 0))
+    return scale(wrench, kept_f, kept_n)
 
 
 def inverse(a_T_b: FlatPose) -> FlatPose:

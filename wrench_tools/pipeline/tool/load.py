@@ -4,20 +4,20 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.source import PoseSource
-from wrench_tools.pipeline.tool import Body
+from wrench_tools.pipeline.tool.state import Body
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose, Six, cross
 
 
 class BodyLoad:
-    """f = m (g − a − α × c − ω × (ω × c)) and n = c × f − I α − ω × I ω, in the body's frame.
+    """f = m (g − a − α × c − ω × (ω × c)) and n = c × f − I α − ω × I ω, in the body's `frame`.
 
     The motion counts only with `compensate_inertia`.
     """
 
-    def __init__(self, body: Body, poses: PoseSource, settings: Settings) -> None:
+    def __init__(self, body: Body, frame: str, poses: PoseSource, settings: Settings) -> None:
         self._body, self._gravity = body, settings.poses.gravity
-        self._chain = poses.chain(settings.poses.gravity_frame or poses.root(), body.frame)
+        self._chain = poses.chain(settings.poses.gravity_frame or poses.root(), frame)
         is_moving = settings.compensate_inertia and not self._chain.fixed
         self._step = settings.inertia_step if is_moving else 0
         self._max_gap = min(settings.poses.rules.max_gap, self._step * 11 // 10)

@@ -1,0 +1,51 @@
+"""How statics follows the tool state on `wrench_transformer/tool`."""
+
+from math import inf
+from time import monotonic
+
+from rclpy.node import Node
+from std_msgs.msg import String
+
+from wrench_tools.config.parameters import TRANSFORMER
+from wrench_tools.errors import Cause, WrenchToolsError
+from wrench_tools.nodes import topics
+from wrench_tools.nodes.health import Health
+from wrench_tools.nodes.loop import Loop
+from wrench_tools.pipeline.tool.keeper import ToolKeeper
+from wrench_tools.pipeline.tool.text import ToolMessage
+
+_GRACE = 0.25  # seconds for DDS to show the transformer, after the first joint state
+_LONGEST_WAIT = 1.0  # more, if there is a publisher but no message
+
+
+class ToolFollower:
+    """The first samples wait, so that none goes out without a tare or a part that holds already."""
+
+    def __init__(
+        self, node: Node, loop: Loop, wrench_topic: str, keeper: ToolKeeper, health: Health
+    ) -> None:
+        self._node, self._loop, self._keeper, self._health = node, loop, keeper, health
+        self._wrench_topic, self._grace_ends, self._refusal = wrench_topic, inf, ""
+        keeper.is_awaited = True
+        self._topic = node.create_subscription(
+            String, f"{TRANSFORMER}/tool", self._on_message, topics.latched(20)
+        ).topic_name
+
+    def start_grace(self) -> None:
+        self._grace_ends = min(self._grace_ends, monotonic() + _GRACE)
+        self._loop.tick_within(max(self._grace_ends - monotonic(), 0.02))
+
+    def tick(self) -> None:
+        if self._keeper.is_awaited and (late := monotonic() - self._grace_ends) > 0:
+            has_publisher = self._node.count_publishers(self._topic) > 0
+            self._keeper.is_awaited = has_publisher and late < _LONGEST_WAIT
+        if self._refusal:
+            self._health.report(Cause.BAD_TOOL_STATE, self._refusal)
+        self._health.details["tool: follows"] = self._topic if self._keeper.is_following else ""
+
+    def _on_message(self, message: String) -> None:
+        self._keeper.is_awaited, self._refusal = False, ""
+        try:
+            self._keeper.follow(ToolMessage.from_json(message.data), self._wrench_topic)
+        except WrenchToolsError as error:
+            self._refusal = f"{self._topic} is not followed: {error}"

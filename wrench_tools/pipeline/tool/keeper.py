@@ -1,0 +1,160 @@
+"""The one place where a pipeline's tool state changes."""
+
+import numpy as np
+
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.frames.clock import Times
+from wrench_tools.pipeline.poses import Poses
+from wrench_tools.pipeline.tool.drift import BLOCK, DriftTracker
+from wrench_tools.pipeline.tool.state import LEVER, ZERO, Body, Offset, ToolState, offset
+from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.pipeline.tool.timeline import Entry, Timeline
+from wrench_tools.spatial import flat
+
+_FAR_AHEAD = 10_000_000_000
+
+
+class ToolKeeper:
+    """Keeps the state itself, or follows that of a transformer.
+
+    `now` is just after the newest sample that has arrived, and `unused_from` just after the newest
+    one that was compensated. Both are in the samples' own time, whatever clock that is.
+    """
+
+    def __init__(self, settings: Settings, poses: Poses) -> None:
+        self._poses, self._own_tool = poses, ToolState.of(settings.payload, settings.payload_file)
+        self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
+        self.is_following = False
+        self.is_awaited = False  # a state to follow may be about to come, so samples wait
+        self._own_tare: ToolState | None = None  # of a follower, on top of the transformer's zero
+        self._followed_zero = self._own_tool.bias, self._own_tool.tare
+        self._tracker, self._settings = DriftTracker(settings), settings
+
+    @property
+    def state(self) -> ToolState:
+        return self.timeline.at(self.now)
+
+    @property
+    def removes_drift(self) -> bool:
+        return bool(self._settings.drift_rate)
+
+    @property
+    def tracker(self) -> DriftTracker | None:
+        return self._tracker if self.removes_drift and not self.is_following else None
+
+    def configure(self, settings: Settings) -> None:
+        self._settings = settings
+        self._tracker.configure(settings)
+
+    def hold(self, part: Body | None, frame: str, stamp: int = 0) -> None:
+        """Hold a part from a stamp on, or from now. It cannot change samples that are out."""
+
+        def change(state: ToolState) -> ToolState:
+            if part is None:
+                return _without_unused_frame(state._replace(part=None))
+            held = ToolState(frame, part=part).in_frame(state.frame or frame, self._poses.source)
+            return state._replace(frame=held.frame, part=held.part)
+
+        self.timeline.change(max(stamp, self.unused_from) if stamp else self.now, change)
+
+    def change_tool(self, new: ToolState) -> None:
+        if self.is_following:
+            raise WrenchToolsError("this node follows wrench_transformer: set payload_file there")
+        self.timeline.change(self.now, lambda state: state.with_tool(new, self._poses.source))
+        self._own_tool, self._own_tare = new, None
+
+    def tare(self, frame: str, reading: Offset) -> None:
+        """Add what the sensor reads at rest to its zero. The tare takes the drift over."""
+        if self.is_following:
+            self._own_tare = self._with_own_tare(ToolState(frame, tare=reading))
+
+        def change(state: ToolState) -> ToolState:
+            tare, drift = flat.add(state.tare or ZERO, reading), state.drift
+            if drift and not self.is_following:
+                tare, drift = flat.add(tare, drift.at(self.now)), None
+            return state._replace(frame=frame, tare=offset(tare), drift=drift)
+
+        self.timeline.change(self.now, change)
+        if not self.is_following:
+            self._own_tare = ToolState(frame, tare=self.state.tare)
+            self._tracker.restart(is_zeroed=True)
+
+    def clear_tare(self) -> None:
+        self.timeline.change(
+            self.now, lambda s: _without_unused_frame(s._replace(tare=None, drift=None))
+        )
+        self._own_tare = None
+        self._tracker.restart()
+
+    def follow(self, message: ToolMessage, topic: str) -> None:
+        """Take over a transformer's state, if it is about `topic`, the input of this pipeline."""
+        entries, first = list(message.entries), message.entries[0][1]
+        if topic in message.outputs:  # all is removed from that wrench, but the part has weight
+            entries = [(start, ToolState(s.frame, part=s.part)) for start, s in entries]
+            first = entries[0][1]
+        is_ours = topic == message.input or topic in message.outputs
+        if not is_ours or (self._own_tool.payload and not first.payload):
+            if self.is_following:
+                self.is_following, self._own_tare = False, None
+                self.timeline = Timeline(self._own_tool)
+            return
+        if first.drift and not self.is_following:
+            entries[0] = 0, first  # it differs from the states just before by its drift alone
+        if (first.bias, first.tare) != self._followed_zero:
+            self._followed_zero, self._own_tare = (first.bias, first.tare), None
+        self.timeline.replace([(start, self._with_own_tare(state)) for start, state in entries])
+        self.is_following = True
+
+    def future_warning(self) -> str:
+        if not self.now or (ahead := self.timeline.starts[-1] - self.now) < _FAR_AHEAD:
+            return ""
+        return (
+            f"the stamp of held_part is {ahead / 1e9:.0f} s ahead of the wrench's. If the two have "
+            "different clocks, send the part with the stamp 0"
+        )
+
+    def drift_warning(self) -> str:
+        if not (self.tracker and self.tracker.is_at_limit):
+            return ""
+        limit = self._settings.drift_limit
+        return (
+            f"the sensor's zero has drifted as far as drift.limit, {limit:g} N or "
+            f"{limit * LEVER:g} N·m, and is followed no further. Free the tool, and tare"
+        )
+
+    def entries(self) -> list[Entry]:
+        return self.timeline.entries_from(self.now)
+
+    def rewind(self) -> None:
+        self.timeline.rewind()
+        self.now = self.unused_from = 0
+        self._tracker.start_block(None)
+
+    def first_rows_with_one_state(self, times: Times) -> int:
+        """Count the rows at the start of a batch that share a state, and a block of the tracker."""
+        keys = np.searchsorted(self.timeline.starts[1:], times, "right")
+        differs = keys != keys[0]
+        if self.tracker:
+            differs |= times // BLOCK != times[0] // BLOCK
+        return int(differs.argmax()) or len(times)
+
+    def end_drift_block(self, time: int, frame: str) -> None:
+        """Learn from the block that a sample at this time has ended."""
+        entries = self.timeline.entries_from(time)
+        state = entries[0][1]
+        drift = self._tracker.end_block(time // BLOCK, state.drift)
+        zeros = {(each.frame, each.bias, each.tare) for _, each in entries}
+        if drift and len(zeros) == 1:  # or else a new zero is about to hold
+            self.timeline.change(time + 1, lambda s: s._replace(frame=frame, drift=drift))
+
+    def _with_own_tare(self, state: ToolState) -> ToolState:
+        if self._own_tare is None:
+            return state
+        own = self._own_tare.in_frame(state.frame or self._own_tare.frame, self._poses.source)
+        tare = offset(flat.add(state.tare or ZERO, own.tare or ZERO))
+        return state._replace(frame=own.frame, tare=tare)
+
+
+def _without_unused_frame(state: ToolState) -> ToolState:
+    return ToolState() if state._replace(frame="") == ToolState() else state

@@ -1,0 +1,48 @@
+"""Which tool state holds at which time."""
+
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+
+from wrench_tools.pipeline.tool.state import Drift, ToolState
+
+Entry = tuple[int, ToolState]  # a state, and the time from which it holds
+
+_LONGEST = 2048
+
+
+class Timeline:
+    """The recent and the announced states. The first one also holds for all earlier times."""
+
+    def __init__(self, state: ToolState) -> None:
+        self.starts, self.states = [0], [state]
+
+    def at(self, time: int) -> ToolState:
+        return self.states[bisect_right(self.starts, time, 1) - 1]
+
+    def entries_from(self, time: int) -> list[Entry]:
+        """Return the entry that holds at this time, and all later ones."""
+        first = bisect_right(self.starts, time, 1) - 1
+        return list(zip(self.starts[first:], self.states[first:], strict=True))
+
+    def change(self, since: int, change: Callable[[ToolState], ToolState]) -> None:
+        """Change each state from a time on. If `change` raises, nothing is changed."""
+        entries = self.entries_from(since)
+        self.replace([(max(start, since), change(state)) for start, state in entries])
+
+    def replace(self, entries: Sequence[Entry]) -> None:
+        """Put these entries in the place of all that start with or after the first of them."""
+        starts, states = self.starts, self.states
+        while starts and starts[-1] >= entries[0][0]:
+            del starts[-1], states[-1]
+        for start, state in entries:
+            if not states or state != states[-1]:
+                starts.append(start)
+                states.append(state)
+        del starts[:-_LONGEST], states[:-_LONGEST]
+
+    def rewind(self) -> None:
+        """Time went back, so the old times mean nothing: the newest state holds from the start."""
+        state = self.states[-1]
+        if state.drift:
+            state = state._replace(drift=Drift((0,), state.drift.wrenches[-1:]))
+        self.starts, self.states = [0], [state]

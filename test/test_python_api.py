@@ -160,3 +160,28 @@ def test_a_row_at_the_time_0_gets_its_own_joint_positions(tmp_path):
     recording = read_recording(tmp_path / "joints.csv", urdf=tmp_path / "arm.urdf")
     done = process(recording, {"wrench_statics": {"ros__parameters": {"gravity": [0, -10, 0]}}})
     close(done["gravity"].torques[:, 0], 30 * np.cos([0, 0.5, 1]))
+
+
+def test_a_loop_may_start_at_the_time_0(urdf):
+    pipeline, results = Pipeline({"target_frames": ["base"]}, urdf=urdf), []
+    for k in range(5):
+        pipeline.add_joint_state(k * MS, {"turn": k})
+        results += pipeline.add_wrench(k * MS, "flange", PUSH)
+    close([each.wrench.force[0] for each in results], 10 * np.cos(range(5)))
+
+
+@pytest.mark.parametrize("pose_time", ["stamp", "latest"])
+def test_the_full_torque_has_the_motion_beside_a_slow_gripper(tmp_path, pose_time):
+    from support.bags import Recorder
+
+    bag, times = Recorder(), np.arange(0, 5, 0.01)
+    bag.text("/robot_description", urdfs.gripper())
+    bag.joint_states(times, ["tilt"], 0.1 * times[:, None] ** 2)
+    bag.joint_states(range(6), ["grip"], np.zeros((6, 1)))
+    bag.wrenches(times, np.zeros((len(times), 6)), "tool", late=0.001)
+    config = {"pose_time": pose_time, "gravity": np.zeros(3), "input": {"weight": "removed"}}
+    done = process(
+        read_recording(bag.save(tmp_path)), {"wrench_statics": {"ros__parameters": config}}
+    )
+    assert (done.dropped, "torque" in done, done.outputs["torque"]) == (0, True, 490)
+    close(done["torque"].torques[:, 0], 0.2 * (1.1 * 0.5**2 + 0.1 * 0.51**2))

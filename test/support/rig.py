@@ -80,7 +80,7 @@ class Rig:
         self.node = rclpy.create_node("rig", context=self._context)
         self._executor = SingleThreadedExecutor(context=self._context)
         self._executor.add_node(self.node)
-        self._publishers = {}
+        self._publishers, self._fast = {}, []
         self.statuses = defaultdict(list)
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
 
@@ -91,6 +91,8 @@ class Rig:
         statuses = [each.stop() for each in self.processes if each.popen.poll() is None]
         self._executor.shutdown()
         self.node.destroy_node()
+        if self._fast:
+            self._fast_node.destroy_node()
         self._context.shutdown()
         logs = "".join(each.log for each in self.processes)
         print(logs)
@@ -127,6 +129,13 @@ class Rig:
         self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
+    def collect_fast(self, kind, topic):
+        """Collect a stream of 1 kHz, behind which the executor would starve all else."""
+        if not self._fast:
+            self._fast_node = rclpy.create_node("fast_rig", context=self._context)
+        self._fast.append((self._fast_node.create_subscription(kind, topic, print, 5000), []))
+        return self._fast[-1][1]
+
     def convention(self, topic, each=None, **wanted):
         """Return a wrench topic's convention, once it is final and has the wanted facts."""
         texts = self.collect(String, f"{topic}/convention", LATCHED)
@@ -148,6 +157,9 @@ class Rig:
             due = time.monotonic() + period
             if each:
                 each()
+            for subscription, messages in self._fast:
+                while taken := subscription.handle.take_message(subscription.msg_type, False):
+                    messages.append(taken[0])
             self._executor.spin_once(timeout_sec=0)
             while (left := due - time.monotonic()) > 0:
                 self._executor.spin_once(timeout_sec=left)

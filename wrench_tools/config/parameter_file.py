@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from os import PathLike, fspath
 
+import numpy as np
 import yaml
 
 from wrench_tools.config import parameters
@@ -35,6 +36,11 @@ def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings
     A mapping holds what the file would, or just the parameters, as for the section `/**`.
     """
     if isinstance(config, Mapping):
+        empty = {"ros__parameters": {"use_sim_time": False}}  # a file cannot hold an empty section
+        config = {
+            k: empty if isinstance(v, Mapping) and v == {"ros__parameters": {}} else v
+            for k, v in config.items()
+        }
         has_sections = any("ros__parameters" in keys for keys, _ in _leaves(config, ()))
         return _settings(config if has_sections else {"/**": {"ros__parameters": config}}, nodes)
     if not isinstance(config, str | PathLike):
@@ -83,5 +89,7 @@ def _leaves(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, .
     if isinstance(value, Mapping) and len(keys) < 12:
         for key, each in value.items():
             yield from _leaves(each, (*keys, str(key)))
+    elif isinstance(value, np.ndarray | np.generic):
+        yield keys, value.tolist()
     else:
         yield keys, fspath(value) if isinstance(value, PathLike) else value

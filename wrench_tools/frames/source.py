@@ -78,4 +78,6 @@ class UnknownFrame(SampleError):
         self.frame, self._poses, self.advice = frame, poses, advice
 
     def __str__(self) -> str:
+        if self.frame in self._poses.frames():
+            return f"{self.words} It was published only later."
         return f"{self.words} {suggestion(self.frame, self._poses.frames())} {self.advice}".strip()

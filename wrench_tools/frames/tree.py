@@ -98,6 +98,8 @@ class FrameTree(PoseSource):
             edge = self._edges.get(child.lstrip("/"))
             if edge is None or edge.parent != parent.lstrip("/"):
                 return False
+            if self._chains and not edge.in_use:
+                continue
             if not (edge.static == pose if message.static else edge.history.only_extends(stamp)):
                 return False
         return True

@@ -30,4 +30,6 @@ def rod_convention(
                 "so that is taken for another part. Set mount_mass to 'other' if it is, or to 'rod'"
             )
     weight = "included" if is_the_rod else "removed"
-    return Convention(frame, frame, frame, weight=weight, assumed=("weight",) * bool(doubt)), doubt
+    return Convention(
+        frame, frame, frame, weight=weight, assumed=("weight",) if doubt else ()
+    ), doubt

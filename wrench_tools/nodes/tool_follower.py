@@ -14,7 +14,8 @@ from wrench_tools.nodes.loop import Loop
 from wrench_tools.pipeline.tool.keeper import ToolKeeper
 from wrench_tools.pipeline.tool.text import ToolMessage
 
-_GRACE = 0.25  # seconds for DDS to show the transformer, after the first joint state
+# Seconds for DDS to show the transformer: after this node's start, and after its first joint state.
+_DISCOVERY, _GRACE = 1.5, 0.25
 _LONGEST_WAIT = 1.0  # more, if there is a publisher but no message
 
 
@@ -26,13 +27,15 @@ class ToolFollower:
     ) -> None:
         self._node, self._loop, self._keeper, self._health = node, loop, keeper, health
         self._wrench_topic, self._grace_ends, self._refusal = wrench_topic, inf, ""
-        keeper.is_awaited = True
+        keeper.is_awaited, self._started = True, monotonic()
         self._topic = node.create_subscription(
             String, f"{TRANSFORMER}/tool", self._on_message, topics.latched(20)
         ).topic_name
 
     def start_grace(self) -> None:
-        self._grace_ends = min(self._grace_ends, monotonic() + _GRACE)
+        self._grace_ends = min(
+            self._grace_ends, max(self._started + _DISCOVERY, monotonic() + _GRACE)
+        )
         self._loop.tick_within(max(self._grace_ends - monotonic(), 0.02))
 
     def tick(self) -> None:

@@ -42,7 +42,7 @@ class WrenchPublisher:
         self._convention.publish(String(data=label.convention.to_json(**label.notes)))
 
     def publish(self, result: WrenchResult) -> None:
-        if result.label != self._label:
+        if result.label is not self._label and result.label != self._label:
             self.announce(result.label)
         self._send(self._writer.write(int(result.stamp), result.values))
         if result.transforms and self._tf:

@@ -171,6 +171,8 @@ class Gatherer:
         if last.source.has_times:
             seconds = _seconds(np.concatenate([stage.stamps[0] for stage in stages]))
             times, firsts = np.unique(seconds, return_index=True)
+            if (lost := 1 - len(firsts) / len(rows)) > 0.03:
+                self.warnings.append(f"{lost:.0%} of the wrenches are left out: their times repeat")
             rows = rows[firsts]
         stated = last.source.gravity if last.base == LEVEL else self.options.gravity
         gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wrench_tools.frames.clock import Moment
+from wrench_tools.errors import SampleError
 from wrench_tools.pipeline.contact import loaded_link, with_tool
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import TorqueResult
@@ -52,14 +52,24 @@ class MotionTorques(Stage[TorqueResult]):
 
     def _state(self, sample: Sample) -> tuple[Array, Array, Array]:
         """Return positions, and smoothed velocities and accelerations."""
-        model, every = self._poses.model, range(len(self._tree.joints))
+        model, time = self._poses.model, np.asarray(sample.time)
         self._silent.forget_those_that_spoke()
         silent = self._silent.defaults
-        model.positions(sample, every, silent)  # names a joint that is missing
-        periods = (joint.period() for k, joint in enumerate(model.joints) if k not in silent)
-        step = max(self._least_step, min(periods, default=0))
-        moments = (Moment(sample.time + offset * step, sample.arrived) for offset in _OFFSETS)
-        path = np.array([model.positions(moment, every, silent) for moment in moments])
+        held = model.positions(sample, (), silent)  # names a joint that is missing
+        heard = {k: joint for k, joint in enumerate(model.joints) if k not in silent}
+        fastest = max(heard.values(), key=lambda joint: len(joint.stamps), default=None)
+        step = max(self._least_step, fastest.period() if fastest else 0)
+        # Whatever `pose_time` says, a derivative needs the positions at these very times.
+        times = np.add.outer(step * np.array(_OFFSETS), time)
+        path = np.repeat(held[None], len(times), axis=0)
+        try:
+            for index, joint in heard.items():
+                positions = joint.at_each(times.ravel(), joint.longest_hold())
+                path[..., index] = np.reshape(positions, times.shape)
+        except SampleError as error:
+            if error.rows is not None:
+                error.rows = np.logical_or.reduce(error.rows.reshape(times.shape))
+            raise
         q, turns = path[len(_OFFSETS) // 2].copy(), [joint.turns for joint in model.joints]
         path[..., turns] = np.unwrap(path[..., turns], axis=0)
         v, half_a = np.tensordot(_FIT[1:3], path - path[0], 1)

@@ -1,7 +1,7 @@
 """`process`: what the nodes would have published for a recording."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -41,9 +41,16 @@ class Processed:
 
     def __getitem__(self, name: str) -> Result:
         if name not in self._parts:
-            hint = suggestion(name, self._parts) if self._parts else "The numbers are in the file."
+            hint = (
+                suggestion(str(name), self._parts)
+                if self._parts
+                else "The numbers are in the file."
+            )
             raise WrenchToolsError(f"no output {name!r} was kept. {hint}")
         return whole_result(self._parts[name])
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._parts)
 
     def as_dict(self) -> dict[str, object]:
         return {

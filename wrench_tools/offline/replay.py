@@ -108,7 +108,7 @@ class Replay:
         for pipeline in self.pipelines:
             overdue = self._clock.now - _PATIENCE - pipeline.settings.poses.rules.max_gap
             results += pipeline.flush(EVERYBODY if is_last else overdue)
-            self.warnings |= pipeline.warnings()
+            self.warnings |= pipeline.warnings() | pipeline.poses.notices
         for result in results:
             row = np.min(result.row)
             next(b for b in reversed(self._batches) if b.first_row <= row).results.append(result)
@@ -149,7 +149,9 @@ class Replay:
         for pipeline in self.pipelines if is_kept.any() else ():
             time = batch.stamps - pipeline.intake.delay
             columns = list(batch.wrenches.T)
-            sample = Sample(time, batch.logged, batch.stamps, rows, pipeline.context, columns)
+            sample = Sample(
+                time, batch.logged, batch.stamps, rows, pipeline.context, columns, len(rows)
+            )
             if self.source.has_wrenches:
                 results += pipeline.push_sample(batch.frame, sample.only(is_kept))
             else:

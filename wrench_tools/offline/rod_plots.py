@@ -24,7 +24,8 @@ def draw(swings: Mapping[str, Swing]) -> bytes:
                 color = "0.7" if time < swing.move_end else f"C{k}"
                 view.plot(shape[:, across], shape[:, up], color=color, lw=0.7, alpha=0.7)
             view.set(xlabel=f"{'xyz'[across]} (m)", ylabel=f"{'xyz'[up]} (m)", aspect="equal")
-            view.set_title(f"{name}: " * bool(name) + "grey while the mount moves", fontsize=9)
+            legend = "grey while the mount moves"
+            view.set_title(f"{name}: {legend}" if name else legend, fontsize=9)
             wrenches = swing.base_wrenches
             vectors = (swing.offsets, swing.tip_speeds[:, None], wrenches.force, wrenches.torque)
             for panel, title, values in zip(panels, _TITLES, vectors, strict=True):

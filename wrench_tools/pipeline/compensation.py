@@ -65,7 +65,8 @@ class RemoveToolLoad(Stage[Sample]):
         newest = sample.time if isinstance(sample.time, int) else int(sample.time.max())
         if newest >= self._keeper.unused_from:
             self._keeper.unused_from = newest + 1
-        return [sample.changed(self._context, wrench)]
+        sample.context, sample.wrench = self._context, wrench
+        return [sample]
 
     def _context_after(self, context: Context) -> Context:
         """Later stages do not see the drift, so that they need not prepare at each of its steps."""

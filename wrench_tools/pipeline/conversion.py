@@ -35,7 +35,8 @@ class CheckAndConvert(Stage[Sample]):
             wrench = flat.scale(wrench, *self._scales)
         if self._limits:
             self._check_range(sample, wrench)
-        return [sample.changed(self._context, wrench)]
+        sample.context, sample.wrench = self._context, wrench
+        return [sample]
 
     def _check_range(self, sample: Sample, wrench: Six) -> None:
         for name, value, limit in zip(_COMPONENTS, wrench, self._limits, strict=True):

@@ -120,7 +120,8 @@ class GravityTorques(TorqueStage):
 
     def run(self, sample: Sample) -> list[Result]:
         q = self._positions(sample)
-        expected = self._each_row(sample, q, q)
+        no_wrench = q[..., :0]
+        expected = self._each_row(sample, q, no_wrench)
         results: list[Result] = [self._result("gravity", sample, q, expected)]
         if not isinstance(sample, JointSample):
             return results

@@ -32,7 +32,8 @@ class LowPass(Stage[Sample]):
         else:
             rows = map(self.step, sample.time.tolist(), as_array(sample.wrench).tolist())
             wrench = list(np.array(list(rows)).T)
-        return [sample.changed(self._context, wrench)]
+        sample.context, sample.wrench = self._context, wrench
+        return [sample]
 
     def step(self, time: int, wrench: Sequence[Number]) -> Sequence[Number]:
         if self._state and time >= self._time:

@@ -20,6 +20,7 @@ from wrench_tools.pipeline.poses import Poses
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.flat import quaternion_of
+from wrench_tools.spatial.messages import read_wrench
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Wrench
@@ -66,7 +67,7 @@ def joint_state(
             [float(each.get(name, nan)) for name in positions] if each else ()
             for each in (positions, *rates)
         ]
-        return JointState(_stamp(stamp_ns) or time_ns(), tuple(positions), *columns)
+        return JointState(_stamp(stamp_ns), tuple(positions), *columns)
     except (AttributeError, TypeError, ValueError) as error:
         raise WrenchToolsError("joint values must map each joint's name to a number") from error
 
@@ -97,8 +98,7 @@ def from_ros(message: Any, static: bool) -> Message:
     """Go by the fields, so that the messages of rosbags serve as well as those of rclpy."""
     try:
         if hasattr(message, "wrench"):
-            numbers = (*_xyz(message.wrench.force), *_xyz(message.wrench.torque))
-            return Reading(_stamp_of(message), message.header.frame_id, numbers)
+            return Reading(_stamp_of(message), message.header.frame_id, read_wrench(message))
         if inertia := getattr(message, "inertia", None):
             tensor = (float(getattr(inertia, name)) for name in INERTIA_INDICES)
             numbers = (float(inertia.m), *_xyz(inertia.com), *tensor)
@@ -107,7 +107,7 @@ def from_ros(message: Any, static: bool) -> Message:
             columns = (
                 [*map(float, x)] for x in (message.position, message.velocity, message.effort)
             )
-            return JointState(_stamp_of(message) or time_ns(), tuple(message.name), *columns)
+            return JointState(_stamp_of(message), tuple(message.name), *columns)
         if isinstance(getattr(message, "data", None), str):
             return ConventionText(message.data)
         transforms = []

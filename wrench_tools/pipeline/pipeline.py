@@ -207,8 +207,12 @@ class Pipeline:
             self.declare(message.text)
         elif isinstance(message, HeldPart):
             self.held_parts.add(message)
-        elif poses.add(message) and isinstance(message, JointState):
-            results = self.push_joint_state(message)
+        elif isinstance(message, JointState):
+            if not message.stamp and poses.tallies["joint_states"].received:  # else time starts
+                message = message._replace(stamp=poses.clock.stamp_now())
+            results = self.push_joint_state(message) if poses.add(message) else []
+        else:
+            poses.add(message)
         return results + self.flush(poses.overdue())
 
     def push_wrench(self, stamp: int, frame: str, reading: Six, arrived: int) -> list[Result]:
@@ -216,7 +220,10 @@ class Pipeline:
         if stamp:
             self.watch_stamp(stamp)
         time = stamp - self.intake.delay if stamp else 0
-        return self.push_sample(frame, Sample(time, arrived, stamp, 0, self.context, reading))
+        sample = Sample(time, arrived, stamp, 0, self.context, reading)
+        if frame != self._frame:
+            return self.push_sample(frame, sample)
+        return self._run([sample], self._overdue_at_once)
 
     def push_sample(self, frame: str, sample: Sample) -> list[Result]:
         """Take a sample or a batch, whose stamps `watch_stamp` has seen."""
@@ -224,13 +231,13 @@ class Pipeline:
             try:
                 sample.context = self.context = self.intake.context(frame)
             except SampleError as error:
-                self.checking.tally.refuse(error, len(sample))
+                self.checking.tally.refuse(error, sample.size)
                 return []
             self._frame = frame
             self.held_parts.sensor = ToolState().sensor_frame(self.context.convention)
         return self._run([sample], self._overdue_at_once)
 
-    def _run(self, samples: list[Sample], overdue: int | None) -> list[Result]:
+    def _run(self, samples: Sequence[Sample], overdue: int | None) -> list[Result]:
         if self.held_parts.has_work:
             self.held_parts.retry()
         for queue in self.in_turn:
@@ -261,7 +268,7 @@ class Pipeline:
             self._efforts = self._merged(self._efforts, state.names, state.effort)
         times = state.stamp, self.poses.clock.now, state.stamp
         rates = self._velocities, self._efforts
-        return self.push_joint_sample(JointSample(*times, 0, self.context, (), *rates))
+        return self.push_joint_sample(JointSample(*times, 0, self.context, (), 1, *rates))
 
     def push_joint_sample(self, sample: Sample) -> list[Result]:
         if self.held_parts.has_work:

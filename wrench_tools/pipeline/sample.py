@@ -1,7 +1,7 @@
 """What travels through the stages: one sample in plain floats, or a batch in columns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -40,9 +40,7 @@ class Sample(Moment):
     row: Time
     context: Context
     wrench: Six
-
-    def changed(self, context: Context, wrench: Six) -> "Sample":
-        return Sample(self.time, self.arrived, self.stamp, self.row, context, wrench)
+    size: int = 1
 
     def only(self: AnySample, rows: Mask) -> AnySample:
         """Return some rows of a batch."""
@@ -50,15 +48,14 @@ class Sample(Moment):
             np.asarray(column)[rows]
             for column in (self.time, self.arrived, self.stamp, self.row, *self.wrench)
         )
-        return replace(self, time=time, arrived=arrived, stamp=stamp, row=row, wrench=wrench)
-
-    def __len__(self) -> int:
-        return 1 if isinstance(self.time, int) else len(self.time)
+        return replace(
+            self, time=time, arrived=arrived, stamp=stamp, row=row, wrench=wrench, size=len(time)
+        )
 
 
 @dataclass(slots=True)
 class JointSample(Sample):
     """The moment of a joint state. It has no wrench, and its positions are in the pose source."""
 
-    velocities: Mapping[str, float]
-    efforts: Mapping[str, float]
+    velocities: Mapping[str, float] = field(default_factory=dict)
+    efforts: Mapping[str, float] = field(default_factory=dict)

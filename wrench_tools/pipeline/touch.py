@@ -68,7 +68,7 @@ class Touch(Stage[TouchResult]):
             self._saturated.append(sample.time or int(sample.arrived))
             return self._if_changed(sample, True)
         self._saturated = deque(sorted([*self._saturated, *sample.time.tolist()]), _MOST_SATURATED)
-        return [TouchResult(self.name, sample.stamp, sample.row, np.ones(len(sample), bool))]
+        return [TouchResult(self.name, sample.stamp, sample.row, np.ones(sample.size, bool))]
 
     def rewind(self) -> None:
         self._is_loaded |= bool(self._saturated)

@@ -1,6 +1,6 @@
 """What the user can say about a recording that it does not say itself."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -40,6 +40,8 @@ class Options:
                 raise WrenchToolsError(f"--{name} is {given[name]!r}; it must be a name")
             given[name] = given[name] if name == "topic" else given[name].lstrip("/")
         xacro_args = given.pop("xacro_args", None)
+        if not isinstance(xacro_args, Mapping | None):
+            raise WrenchToolsError("xacro_args must be a dict, such as {'name': 'ur5e'}")
         if path := given.pop("urdf", None):
             given |= {"urdf_file": str(path), "description": urdf.read_file(str(path), xacro_args)}
         if "columns" in given:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError, listed
-from wrench_tools.frames.clock import Clock, Moment, for_each_row
+from wrench_tools.frames.clock import Clock, Moment, Times, for_each_row
 from wrench_tools.frames.history import History, Step
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
@@ -33,15 +33,26 @@ class Joint(History[float]):
 
     def at(self, moment: Moment) -> Number:
         time = self.time_for(moment)
-        return self._between(
-            *(self.around(time) if isinstance(time, int) else self.around_each(time))
-        )
+        return self._between(*self.around(time)) if isinstance(time, int) else self.at_each(time)
+
+    def at_each(self, times: Times, max_gap: int = 0) -> Number:
+        return self._between(*self.around_each(times, max_gap))
+
+    def longest_hold(self) -> int:
+        last = self.stamps[-2:]
+        return self._rules.longest_hold(last[-1] - last[0])
+
+    def held_at_each(self, times: Times) -> Number:
+        with suppress(SampleError):
+            return self.at_each(times, self.longest_hold())
+        return np.array(for_each_row(self.held_at, times, 0))
 
     def held_at(self, time: int, _arrived: int = 0) -> Number:
         """Return the position without waiting: the last value holds for a while."""
-        last = self.stamps[-2:]
-        lag, most = time - last[-1], self._rules.longest_hold(last[-1] - last[0])
-        if 0 <= lag <= most:
+        if not (lag := time - self.stamps[-1]):
+            return self.values[-1]
+        most = self.longest_hold()
+        if 0 < lag <= most:
             return self.values[-1]
         if lag > 0:
             raise SampleError(
@@ -52,7 +63,7 @@ class Joint(History[float]):
             )
         if 0 < self.stamps[0] - time <= most:
             return self.values[0]
-        return self._between(*self.around(time))
+        return self._between(*self.around(time, most))
 
     def last_known(self, time: int, default: float) -> Number:
         """Return the position, or else the last one before this time, however old."""
@@ -211,5 +222,5 @@ class ModelPoses(PoseSource):
                     [joint.last_known(t, defaults[index]) for t in time.tolist()]
                 )
             else:
-                known[index] = np.array(for_each_row(joint.held_at, time, 0))
+                known[index] = joint.held_at_each(time)
         return as_array([known[index] for index in range(len(joints))])

@@ -21,6 +21,7 @@ class HeldParts:
         self._poses, self._keeper, self.tally = poses, keeper, Tally("held part")
         self.sensor = settings.input.facts.get("acts_on", "") or settings.estimate_link
         self.why_waiting: SampleError | None = None
+        self.has_work = False  # for `retry`
         self._waiting: list[tuple[int, str, Body | None]] = []
         self._unchecked_frame = ""  # of a part that came before the sensor was known
 
@@ -44,6 +45,7 @@ class HeldParts:
         frame = message.frame
         self._apply(message.stamp, frame, _body(message, frame))
         self.forget()
+        self.retry()
 
     def forget(self) -> None:
         """Give up the messages that wait: they must not come true after a newer change."""
@@ -53,10 +55,6 @@ class HeldParts:
 
     def warning(self) -> str:
         return f"held_part must wait: {self.why_waiting}" if self.why_waiting else ""
-
-    @property
-    def has_work(self) -> bool:
-        return bool(self._waiting or self._unchecked_frame)
 
     def retry(self) -> None:
         """Apply each message whose frames are known by now."""
@@ -80,6 +78,7 @@ class HeldParts:
                 self.forget()
         if not self._waiting:
             self.why_waiting = None
+        self.has_work = bool(self._waiting or self._unchecked_frame)
 
     def _apply(self, stamp: int, frame: str, part: Body | None) -> None:
         poses, known = self._poses.source, self._keeper.state.frame or self.sensor

@@ -1,5 +1,7 @@
 """A tare or a weighing that is under way, and its answer."""
 
+from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,10 +38,10 @@ class Measurement:
         self.queue = PoseQueue(self._rest, poses.source)
         self._longest, self._first = window + PATIENCE, 0
 
-    def add(self, samples: list[Sample], overdue: int | None) -> None:
+    def add(self, samples: Sequence[Sample], overdue: int | None) -> None:
         if self.answer.done:
             return
-        self.queue.run(samples, overdue)
+        self.queue.run([copy(each) for each in samples], overdue)  # the filter changes them
         time = int(samples[-1].time or samples[-1].arrived) if samples else self._first
         self._first = self._first or time
         is_complete = self._rest.is_complete and self._is_of_the_present_tool()

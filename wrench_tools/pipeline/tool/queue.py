@@ -1,5 +1,7 @@
 """The queue that gives each sample the tool state of its own time."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wrench_tools.pipeline.poses import Poses
@@ -14,6 +16,20 @@ class ToolQueue(PoseQueue[Out]):
         self._keeper, self._clock = keeper, poses.clock
         self._without_tool = self._with_tool = NO_CONTEXT
 
+    def run(self, samples: Sequence[Sample], overdue: int | None) -> Sequence[Out]:
+        keeper, tool = self._keeper, self._with_tool.tool
+        for sample in samples:  # most have the newest state, as the sample before had
+            is_usual = sample.context is self._without_tool and isinstance(sample.time, int)
+            if (
+                is_usual
+                and tool is keeper.timeline.states[-1]
+                and sample.time >= keeper.timeline.starts[-1]
+            ):
+                sample.context = self._with_tool
+            elif not self.waiting:
+                return self._run_in_order(samples, overdue)
+        return PoseQueue.run(self, samples, overdue)
+
     def first(self) -> Sample | None:
         keeper, sample = self._keeper, self.waiting[0]
         if keeper.is_awaited and len(self.waiting) < MOST_WAITING:
@@ -22,8 +38,8 @@ class ToolQueue(PoseQueue[Out]):
             tool = keeper.timeline.at(sample.time or self._clock.stamp_now())
         else:
             tool = keeper.timeline.at(int(sample.time[0]))
-            if (count := keeper.first_rows_with_one_state(sample.time)) < len(sample):
-                is_later = np.arange(len(sample)) >= count
+            if (count := keeper.first_rows_with_one_state(sample.time)) < sample.size:
+                is_later = np.arange(sample.size) >= count
                 self.waiting[0] = sample.only(is_later)
                 self.waiting.appendleft(sample := sample.only(~is_later))
         given = sample.context  # it has a tool already if the sample has waited

@@ -189,6 +189,8 @@ def outputs_of(values: Values) -> tuple[Output, ...]:
                 f"~/{output.name}/wrench. Give one of them another name under outputs"
             )
         labels[output.name] = label
+    if "touch" in labels and (values["touch.force"] or values["touch.torque"]):
+        raise WrenchToolsError("with a touch threshold, no output may be named 'touch': rename it")
     return tuple(output for _, output in wanted)
 
 

@@ -18,6 +18,8 @@ from wrench_tools.frames.tree import Edge, FrameTree, TreeChain
 from wrench_tools.problems import Notices
 from wrench_tools.spatial.flat import FlatPose, rotation_of
 
+_MOST_ANSWERS = 500
+
 
 class _Vector(Vector3):  # type: ignore[misc]
     x = y = z = 0.0
@@ -64,27 +66,29 @@ class _Buffer:
 
 
 class Tf2Chain(TreeChain):
-    """For one sample at a time. Several outputs share a chain, so it keeps its last answer."""
+    """For one sample at a time. Stages share a chain, so it keeps its latest answers."""
 
     def __init__(
         self, buffer: _Buffer, frames: tuple[str, str], up: list[Edge], down: list[Edge]
     ) -> None:
         super().__init__(up, down)
         self._buffer, self._frames = buffer, frames
-        self._last_question = -1, -1
-        self._last_pose: FlatPose = ()
+        self._answers: dict[int, FlatPose] = {}
+        self._late_poses = 0
 
     def at(self, moment: Moment) -> FlatPose:
         return self.at_time(min([history.time_for(moment) for history in self.histories]))
 
     def at_time(self, time: Time) -> FlatPose:
-        question = int(time), self._buffer.late_poses
-        if question != self._last_question:
+        time, answers = int(time), self._answers
+        if len(answers) > _MOST_ANSWERS or self._late_poses != self._buffer.late_poses:
+            self._late_poses = self._buffer.late_poses
+            answers.clear()
+        if time not in answers:
             for history in self.histories:
-                history.around(question[0])  # raises if the rules refuse this time
-            self._last_pose = self._buffer.look_up(*self._frames, question[0])
-            self._last_question = question
-        return self._last_pose
+                history.around(time)  # raises if the rules refuse this time
+            answers[time] = self._buffer.look_up(*self._frames, time)
+        return answers[time]
 
 
 class Tf2Tree(FrameTree):

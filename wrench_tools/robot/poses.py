@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 _END_OF_TIME = 2**63
+_MOST_ANSWERS = 500
 
 
 class Joint(History[float]):
@@ -88,20 +89,22 @@ class ModelChain(Chain):
         self._moving = np.array(tree.joints_between(target, source), int)
         self.histories = [joints[index] for index in self._moving]
         self._q = np.zeros(len(joints))
-        self._positions: Sequence[Number] = [0.0] * len(self._moving)
-        self.last_pose = tree.flat_pose(self._q, *self._frames)
+        self._answers: dict[tuple[Number, ...], FlatPose] = {}
 
     def at(self, moment: Moment) -> FlatPose:
         positions = [joint.at(moment) for joint in self.histories]
         if isinstance(moment.time, int):
-            return self._pose(positions)
-        return list(np.array([self._pose(row) for row in as_array(positions).tolist()]).T)
+            return self.pose(tuple(positions))
+        return list(np.array([self.pose(tuple(row)) for row in as_array(positions).tolist()]).T)
 
-    def _pose(self, positions: Sequence[Number]) -> FlatPose:
-        if positions != self._positions:  # several outputs ask for the same pose
-            self._positions = self._q[self._moving] = positions
-            self.last_pose = self._tree.flat_pose(self._q, *self._frames)
-        return self.last_pose
+    def pose(self, positions: tuple[Number, ...]) -> FlatPose:
+        """Stages share a chain, so it keeps its latest answers."""
+        if (pose := self._answers.get(positions)) is None:
+            if len(self._answers) > _MOST_ANSWERS:
+                self._answers.clear()
+            self._q[self._moving] = positions
+            pose = self._answers[positions] = self._tree.flat_pose(self._q, *self._frames)
+        return pose
 
 
 class ModelPoses(PoseSource):
@@ -189,7 +192,7 @@ class ModelPoses(PoseSource):
         if (target, source) not in self._chains:
             links = self.require_link(target), self.require_link(source)
             chain = ModelChain(self.tree, self.joints, *links)
-            self._chains[target, source] = chain if chain.histories else FixedChain(chain.last_pose)
+            self._chains[target, source] = chain if chain.histories else FixedChain(chain.pose(()))
         return self._chains[target, source]
 
     def positions(

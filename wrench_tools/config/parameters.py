@@ -11,6 +11,7 @@ from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
 from wrench_tools.spatial.convention import CHOICES
 
 TRANSFORMER, STATICS = "wrench_transformer", "wrench_statics"
+LONGEST_DELAY = 60.0  # seconds, either way
 Values = Mapping[str, Any]  # by dotted name; each parameter's class has checked its type
 
 
@@ -96,6 +97,20 @@ class ForceAndTorque:
 
 
 @dataclass(frozen=True)
+class Factors:
+    description: str
+    default: tuple[float, ...] = (1.0,) * 6
+
+    def read(self, name: str, value: object) -> list[float]:
+        factors = value if isinstance(value, list | tuple) else ()
+        if len(factors) != 6 or not all(_is_number(f) and 0 < abs(f) < 1e12 for f in factors):
+            raise WrenchToolsError(
+                f"{name} is {value!r}; it must be six numbers, force first, and none may be 0"
+            )
+        return [float(each) for each in factors]
+
+
+@dataclass(frozen=True)
 class Switch:
     description: str
     default: bool = False
@@ -106,7 +121,7 @@ class Switch:
         return value
 
 
-Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Switch
+Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Factors | Switch
 
 _POSES: dict[str, Parameter] = {
     "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
@@ -127,7 +142,13 @@ _WRENCH: dict[str, Parameter] = {
     "input.force_unit": Text("By default N", "", CHOICES["force_unit"]),
     "input.torque_unit": Text("By default N*m", "", CHOICES["torque_unit"]),
     "input.weight": Text("The tool's weight; by default included", "", CHOICES["weight"]),
-    "input.delay": Number("Seconds from a sample's measurement to its stamp", 0.0, -1.0, 1.0),
+    "input.delay": Number(
+        "Seconds from a sample's measurement to its stamp", 0.0, -LONGEST_DELAY, LONGEST_DELAY
+    ),
+    "input.stamp": Text(
+        "The header's stamp, or the time of arrival", "header", ("header", "arrival")
+    ),
+    "input.scale": Factors("Six factors on the raw components, force first: negated axes, counts"),
     "input.force_range": Range("N, on all axes or on each, at which the sensor saturates"),
     "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates"),
     "input.convention": Text(

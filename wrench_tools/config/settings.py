@@ -26,6 +26,8 @@ class Input:
     delay: int = 0
     convention_topic: str = "auto"
     limits: tuple[float, ...] = ()  # of the six numbers in SI, if any has one
+    scale: tuple[float, ...] = (1.0,) * 6
+    stamps_on_arrival: bool = False
 
     @classmethod
     def of(cls, values: Values) -> Input:
@@ -37,6 +39,8 @@ class Input:
             nanoseconds(values["input.delay"]),
             values["input.convention"],
             tuple(limit or inf for limit in ranges) if any(ranges) else (),
+            tuple(values["input.scale"]),
+            values["input.stamp"] == "arrival",
         )
 
     @property

@@ -31,6 +31,7 @@ from wrench_tools.spatial.arrays import Array
 
 _MOST_WRENCHES, _MOST_POSES = 20_000, 1000  # messages in one batch
 _HISTORY_LENGTH = 8192
+_SHORTEST_PERIOD = 500_000  # of poses that must be kept for the length of a delay
 _PATIENCE = 6_000_000_000  # with max_pose_gap, in place of tf_timeout: nobody waits for the results
 
 
@@ -106,7 +107,10 @@ class Replay:
         with np.errstate(over="ignore"):  # the check of a huge reading squares it
             results = self._push_batch() if self._readings else []
         for pipeline in self.pipelines:
-            overdue = self._clock.now - _PATIENCE - pipeline.settings.poses.rules.max_gap
+            patience = (
+                _PATIENCE + pipeline.settings.poses.rules.max_gap + abs(pipeline.intake.delay)
+            )
+            overdue = self._clock.now - patience
             results += pipeline.flush(EVERYBODY if is_last else overdue)
             self.warnings |= pipeline.warnings() | pipeline.poses.notices
         for result in results:
@@ -163,7 +167,7 @@ class Replay:
         units = declared.get("force_unit", "N"), declared.get("torque_unit", "N*m")
         if source.has_units and units != ("N", "N*m"):
             raise WrenchToolsError("the table's header names its units, so set no other unit")
-        pose_settings = self._pose_settings(settings.poses)
+        pose_settings = self._pose_settings(settings.poses, settings.input.delay)
         has_model = bool(source.description and source.has_joints)
         prefers_model = pose_settings.source == "model" or not source.has_moving_tf
         use_model = settings.node == STATICS or (has_model and prefers_model)
@@ -176,9 +180,10 @@ class Replay:
             poses.describe(source.description)
         return Pipeline(replace(settings, poses=pose_settings), poses=poses)
 
-    def _pose_settings(self, given: PoseSettings) -> PoseSettings:
+    def _pose_settings(self, given: PoseSettings, delay: int) -> PoseSettings:
         """A table's own gravity stands over the default, and over any if the table has no base."""
-        given = replace(given, rules=replace(given.rules, history_length=_HISTORY_LENGTH))
+        length = _HISTORY_LENGTH + abs(delay) // _SHORTEST_PERIOD
+        given = replace(given, rules=replace(given.rules, history_length=length))
         is_default = given.gravity == (0.0, 0.0, -9.81) and not given.gravity_frame
         if self.source.gravity and (is_default or self.source.base == LEVEL):
             return replace(given, gravity=self.source.gravity, gravity_frame="")

@@ -1,13 +1,14 @@
 """The first stage: check a reading, and bring it to N and N·m, on the robot."""
 
 from dataclasses import replace
+from operator import mul
 
 import numpy as np
 
+from wrench_tools.config.settings import Input
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.pipeline.sample import Context, Sample
 from wrench_tools.pipeline.stage import Stage
-from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import LARGEST, Six
 
 _COMPONENTS = ("fx", "fy", "fz", "tx", "ty", "tz")
@@ -16,12 +17,14 @@ _COMPONENTS = ("fx", "fy", "fz", "tx", "ty", "tz")
 class CheckAndConvert(Stage[Sample]):
     name = "input"
 
-    def __init__(self, limits: tuple[float, ...]) -> None:
-        self._limits = limits
+    def __init__(self, settings: Input) -> None:
+        self._limits, self._scale = settings.limits, settings.scale
         self.saturated: list[Sample] = []  # dropped, and kept until the touch stage has seen them
 
     def prepare(self, context: Context) -> None:
-        self._scales = context.convention.scales
+        force, torque = context.convention.scales
+        factors = tuple(map(mul, self._scale, (force, force, force, torque, torque, torque)))
+        self._factors = factors if set(factors) != {1.0} else ()
         in_si = replace(context.convention, sign="on_robot", force_unit="N", torque_unit="N*m")
         self._context = context._replace(convention=in_si)
 
@@ -31,8 +34,8 @@ class CheckAndConvert(Stage[Sample]):
         if is_finite is not True and not np.all(is_finite):
             error = SampleError(Cause.NOT_FINITE, "the sensor sent NaN or infinity")
             raise error.in_rows(np.logical_not(is_finite))
-        if self._scales != (1.0, 1.0):
-            wrench = flat.scale(wrench, *self._scales)
+        if self._factors:
+            wrench = tuple(map(mul, wrench, self._factors))
         if self._limits:
             self._check_range(sample, wrench)
         sample.context, sample.wrench = self._context, wrench

@@ -2,7 +2,7 @@
 
 import json
 
-from wrench_tools.config.parameters import Number
+from wrench_tools.config.parameters import LONGEST_DELAY, Number
 from wrench_tools.config.settings import Input, nanoseconds
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.source import PoseSource, UnknownFrame
@@ -30,7 +30,9 @@ class Intake:
             return
         try:
             announced, more = Convention.from_json(text), json.loads(text)
-            delay = Number("", 0, -1, 1).read("its delay", more.get("delay", 0))
+            delay = Number("", 0, -LONGEST_DELAY, LONGEST_DELAY).read(
+                "its delay", more.get("delay", 0)
+            )
         except WrenchToolsError as error:
             self._refusal = f"the input's convention topic cannot be read: {error}"
             return

@@ -76,7 +76,7 @@ class Pipeline:
         self.held_parts = HeldParts(settings, poses, keeper)
 
         # A wrench goes through these in turn…
-        self._conversion = CheckAndConvert(settings.input.limits)
+        self._conversion = CheckAndConvert(settings.input)
         self.checking = PoseQueue(self._conversion, source)
         self.compensation = ToolQueue(RemoveToolLoad(settings, poses, keeper), poses, keeper)
         self._low_pass = LowPass(settings.low_pass_hz)

@@ -1,6 +1,7 @@
 """Both nodes at 1 kHz, behind a link that loses 5 % of its packets. Usage: soak.py [MINUTES]
 
 Every output is compared with a closed form, and memory with what it was after half a minute.
+The sensor is noisy and the tool is pushed, but the cell is healthy: no check may raise an alarm.
 """
 
 import os
@@ -15,6 +16,7 @@ from math import cos, dist, sin, tau
 from pathlib import Path
 
 import psutil
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import WrenchStamped
 from namespaces import enter_a_namespace, far_side
 from rclpy.node import Node
@@ -36,8 +38,16 @@ URDF = """<robot name="seesaw"><link name="base"/><link name="arm"/><link name="
 <joint name="tilt" type="continuous"><parent link="base"/><child link="arm"/><axis xyz="0 1 0"/>
 </joint><joint name="wrist" type="fixed"><parent link="arm"/><child link="sensor"/>
 <origin xyz="0.5 0 0"/></joint></robot>"""
-MASS, PUSH_X, PUSH_Z = 2.0, 3.0, -5.0  # the push is in the base's axes
-LOAD_Z = PUSH_Z - 9.81 * MASS
+MASS = 2.0
+WEIGHT = 9.81 * MASS
+ALARMS = ("clock offset", "two publishers", "frozen sensor", "wrong payload")
+
+
+def push(stamp):
+    """Return x and z in the base's axes: noise, and in every other 7 s a contact."""
+    slot, noise = stamp // 7_000_000_000, stamp // 1000 % 10**6
+    heading, strength = 0.6 + slot % 5 * 0.45, slot % 2 * (3 + slot % 11)
+    return strength * sin(heading) + 0.3 * sin(noise), strength * cos(heading) + 0.3 * cos(noise**2)
 
 
 def tilt(stamp):
@@ -45,9 +55,9 @@ def tilt(stamp):
     return stamp % 5_000_000_000 / 5e9 * tau
 
 
-def moment(stamp, force_z):
+def moment(stamp, force_x, force_z):
     """About the joint, of a force at the sensor."""
-    return -0.5 * (sin(tilt(stamp)) * PUSH_X + cos(tilt(stamp)) * force_z)
+    return -0.5 * (sin(tilt(stamp)) * force_x + cos(tilt(stamp)) * force_z)
 
 
 class Driver:
@@ -71,6 +81,8 @@ class Driver:
             (JointState, "/wrench_statics/holding", self._on_torques),
         ):
             node.create_subscription(kind, topic, hear, 1000, raw=True)
+        self.alarms = set()
+        node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
 
     def run(self, seconds):
         self.loop.refresh()
@@ -86,7 +98,8 @@ class Driver:
         self.sent += 1
         angle = tilt(stamp)
         c, s = cos(angle), sin(angle)
-        force = (c * PUSH_X - s * LOAD_Z, 0, s * PUSH_X + c * LOAD_Z)
+        x, z = push(stamp)
+        force = (c * x - s * (z - WEIGHT), 0, s * x + c * (z - WEIGHT))
         self._wrenches.publish(self._write(stamp, (*force, 0, 0, 0)))
         if self.sent % 2:
             self._states.publish(cdr.write_efforts(stamp, "", ("tilt",), [angle], [0]))
@@ -96,11 +109,16 @@ class Driver:
 
     def _on_wrench(self, data):
         stamp, _, wrench = cdr.read_wrench(data)
-        self._judge("transformer", wrench, (PUSH_X, 0, PUSH_Z, 0, moment(stamp, PUSH_Z), 0))
+        x, z = push(stamp)
+        self._judge("transformer", wrench, (x, 0, z, 0, moment(stamp, x, z), 0))
 
     def _on_torques(self, data):
         state = cdr.read_joint_state(data)
-        self._judge("statics", state.effort, [-moment(state.stamp, LOAD_Z)])
+        x, z = push(state.stamp)
+        self._judge("statics", state.effort, [-moment(state.stamp, x, z - WEIGHT)])
+
+    def _on_diagnostics(self, message):
+        self.alarms |= {s.message for s in message.status if any(a in s.message for a in ALARMS)}
 
     def _judge(self, name, found, known):
         error = dist(found, known)
@@ -131,6 +149,8 @@ def soak(there, minutes, stack):
     driver.run(1)
     if silent := [name for name in nodes if driver.heard[name] == last[name]]:
         sys.exit(f"{' and '.join(silent)} fell silent")
+    if driver.alarms:
+        sys.exit(f"false alarms: {driver.alarms}")
     print(f"{driver.sent} wrenches in {minutes:g} minutes, with poses from {common['pose_source']}")
     return [
         (

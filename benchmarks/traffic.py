@@ -116,10 +116,12 @@ class Driver:
             self._stream("joint_states", traffic.joint_states, states, lambda state: [state])
         if traffic.tf is not None:
             self._tf(traffic, angles)
-        wrench = WrenchStamped()
-        wrench.header.frame_id, wrench.wrench.force.x, wrench.wrench.torque.y = "sensor", 10.0, 1.0
+        wrenches = [WrenchStamped() for _ in range(7)]
+        for k, each in enumerate(wrenches):  # with a little noise, or the sensor would seem frozen
+            each.header.frame_id, each.wrench.torque.y = "sensor", 1.0
+            each.wrench.force.x = 10 + k / 1000
         if traffic.wrench:
-            self._stream("wrench", traffic.wrench, [wrench], lambda each: [each])
+            self._stream("wrench", traffic.wrench, wrenches, lambda each: [each])
 
     def _tf(self, traffic, angles):
         from tf2_msgs.msg import TFMessage

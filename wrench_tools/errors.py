@@ -29,6 +29,7 @@ class Cause(str, Enum):
     SATURATED = "saturated"
     NO_CONVENTION = "no convention"
     BAD_CONVENTION = "bad convention"
+    FROZEN_SENSOR = "frozen sensor"
     # The poses
     NO_POSE = "no pose"
     STALE_POSE = "stale pose"
@@ -37,6 +38,7 @@ class Cause(str, Enum):
     FRAMES_NOT_CONNECTED = "frames not connected"
     FRAMES_IN_A_LOOP = "frames in a loop"
     TOO_MANY_FRAMES = "too many frames"
+    TWO_PUBLISHERS = "two publishers"
     BAD_TRANSFORM = "bad transform"
     BAD_JOINT_STATE = "bad joint state"
     MISSING_JOINT = "missing joint"
@@ -45,13 +47,16 @@ class Cause(str, Enum):
     REPEATED_STAMP = "repeated stamp"
     OUT_OF_ORDER = "out of order"
     CLOCK_WENT_BACK = "clock went back"
+    CLOCK_OFFSET = "clock offset"
     CLOCK_JUMPED = "clock jumped"
     CLOCK_STANDS_STILL = "clock stands still"
     # The tool
     BAD_HELD_PART = "bad held part"
+    PART_WAITS = "held part waits"
     PART_IN_THE_FUTURE = "part in the future"
     NOT_ON_THE_TOOL = "not on the tool"
     BAD_TOOL_STATE = "bad tool state"
+    WRONG_PAYLOAD = "wrong payload"
     DRIFT_LIMIT = "drift limit"
     # Joint torques
     SILENT_JOINT = "silent joint"

@@ -14,11 +14,18 @@ from wrench_tools.frames.rules import PoseRules
 MS = 10**6
 
 
+class Labels(History):
+    """The values here are only labels, so none is near or far from another."""
+
+    def distance(self, one, other):
+        return 0
+
+
 def history_of(*milliseconds, clock=None, **rules):
     if clock is None:
         clock = Clock()
         clock.stamp_now = time_ns
-    history = History("it", PoseRules(history_length=4, **rules), clock, {})
+    history = Labels("it", PoseRules(history_length=4, **rules), clock, {})
     for each in milliseconds:
         history.add(each * MS, each)
     return history

@@ -17,6 +17,8 @@ from wrench_tools.robot.poses import ModelPoses
 from wrench_tools.robot.tree import Tree
 
 MS, FRAMES = 10**6, ("base", "arm", "flange", "tcp")
+PERIOD = 500 * MS  # long enough for an arm to reach any of the angles
+RULES = PoseRules(max_gap=PERIOD)
 frames = st.sampled_from(FRAMES)
 events = st.one_of(
     st.tuples(st.just("turn"), st.floats(-1, 1)),
@@ -27,7 +29,7 @@ events = st.one_of(
 
 class Model:
     def __init__(self):
-        self.poses = ModelPoses(PoseRules(), Clock(), {})
+        self.poses = ModelPoses(RULES, Clock(), {})
 
     def reach(self, x):
         text = urdfs.turntable().replace('xyz="0.5 0.0 0.3"', f'xyz="{x} 0.0 0.3"')
@@ -39,7 +41,7 @@ class Model:
 
 class Transformed:
     def __init__(self, kind=FrameTree):
-        self.poses = kind(PoseRules(), Clock(), {})
+        self.poses = kind(RULES, Clock(), {})
         self._add(0, "flange", "tcp", (0, 0, 0.2), pi / 2)
 
     def reach(self, x):
@@ -80,14 +82,14 @@ def test_any_order_of_poses_changes_and_questions(kind):
         for what, value in [("turn", 0.3), *story]:
             if what == "turn":
                 angles.append(value)
-                source.turn(10 * MS * len(angles), value)
+                source.turn(PERIOD * len(angles), value)
             elif what == "reach":
                 source.reach(reach := value)
             else:
                 *pair, back = value  # in half periods; 0 asks for the latest
                 half = max(0, 2 * len(angles) - 2 - back)
                 angle = (angles[half // 2] + angles[(half + 1) // 2]) / 2
-                found = source.poses.chain(*pair).at(Moment(back and 5 * MS * (half + 2), 0))
+                found = source.poses.chain(*pair).at(Moment(back and PERIOD // 2 * (half + 2), 0))
                 close(found, plainly(*pair, angle, reach), 1e-7)
 
     check()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from math import cos, nan, sin
+from math import nan
 
 import numpy as np
 import pytest
@@ -17,105 +17,24 @@ from support.wrist import (
     holding_torque,
     push,
     save_tool,
-    weight,
 )
 from wrench_tools import process, read_recording
 
 require("rclpy", "rosbags")
 from geometry_msgs.msg import InertiaStamped, WrenchStamped
-from rcl_interfaces.srv import ListParameters, SetParametersAtomically
-from rclpy.parameter import Parameter
+from rcl_interfaces.srv import ListParameters
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Bool, String
-from std_srvs.srv import Trigger
+from std_msgs.msg import String
 
 from support.bags import START, Recorder
-from support.cell import STATICS, TRANSFORMER, send_tf, yawed
+from support.cell import STATICS, TRANSFORMER
 from support.rig import (
     LATCHED,
     MS,
-    SECOND,
-    joint_message,
-    set_header,
     six,
     stamp_of,
-    wrench_message,
 )
-
-
-def part_message(stamp, mass=0.5, frame="tcp"):
-    message = set_header(InertiaStamped(), stamp, frame)
-    message.inertia.m, com = float(mass), message.inertia.com
-    com.x, com.y, com.z = -0.02, 0.01, 0.03
-    return message
-
-
-class Shift:
-    """The wrist of `support.wrist` at 1 kHz, with poses at 100 Hz. `sent` keeps the truth."""
-
-    def __init__(self, rig, source):
-        self.rig, self.source, self.time, self.sent = rig, source, START, {}
-        self.bodies, self.zero, self.contact = [GRIPPER], BIAS, push(0)
-        self.angle, self.speed, self.has_poses = 0.3, 0.0, True
-        self.file = save_tool(rig.folder / "gripper.yaml", GRIPPER)
-        rig.latch("robot_description", URDF)
-        if source == "tf2":
-            tool, tcp = (
-                yawed(0, "arm", "tool", (0.5, 0, 0), 0),
-                yawed(0, "tool", "tcp", (0, 0, 0.2), np.pi),
-            )
-            send_tf(rig, tool, tcp, static=True)
-        self.wrenches = rig.collect_fast(WrenchStamped, f"{TRANSFORMER}/tool/wrench")
-        self.external = rig.collect_fast(JointState, f"{STATICS}/external")
-        self.tools = rig.collect(String, f"{TRANSFORMER}/tool", LATCHED)
-
-    def start(self, entry, *arguments, **parameters):
-        self.parameters = {"payload_file": self.file, "tf_timeout": 5, **parameters}
-        if entry == "transformer":
-            self.parameters["target_frames"] = ["tool"]
-        return self.rig.start(entry, *arguments, pose_source=self.source, **self.parameters)
-
-    def step(self):
-        for _ in range(10):
-            self.time, self.angle = self.time + MS, self.angle + self.speed / 1000
-            reading = weight(self.angle, *self.bodies) + self.zero + self.contact
-            self.sent[self.time] = self.angle, reading, self.contact, self.bodies
-            self.rig.send("wrench", wrench_message(self.time, "tool", reading))
-        if self.has_poses:
-            self.rig.send("joint_states", joint_message(self.time, {"tilt": self.angle}))
-        if self.has_poses and self.source == "tf2":
-            turn = yawed(self.time, "base", "arm", (0, 0, 0), 0)
-            turn.transform.rotation.y, turn.transform.rotation.w = (
-                sin(self.angle / 2),
-                cos(self.angle / 2),
-            )
-            send_tf(self.rig, turn)
-
-    def until(self, condition):
-        return self.rig.until(condition, self.step, period=0.01)
-
-    def flow(self, *heard, seconds=0.05):
-        """Go on until these outputs have answered a later sample, and return the present stamp."""
-        start = self.time
-        self.until(
-            lambda: all(each and stamp_of(each[-1]) > start + seconds * SECOND for each in heard)
-        )
-        return self.time
-
-    def call(self, service, kind=Trigger, request=None, node=TRANSFORMER):
-        client = self.rig.node.create_client(kind, f"{node}/{service}")
-        self.until(client.service_is_ready)
-        future = client.call_async(request or kind.Request())
-        self.until(future.done)
-        return future.result()
-
-    def set(self, node=TRANSFORMER, **changes):
-        parameters = [Parameter(k, value=v).to_parameter_msg() for k, v in changes.items()]
-        request = SetParametersAtomically.Request(parameters=parameters)
-        return self.call("set_parameters_atomically", SetParametersAtomically, request, node).result
-
-    def flag(self, name):
-        return self.rig.collect(Bool, f"{TRANSFORMER}/{name}", LATCHED)
+from support.shift import Shift, part_message
 
 
 @pytest.fixture(params=["model", "tf2"])
@@ -341,3 +260,18 @@ def test_the_manuals_file_for_two_arms_keeps_them_apart(rig):
         None,
         ["/right/wrench_transformer/right/base/wrench"],
     )
+
+
+def test_statics_goes_on_alone_when_the_transformer_ends(on_model):
+    shift, transformer = on_model, on_model.start("transformer")
+    statics = shift.start("statics")
+    shift.zero = BIAS + push(0, 0, 4)
+    shift.flow(shift.wrenches, shift.external)
+    assert shift.call("tare").success
+    shift.flow(shift.external, seconds=0.3)
+    transformer.stop()
+    shift.until(lambda: "goes on alone" in statics.log)
+    shift.bodies = [GRIPPER, BOX]
+    shift.rig.publisher(InertiaStamped, "held_part", LATCHED).publish(part_message(0))
+    shift.flow(shift.external)
+    shift.until(lambda: abs(shift.external[-1].effort[0]) < 1e-9)

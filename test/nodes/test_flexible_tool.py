@@ -95,6 +95,19 @@ def test_no_motion_is_invented_in_a_gap_or_after_a_jump_in_time(cell):
     close([six(each) for each in table.wrenches] - AT_REST, 0, 1e-5)
 
 
+def test_a_second_publisher_does_not_whip_the_rod(cell):
+    table = Turntable(cell)
+
+    def with_a_stray():
+        table.step()
+        if cell.time % (100 * MS) == 0:
+            cell.pose(1.0, cell.time + MS)
+
+    cell.rig.complaint(NODE, "two publishers", with_a_stray)
+    table.run_to(cell.time + SECOND)
+    close([six(each) for each in table.wrenches] - AT_REST, 0, 1e-5)
+
+
 @pytest.mark.parametrize("frozen", [0.8, 2.0])
 def test_a_node_that_falls_behind_says_so_and_catches_up(cell, frozen):
     table = Turntable(cell)

@@ -81,3 +81,8 @@ def test_a_tracked_zero_outlasts_a_tool_change_and_a_step_in_time(tmp_path):
     wrist.time -= 50 * 10**9
     close(shift(wrist, 2, lambda t: DIRECTION)[:, 8:], 0)
     close(shift(wrist, 20, lambda t: DIRECTION * (1 + min(t, 10) / 20))[-1, 8:], 0)
+
+
+def test_a_contact_at_the_start_is_not_learnt(tmp_path):
+    wrist = Wrist(tmp_path, 100 * MS, drift={"rate": 0.05}, touch={"force": 20})
+    close(shift(wrist, 60, lambda t: push(0), lambda t: push(10))[:, 8:], 0)

@@ -283,3 +283,35 @@ def test_noise_alone_does_not_stop_a_tare(tmp_path, period, noise):
 def test_only_one_measurement_runs_at_a_time(wrist):
     first, second = wrist.pipeline.tare(), wrist.pipeline.weigh()
     assert (first.done, second.done, "under way" in second.message) == (False, True, True)
+
+
+def test_an_announced_part_outlasts_a_wrong_stamp_and_a_message_out_of_order(wrist):
+    picked, placed = wrist.time + 100 * MS, wrist.time + 200 * MS
+    wrist.pipeline.hold(Payload("tcp", 0, (0, 0, 0)), placed)
+    wrist.pipeline.hold(BOX_IN_TCP, picked)
+    wrist.pipeline.add_wrench(wrist.time + 3600 * 10**9, "tool", Wrench())
+    for _ in range(50):
+        is_held = picked <= wrist.time + wrist.period < placed
+        wrist.bodies = [GRIPPER, BOX] if is_held else [GRIPPER]
+        close(wrist.step(), NOTHING)
+
+
+def test_a_stamped_part_holds_for_wrenches_without_stamps(wrist):
+    wrist.pipeline.hold(BOX_IN_TCP, wrist.time + MS)
+    wrist.pipeline.add_wrench(0, "tool", Wrench())
+    assert wrist.pipeline.tool["part"]["mass"] == 0.5
+
+
+def test_a_first_payload_must_be_on_the_tool_too(tmp_path):
+    wrist = Wrist(tmp_path, payload_file="")
+    wrist.step()
+    with pytest.raises(WrenchToolsError, match="not fixed"):
+        wrist.pipeline.set_parameters(
+            {"payload_file": save_tool(tmp_path / "d.yaml", DRILL, frame="base")}
+        )
+
+
+def test_a_tare_is_refused_if_the_sensor_saturates(tmp_path):
+    wrist = Wrist(tmp_path, input={"force_range": 100})
+    wrist.contact = push(300)
+    assert "saturated" in wrist.ask(wrist.pipeline.tare).message

@@ -7,7 +7,7 @@ import pytest
 
 from support import DATA, close, require
 from support.simulated import save
-from support.wrist import MS, Wrist, push
+from support.wrist import BOX, BOX_IN_TCP, GRIPPER, MS, Wrist, push
 from wrench_tools import Pipeline, Pose, WrenchToolsError, calibrate, process, read_recording
 from wrench_tools.pipeline import touch
 
@@ -128,3 +128,22 @@ def test_a_change_is_whole_or_refused(tmp_path, changes, words):
     wrist.step()
     wrist.contact = push(1)
     close(wrist.step(), push(1))
+
+
+def test_a_pick_or_a_tare_lets_no_raw_noise_past_the_filter(tmp_path):
+    wrist = Wrist(tmp_path, MS, noise=3, low_pass_hz=5, touch={"force": 4})
+    wrist.run(0.5)
+    for _ in range(10):
+        wrist.pipeline.hold(BOX_IN_TCP)
+        wrist.bodies = [GRIPPER, BOX]
+        assert np.linalg.norm(wrist.run(0.02), axis=1).max() < 2
+        wrist.pipeline.release()
+        wrist.bodies = [GRIPPER]
+        assert wrist.ask(wrist.pipeline.tare).success
+        assert np.linalg.norm(wrist.run(0.02), axis=1).max() < 2
+
+
+def test_a_dead_band_does_not_outlive_its_target_frame(tmp_path):
+    wrist = Wrist(tmp_path, outputs={"tool": {"dead_band": [1, 0]}})
+    with pytest.raises(WrenchToolsError, match="Unset its parameters"):
+        wrist.pipeline.set_parameters({"target_frames": ["tcp"]})

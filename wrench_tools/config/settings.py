@@ -151,6 +151,15 @@ class Settings:
     def changed(self, changes: Mapping[str, object]) -> Settings:
         """Return the settings with some other parameters. Naming `payload_file` reads it again."""
         values = parameters.changed(self.node, self.values, changes)
+        for frame in set(self.values.get("target_frames", ())) - set(
+            values.get("target_frames", ())
+        ):
+            fields = (values.get(f"outputs.{frame}.{field}") for field in ("axes", "about"))
+            if set(fields) == {""}:
+                raise WrenchToolsError(
+                    f"without the target frame {frame!r}, outputs.{frame} would be in the input's "
+                    "frame. Unset its parameters too"
+                )
         payload = None if "payload_file" in changes else self.payload
         return Settings.of(self.node, values, self.full_name, payload)
 

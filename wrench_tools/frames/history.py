@@ -1,5 +1,6 @@
 """The recent values of one joint or one transform, and which times they can answer for."""
 
+from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from enum import Enum, auto
 from itertools import pairwise
@@ -10,6 +11,7 @@ import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment, Time, Times, for_each_row
+from wrench_tools.frames.conflict import SMALLEST_JUMP, Conflicts
 from wrench_tools.frames.rules import IN_FLIGHT, REORDERING, PoseRules, note_disorder
 from wrench_tools.problems import Notices
 from wrench_tools.spatial.arrays import Array
@@ -27,7 +29,7 @@ class Step(Enum):
     CLOCK = auto()
 
 
-class History(Generic[Value]):
+class History(ABC, Generic[Value]):
     """Values in the order of their stamps. At least the last `length` are kept."""
 
     def __init__(self, name: str, rules: PoseRules, clock: Clock, notices: Notices) -> None:
@@ -39,6 +41,14 @@ class History(Generic[Value]):
         self._step: Step | None = None
         self._step_ends: int | None = None  # a stamp
         self._clocks_agree, self._backlog_ends = False, 0
+        self.conflicts = Conflicts()
+        self._last_two: tuple[tuple[int, Value], ...] = ()  # in the order of arrival
+        self._last_move = 0.0
+        self.has_just_jumped = False
+
+    @abstractmethod
+    def distance(self, one: Value, other: Value) -> float:
+        """Return how far two values are apart, in radians or metres."""
 
     def only_extends(self, stamp: int) -> bool:
         """Tell whether a value with this stamp leaves every earlier answer as it is."""
@@ -46,7 +56,19 @@ class History(Generic[Value]):
 
     def add(self, stamp: int, value: Value) -> bool:
         """Store a value, unless its stamp has one. Return False if older values were forgotten."""
-        stamps, is_intact = self.stamps, True
+        stamps, is_intact, last_two = self.stamps, True, self._last_two
+        if last_two:
+            move, move_before = self.distance(last_two[1][1], value), self._last_move
+            self._last_two, self._last_move = (last_two[1], (stamp, value)), move
+            self.has_just_jumped = move > SMALLEST_JUMP + 3 * move_before
+            if self.has_just_jumped:
+                self.conflicts.jumps.append(last_two[1][0])
+            if move > SMALLEST_JUMP / 2 and move_before > SMALLEST_JUMP / 2:
+                three_stamps = last_two[0][0], last_two[1][0], stamp
+                across = self.distance(last_two[0][1], value)
+                self.conflicts.judge(three_stamps, move_before, move, across)
+        else:
+            self._last_two = ((stamp, value),) * 2
         if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
             self._forget(0, -self.length)
         if stamps and stamp <= stamps[-1]:
@@ -74,6 +96,8 @@ class History(Generic[Value]):
     def note_step(self, step: Step) -> None:
         if step is Step.CLOCK:
             self._forget(0)
+        if step is not Step.SAMPLES:
+            self.conflicts = Conflicts()
         if {self._step, step} == {Step.POSES, Step.SAMPLES}:
             self._step = None
         elif self._step is not Step.CLOCK:
@@ -148,6 +172,8 @@ class History(Generic[Value]):
         stamps = self.stamps
         if self._step or not stamps:
             raise self._not_ready()
+        if self.conflicts.stretches:
+            self.check_conflicts(time)
         index = bisect_left(stamps, time)
         if index == len(stamps):
             raise SampleError(
@@ -188,6 +214,8 @@ class History(Generic[Value]):
         gap = stamps[after] - stamps[before]
         failed = ~is_exact & ((gap == 0) | (times > stamps[after]))
         failed |= gap > (max_gap or self._rules.max_gap)
+        if self.conflicts.stretches:
+            failed |= self.conflicts.covers_each(times)
         if failed.any():
             rows = np.flatnonzero(failed)
             try:
@@ -196,6 +224,23 @@ class History(Generic[Value]):
                 failed[rows] = error.rows
                 raise error.in_rows(failed) from None
         return values[before].T, values[after].T, (times - stamps[before]) / np.maximum(gap, 1)
+
+    def check_conflicts(self, time: int) -> None:
+        if self.conflicts.covers(time):
+            raise SampleError(
+                Cause.TWO_PUBLISHERS,
+                f"{self.name} jumps to and fro between two values, so it has two publishers, such "
+                "as a driver and a joint_state_publisher. Stop the one that is wrong",
+            )
+
+    def lead(self, stamp: int, arrived: int) -> int | None:
+        """Return how far this stream's clock is ahead of a stamp that has just arrived."""
+        if len(self.stamps) < 3 or self._step:
+            return None
+        period, silence = self.stamps[-1] - self.stamps[-2], arrived - self._arrivals[-1]
+        if silence > max(period, REORDERING):
+            return None
+        return self.stamps[-1] + min(silence, period, self._rules.max_gap) - stamp
 
     def _not_ready(self) -> SampleError:
         if self._step is None:

@@ -9,12 +9,14 @@ from wrench_tools.frames.history import History
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
 
+AnyHistory = History[float] | History[Sequence[float]]
+
 
 class Chain(ABC):
     """The way from one frame to another. `histories` are those of its moving parts."""
 
     fixed: FlatPose | None = None
-    histories: Sequence[History[float] | History[Sequence[float]]] = ()
+    histories: Sequence[AnyHistory] = ()
 
     @abstractmethod
     def at(self, moment: Moment) -> FlatPose:

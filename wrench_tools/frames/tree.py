@@ -7,11 +7,13 @@ The nodes extend this tree with tf2, which then composes and interpolates. Witho
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from math import dist, hypot
 
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment, Time
+from wrench_tools.frames.conflict import SMALLEST_JUMP
 from wrench_tools.frames.history import History, Step
 from wrench_tools.frames.interpolation import flat_pose, pose_at
 from wrench_tools.frames.lineage import branches, lineage
@@ -23,6 +25,17 @@ from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import LARGEST, FlatPose
 
 _MOST_FRAMES = 4096
+_FLICKER_COUNT, _FLICKER_TIME = 4, 1_200_000_000  # so many new parents in this time: two publishers
+
+
+class TransformHistory(History[Sequence[float]]):
+    def distance(self, one: Sequence[float], other: Sequence[float]) -> float:
+        if (
+            roughly := dist(one, other)
+        ) < SMALLEST_JUMP / 4:  # the usual case, and too small to matter
+            return roughly
+        turn = min(dist(one[3:], other[3:]), dist(one[3:], [-x for x in other[3:]]))  # q is also −q
+        return hypot(dist(one[:3], other[:3]), 2 * turn)
 
 
 @dataclass
@@ -34,6 +47,9 @@ class Edge:
     static: Sequence[float] | None
     history: History[Sequence[float]]
     in_use: bool = False  # whether it lies on a chain that was handed out
+    new_parent_stamps: tuple[
+        int, ...
+    ] = ()  # of the last few times that the frame got another parent
 
 
 class TreeChain(Chain):
@@ -65,7 +81,7 @@ class FrameTree(PoseSource):
         self._rules, self._clock, self._notices, self._where = rules, clock, notices, where
         self.parents: dict[str, str] = {}
         self._edges: dict[str, Edge] = {}
-        self._chains: dict[tuple[str, str], Chain] = {}
+        self.chains: dict[tuple[str, str], Chain] = {}
         self._tops: set[str] = set()
         self._root = ""
 
@@ -82,7 +98,9 @@ class FrameTree(PoseSource):
                 continue
             edge, value = self._edges.get(child), pose if static else None
             if edge is None or edge.parent != parent or edge.static != value:
-                edge = self._new_edge(parent, child, value)
+                before, edge = edge, self._new_edge(parent, child, value)
+                if before and before.parent != parent and not static:
+                    _note_new_parent(before, edge, stamp)
             if not static:
                 self._store(edge, stamp, pose)
         if bad:
@@ -98,7 +116,7 @@ class FrameTree(PoseSource):
             edge = self._edges.get(child.lstrip("/"))
             if edge is None or edge.parent != parent.lstrip("/"):
                 return False
-            if self._chains and not edge.in_use:
+            if self.chains and not edge.in_use:
                 continue
             if not (edge.static == pose if message.static else edge.history.only_extends(stamp)):
                 return False
@@ -129,7 +147,7 @@ class FrameTree(PoseSource):
         return top
 
     def chain(self, target: str, source: str) -> Chain:
-        if (target, source) not in self._chains:
+        if (target, source) not in self.chains:
             for frame in (source, target):
                 if frame not in self.parents and frame not in self.parents.values():
                     raise UnknownFrame(frame, self._where, self)
@@ -138,12 +156,10 @@ class FrameTree(PoseSource):
                 for side in branches(self.parents, target, source)
             )
             chain = self._new_chain(target, source, above_target, above_source)
-            if len(self._chains) >= _MOST_FRAMES:
-                self._chains.clear()
-            self._chains[target, source] = (
-                chain if chain.histories else FixedChain(chain.at_time(0))
-            )
-        return self._chains[target, source]
+            if len(self.chains) >= _MOST_FRAMES:
+                self.chains.clear()
+            self.chains[target, source] = chain if chain.histories else FixedChain(chain.at_time(0))
+        return self.chains[target, source]
 
     def _new_chain(self, target: str, source: str, up: list[Edge], down: list[Edge]) -> TreeChain:
         return TreeChain(up, down)
@@ -162,7 +178,7 @@ class FrameTree(PoseSource):
             self._forget_chains()
         if len(self._edges) >= _MOST_FRAMES:
             self._make_room()
-        history = History[Sequence[float]](repr(child), self._rules, self._clock, self._notices)
+        history = TransformHistory(repr(child), self._rules, self._clock, self._notices)
         # Until a frame is used, it keeps fewer values, and the fewer the more frames there are.
         history.length = min(history.length // 4, 8 * history.length // (len(self._edges) + 1))
         self.parents[child] = parent
@@ -171,7 +187,7 @@ class FrameTree(PoseSource):
 
     def _forget_chains(self) -> None:
         self.version += 1
-        self._chains.clear()
+        self.chains.clear()
         self._tops.clear()
         for edge in self._edges.values():
             edge.in_use = False
@@ -189,3 +205,10 @@ class FrameTree(PoseSource):
             f"tf has named {_MOST_FRAMES} frames, such as {unused[0].child!r}; unused ones are "
             "forgotten"
         )
+
+
+def _note_new_parent(before: Edge, edge: Edge, stamp: int) -> None:
+    edge.new_parent_stamps = stamps = (*before.new_parent_stamps, stamp)[-_FLICKER_COUNT:]
+    if len(stamps) == _FLICKER_COUNT and 0 <= stamp - stamps[0] < _FLICKER_TIME:
+        edge.history.conflicts = before.history.conflicts
+        edge.history.conflicts.add(stamps[0], stamp, is_repeated=True)

@@ -15,7 +15,7 @@ _LEAP = 10_000_000_000  # between two ticks: no simulation runs that fast
 class NodeClock(Clock):
     def __init__(self, node: Node, notices: Notices) -> None:
         self._ros, self._notices = node.get_clock(), notices
-        self._is_simulated: bool = self._ros.ros_time_is_active
+        self.is_simulated: bool = self._ros.ros_time_is_active
         self._ticked, self._moved = 0, monotonic()
         self.update()
 
@@ -24,11 +24,11 @@ class NodeClock(Clock):
 
     def update(self) -> bool:
         """Set `now`, and return whether it went back."""
-        before, self.now = self.now, self.stamp_now() if self._is_simulated else monotonic_ns()
+        before, self.now = self.now, self.stamp_now() if self.is_simulated else monotonic_ns()
         return self.now < before
 
     def tick(self) -> None:
-        self._is_simulated = self._ros.ros_time_is_active
+        self.is_simulated = self._ros.ros_time_is_active
         if self.now != self._ticked:
             if self._ticked and (leap := self.now - self._ticked) > _LEAP:
                 self._notices[Cause.CLOCK_JUMPED] = f"time jumped ahead by {leap / 1e9:.0f} s"

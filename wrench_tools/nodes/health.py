@@ -21,6 +21,22 @@ _HARMLESS = {
     Cause.OUT_OF_ORDER,
 }
 
+_START_UP = 4.0  # seconds for the first input to come, and again for all the rest
+_USUAL_AT_THE_START = {
+    Cause.NO_INPUT,
+    Cause.NO_POSE,
+    Cause.STALE_POSE,
+    Cause.GAP_IN_THE_POSES,
+    Cause.UNKNOWN_FRAME,
+    Cause.FRAMES_NOT_CONNECTED,
+    Cause.NO_ROBOT_MODEL,
+    Cause.MISSING_JOINT,
+    Cause.SILENT_JOINT,
+    Cause.PART_WAITS,
+    Cause.CLOCK_STANDS_STILL,
+    Cause.BEHIND,
+}
+
 
 class _Problem(NamedTuple):
     words: object
@@ -40,7 +56,8 @@ class Health:
         self._shown: dict[Cause, bytes] = {}
         self._logged: dict[Cause, float] = {}
         self._last_passed: dict[Tally, tuple[int, float]] = {}
-        self._next = 0.0
+        self.more_words: dict[Cause, str] = {}
+        self._next, self._started, self._first_input = 0.0, monotonic(), 0.0
 
     def report(
         self,
@@ -59,6 +76,8 @@ class Health:
 
     def update(self) -> None:
         now = monotonic()
+        if not self._first_input and self.tallies and self.tallies[0].received:
+            self._first_input = now
         for tally in self.tallies:
             self._collect(tally, now)
         if len(self._last_passed) > len(self.tallies):  # an output was removed
@@ -66,12 +85,29 @@ class Health:
         self._problems = {cause: each for cause, each in self._problems.items() if each.until > now}
         for cause, problem in self._problems.items():
             if now >= self._logged.get(cause, 0.0):
-                self._logged[cause] = inf if cause in _HARMLESS else now + _LOG_PERIOD
-                self._node.get_logger().warning(f"{cause}: {problem.words}")
+                self._log(cause, problem, now)
         levels = {cause: problem.level for cause, problem in self._problems.items()}
         if levels != self._shown or now >= self._next:
             self._shown, self._next = levels, now + _PERIOD
             self._publish()
+
+    def _log(self, cause: Cause, problem: _Problem, now: float) -> None:
+        """While the cell is still coming up, something that is missing is no reason to warn."""
+        text, logger = self._text(cause, problem), self._node.get_logger()
+        is_starting = now < (self._first_input or self._started) + _START_UP
+        if cause in _HARMLESS:
+            self._logged[cause] = inf
+            logger.info(text)
+        elif is_starting and cause in _USUAL_AT_THE_START:
+            if cause not in self._logged:
+                self._logged[cause] = 0.0
+                logger.info(f"still starting, {text}")
+        else:
+            self._logged[cause] = now + _LOG_PERIOD
+            logger.warning(text)
+
+    def _text(self, cause: Cause, problem: _Problem) -> str:
+        return f"{cause}: {problem.words}{self.more_words.get(cause, '')}"
 
     def _collect(self, tally: Tally, now: float) -> None:
         count, when = self._last_passed.get(tally, (0, -inf))
@@ -103,7 +139,7 @@ class Health:
                 level=problems[0][1].level if problems else DiagnosticStatus.OK,
                 name=name,
                 hardware_id=name,
-                message=" | ".join(f"{cause}: {each.words}" for cause, each in problems) or "OK",
+                message=" | ".join(self._text(*each) for each in problems) or "OK",
                 values=[KeyValue(key=key, value=value) for key, value in values.items()],
             )
         ]

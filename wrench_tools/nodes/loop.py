@@ -37,6 +37,7 @@ class Loop:
         self._full_turns: Counter[str] = Counter()
         self._tick_at, self._last_served, self._is_fast = 0, 0, False
         self._overloading = ""
+        self._taken: tuple[Any, dict[str, int]] = None, {}
         self.served_last: Subscription | None = None  # the wrenches, which need their poses first
         self.queues: Sequence[Sized] = ()  # while a sample waits in one, poses are urgent
 
@@ -50,6 +51,10 @@ class Loop:
         """Return a topic whose queue was full since the last call, if there is one."""
         topic, self._overloading = self._overloading, ""
         return topic
+
+    def received_at(self) -> int:
+        """Return the system's time when DDS got the present message, or 0 if it does not say."""
+        return self._taken[1].get("received_timestamp", 0)
 
     def refresh(self) -> None:
         """Notice subscriptions that were made or destroyed."""
@@ -105,6 +110,7 @@ class Loop:
                     if self._full_turns:
                         self._full_turns.pop(topic, 0)
                     break
+                self._taken = taken
                 callback(taken[0])
             else:
                 self._full_turns[topic] += 1

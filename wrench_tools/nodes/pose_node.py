@@ -12,7 +12,7 @@ from std_msgs.msg import String
 from wrench_tools.cdr_streams import JointStateReader, TransformsReader
 from wrench_tools.config import parameters
 from wrench_tools.config.settings import PoseSettings
-from wrench_tools.errors import Cause, SampleError, WrenchToolsError
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
 from wrench_tools.frames.history import Step
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import JointState, Transforms
@@ -84,6 +84,8 @@ class PoseNode(ABC):
                 f"{topic} comes faster than this node can take it, so DDS discards the oldest. "
                 "Lower its rate, give the node a core of its own, or end a frozen subscriber",
             )
+        if any(Cause.TWO_PUBLISHERS in each.errors for each in self.health.tallies):
+            self.health.more_words[Cause.TWO_PUBLISHERS] = self._name_publishers()
         self.health.update()
         before, self._received = self._received, sum(each.received for each in self.health.tallies)
         return 0.1 if self._received != before else 0.25
@@ -96,6 +98,16 @@ class PoseNode(ABC):
             self.notices[Cause.CLOCK_WENT_BACK] = "/clock went back, so all queues were emptied"
             self.poses.note_step(Step.CLOCK)
             self.on_rewind()
+
+    def _name_publishers(self) -> str:
+        """A stray publisher of joints shows in tf too, through robot_state_publisher."""
+        node, sentences = self.node, []
+        for topic in ("joint_states", "/tf") if self._hears_tf else ("joint_states",):
+            infos = node.get_publishers_info_by_topic(name := node.resolve_topic_name(topic))
+            names = sorted(map(topics.node_name, infos))
+            if others := [each for each in names if each != node.get_fully_qualified_name()]:
+                sentences.append(f". {name} is published by {listed(others)}")
+        return "".join(sentences)
 
     def _tf2_tree(self, settings: PoseSettings) -> FrameTree:
         try:

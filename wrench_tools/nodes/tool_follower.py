@@ -27,6 +27,7 @@ class ToolFollower:
     ) -> None:
         self._node, self._loop, self._keeper, self._health = node, loop, keeper, health
         self._wrench_topic, self._grace_ends, self._refusal = wrench_topic, inf, ""
+        self._last_seen = inf
         keeper.is_awaited, self._started = True, monotonic()
         self._topic = node.create_subscription(
             String, f"{TRANSFORMER}/tool", self._on_message, topics.latched(20)
@@ -42,6 +43,15 @@ class ToolFollower:
         if self._keeper.is_awaited and (late := monotonic() - self._grace_ends) > 0:
             has_publisher = self._node.count_publishers(self._topic) > 0
             self._keeper.is_awaited = has_publisher and late < _LONGEST_WAIT
+        if self._keeper.is_following:
+            if self._node.count_publishers(self._topic):
+                self._last_seen = monotonic()
+            elif monotonic() - self._last_seen > _LONGEST_WAIT:
+                self._keeper.is_following = False
+                self._node.get_logger().warning(
+                    f"{self._topic} has no publisher any more. Statics keeps the last tool state, "
+                    "and goes on alone"
+                )
         if self._refusal:
             self._health.report(Cause.BAD_TOOL_STATE, self._refusal)
         self._health.details["tool: follows"] = self._topic if self._keeper.is_following else ""

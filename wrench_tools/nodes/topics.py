@@ -9,6 +9,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QosCallbackResult, QoSOverridingOptions
 from rclpy.subscription import Subscription
+from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from wrench_tools.errors import WrenchToolsError
 
@@ -42,6 +43,10 @@ def listen_to_tf(
 def offer_tf(node: Node) -> Publisher | None:
     kind = _tf_message()
     return node.create_publisher(kind, "/tf", 100) if kind else None
+
+
+def node_name(info: TopicEndpointInfo) -> str:
+    return f"{info.node_namespace.rstrip('/')}/{info.node_name}"
 
 
 def _tf_message() -> type | None:

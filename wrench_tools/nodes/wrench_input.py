@@ -21,6 +21,7 @@ _GRACE = 0.25  # seconds for DDS to show the convention's publisher after the wr
 _LONGEST_HOLD = 1.0
 _PAUSE = 0.1  # after a silence this long, the publisher may be a new one
 _SILENT = 1.0
+_TYPE = "geometry_msgs/msg/WrenchStamped"
 
 
 class WrenchInput:
@@ -54,8 +55,7 @@ class WrenchInput:
     def tick(self) -> list[Result]:
         now = monotonic()
         if now - max(self._last_sample, self._started) > _SILENT:
-            words = f"nothing arrives on {self._topic}. Is the driver running?"
-            self._health.report(Cause.NO_INPUT, words)
+            self._health.report(Cause.NO_INPUT, self._why_silent())
         if self._convention and not self._pipeline.intake.has_convention_topic:
             self._is_holding = (
                 now < self._grace_ends
@@ -73,6 +73,16 @@ class WrenchInput:
         if self._held:
             self._pipeline.checking.tally.refuse(CLOCK_WENT_BACK, len(self._held))
             self._held.clear()
+
+    def _why_silent(self) -> str:
+        silence = f"nothing arrives on {self._topic}"
+        for info in self._node.get_publishers_info_by_topic(self._topic):
+            if info.topic_type != _TYPE:
+                return (
+                    f"{silence}: {topics.node_name(info)} publishes {info.topic_type} there, but "
+                    f"the type must be {_TYPE}, which has a stamp and a frame"
+                )
+        return f"{silence}. Is the driver running?"
 
     def _on_convention(self, message: String) -> None:
         self._pipeline.declare(message.data)

@@ -34,6 +34,7 @@ class WrenchNode(PoseNode):
         self.open_poses(needs_model=name == STATICS, needs_root=needs_root)
         self.pipeline = pipeline = Pipeline(settings, poses=self.poses)
         self._read_wrench = WrenchReader().read
+        self._stamps_on_arrival = settings.input.stamps_on_arrival
         loop.served_last = topics.listen(node, WrenchStamped, "wrench", self._on_wrench)
         self.wrench_topic: str = loop.served_last.topic_name
         self._input = WrenchInput(node, loop, self.wrench_topic, pipeline, self.health)
@@ -61,6 +62,10 @@ class WrenchNode(PoseNode):
         except SampleError as error:
             self.pipeline.checking.tally.refuse(error)
             return
+        if self._stamps_on_arrival:  # DDS's own time is right also after the node was held up
+            stamp = (
+                not self.clock.is_simulated and self.loop.received_at()
+            ) or self.clock.stamp_now()
         self.publish(self._input.push(stamp, frame, reading, self.clock.now))
 
     def on_poses(self, joint_state: JointState | None) -> None:

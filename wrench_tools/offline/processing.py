@@ -102,7 +102,7 @@ def process(
             notes += [each for each in (changes.note, *warnings) if each and each not in notes]
             for pipeline in replay.pipelines:
                 tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
-                queues = (q for q in pipeline.queues if not isinstance(q.stage, MotionTorques))
+                queues = (q for q in pipeline.main_queues if not isinstance(q.stage, MotionTorques))
                 tallies[pipeline.settings.node] += [queue.tally for queue in queues]
             tallies["the recording"] += replay.pipelines[-1].poses.tallies.values()
         reasons = [line for name, each in tallies.items() for line in _reasons(name, each)]

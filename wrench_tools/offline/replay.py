@@ -30,6 +30,7 @@ from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
 
 _MOST_WRENCHES, _MOST_POSES = 20_000, 1000  # messages in one batch
+_FIRST_WRENCHES = 2  # a short first batch, so that it is soon known which poses matter
 _HISTORY_LENGTH = 8192
 _SHORTEST_PERIOD = 500_000  # of poses that must be kept for the length of a delay
 _PATIENCE = 6_000_000_000  # with max_pose_gap, in place of tf_timeout: nobody waits for the results
@@ -61,6 +62,13 @@ class Replay:
         self.warnings: Notices = {}
         self.source, self.keep_every, self._clock = source, keep_every, Clock()
         self.pipelines = [self._pipeline(each) for each in settings]
+        self._stamps_on_arrival = settings[0].input.stamps_on_arrival
+        if any(each.input.stamps_on_arrival != self._stamps_on_arrival for each in settings):
+            raise WrenchToolsError("input.stamp must be the same for both nodes")
+        if self._stamps_on_arrival and not source.topic:
+            raise WrenchToolsError(
+                "input.stamp is 'arrival', but only a bag has the times of arrival"
+            )
         self._readings: list[Reading] = []
         self._logged: list[int] = []
         self._batches: deque[Batch] = deque()
@@ -77,16 +85,18 @@ class Replay:
     def add(self, logged: int, message: Message) -> None:
         pipelines, readings = self.pipelines, self._readings
         if isinstance(message, Reading):
+            if self._stamps_on_arrival:
+                message = message._replace(stamp=logged)
             is_other_frame = readings and readings[0].frame != message.frame
             if is_other_frame or pipelines[0].steps_back(message.stamp):
                 self.hand_over()
             if self._changes:
                 self._change_tool(self._changes, logged, message.stamp)
+            self._clock.now = logged
             for pipeline in pipelines:
-                pipeline.watch_stamp(message.stamp)
+                pipeline.watch_stamp(message.stamp, logged)
             self._readings.append(message)
             self._logged.append(logged)
-            self._clock.now = logged
         elif isinstance(message, Transforms | JointState):
             if not all(pipeline.poses.only_extends(message) for pipeline in pipelines):
                 self.hand_over()
@@ -100,7 +110,8 @@ class Replay:
                     pipeline.declare(message.text)
                 elif isinstance(message, Description):
                     pipeline.poses.describe(message)
-        if len(self._readings) >= _MOST_WRENCHES or self._poses >= _MOST_POSES:
+        most = _MOST_WRENCHES if self._rows else _FIRST_WRENCHES
+        if len(self._readings) >= most or self._poses >= _MOST_POSES:
             self.hand_over()
 
     def hand_over(self, *, is_last: bool = False) -> None:

@@ -3,10 +3,9 @@
 from collections import deque
 from typing import NamedTuple
 
-from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import HeldPart
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.pipeline.tool.state import ToolState
+from wrench_tools.pipeline.tool.state import Body, ToolState
 from wrench_tools.pipeline.tool.text import ToolMessage
 from wrench_tools.recordings.source import Source, ToolText
 
@@ -20,23 +19,17 @@ class Change(NamedTuple):
 
 
 class ToolChanges:
+    """With `ignore_tool`, only the parts of a recorded tool state count."""
+
     def __init__(self, source: Source, *, ignore_tool: bool = False) -> None:
-        self._topic, self._time = source.topic, -(2**63)
-        self.note = ""
-        self.coming: deque[Change] = deque()
-        is_first = True
-        for logged, message in source.tool_changes():
-            if isinstance(message, HeldPart):
-                self.coming.append(Change(logged, message.stamp, message))
-            elif isinstance(message, ToolText) and not ignore_tool:
-                try:
-                    tool = ToolMessage.from_json(message.text)
-                except WrenchToolsError as error:
-                    raise WrenchToolsError(f"{error}. Give --ignore-tool to do without") from error
-                # The first one was latched, so it held before it was logged.
-                change = Change(0 if is_first else logged, tool.entries[0][0], tool)
-                self.coming.insert(0 if is_first else len(self.coming), change)
-                is_first = False
+        self._topic, self._time, self.note = source.topic, -(2**63), ""
+        self._ignore_tool, recorded = ignore_tool, source.tool_changes()
+        parts = [Change(t, each.stamp, each) for t, each in recorded if isinstance(each, HeldPart)]
+        tools = [_tool_change(t, each) for t, each in recorded if isinstance(each, ToolText)]
+        if tools:  # the first one was latched, so it held before it was logged
+            tools[0] = tools[0]._replace(logged=0)
+        # A tool state knows of each part, and of each release too.
+        self.coming = deque(tools or parts)
 
     def due(self, logged: int, time: int) -> list[Change]:
         """Return the changes that must come before a wrench with this time."""
@@ -52,14 +45,28 @@ class ToolChanges:
         if isinstance(change.message, HeldPart):
             pipeline.held_parts.add(change.message)
             return
-        own, first = pipeline.settings.payload, change.message.entries[0][1]
-        was_following = pipeline.keeper.is_following
-        pipeline.keeper.follow(change.message, self._topic)
-        is_other = own and first[:3] != ToolState.of(own)[:3]
-        if is_other and pipeline.keeper.is_following and not was_following:
-            self.note = (
-                f"the bag's own tool state is used, and its payload (from {first.file!r}) is not "
-                "that of payload_file. Give --ignore-tool to use the file"
-            )
-        elif own and not pipeline.keeper.is_following:
+        own, first = ToolState.of(pipeline.settings.payload), change.message.entries[0][1]
+        keeper, was_following = pipeline.keeper, pipeline.keeper.is_following
+        if not self._ignore_tool:
+            keeper.follow(change.message, self._topic)
+        if not keeper.is_following:
+            for start, state in change.message.entries:
+                pipeline.held_parts.add(_part_of(start, state))
+        is_other = (first.payload, first.bias) != (own.payload, own.bias)
+        if own.payload and not first.payload and not keeper.is_following:
             self.note = "the bag's tool state has no payload, so payload_file is used in its place"
+        elif own.payload and is_other and keeper.is_following and not was_following:
+            self.note = (
+                f"the bag's own tool state is used, and its payload (from {first.file!r}) is "
+                "not that of payload_file. Give --ignore-tool to use the file"
+            )
+
+
+def _tool_change(logged: int, recorded: ToolText) -> Change:
+    message = ToolMessage.from_json(recorded.text)
+    return Change(logged, message.entries[0][0], message)
+
+
+def _part_of(start: int, state: ToolState) -> HeldPart:
+    mass, com, inertia = state.part or Body(0, (0, 0, 0))
+    return HeldPart(start, state.frame, (mass, *com, *(inertia[k] for k in (0, 1, 2, 4, 5, 8))))

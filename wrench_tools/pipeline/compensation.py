@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError
+from wrench_tools.pipeline.frozen import FrozenCheck
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.route import Route
 from wrench_tools.pipeline.sample import NO_CONTEXT, Context, Sample
@@ -22,7 +23,7 @@ class RemoveToolLoad(Stage[Sample]):
     def __init__(self, settings: Settings, poses: Poses, keeper: ToolKeeper) -> None:
         self._settings, self._poses, self._keeper = settings, poses.source, keeper
         self._clock = poses.clock
-        self._context = NO_CONTEXT
+        self._context, self.has_mass = NO_CONTEXT, False
 
     def prepare(self, context: Context) -> None:
         given, tool = context.convention, context.tool
@@ -32,17 +33,16 @@ class RemoveToolLoad(Stage[Sample]):
                 f"payload_file is set, but the input's weight is already {given.weight}",
             )
         self._frame = frame = tool.sensor_frame(given)
-        body, part = tool.payload, tool.part if context.has_part else None
-        if part:
-            body = body.joined(part) if body else part
+        body = tool.body if context.has_part else tool.payload
         self._load = body and BodyLoad(body, frame, self._poses, self._settings)
+        self.has_mass = body is not None
         self._zero = flat.add(tool.bias, tool.tare or ZERO)
         self._has_work = bool(body or tool.tare or tool.drift or self._keeper.removes_drift)
         if self._has_work:
             self._to_input = Route(self._poses, given, (given.axes, given.about), (frame, frame))
             self._to_sensor = Route(self._poses, given, (frame, frame))
         if (after := self._context_after(context)) != self._context:
-            self._context = after
+            self._context, self._frozen = after, FrozenCheck()
             if tracker := self._keeper.tracker:
                 tracker.start_block(None)
 
@@ -56,7 +56,10 @@ class RemoveToolLoad(Stage[Sample]):
                 in_sensor = flat.subtract(self._to_sensor.follow(wrench, sample), load)
             if drift := sample.context.tool.drift:
                 load = flat.add(load, drift.at(time))
-            wrench = flat.subtract(wrench, self._to_input.follow(load, sample))
+            load = self._to_input.follow(load, sample)
+            if self._load:
+                self._frozen.check(sample, load)
+            wrench = flat.subtract(wrench, load)
             if tracker:
                 first = time if isinstance(time, int) else int(time[0])
                 if tracker.block is None or first // BLOCK > tracker.block:

@@ -82,6 +82,7 @@ class ContactTorques(TorqueStage):
         super().prepare(context)
         tree = self._tree
         self._frame, self._joints = tree.frame(link), tree.joints_between(tree.root, link)
+        poses.chain(self._root, prefix + link)  # so that the clock check sees these joints in use
         self._to_link = Route(poses, given, (prefix + link, prefix + link))
         self._tool = tree.bodies(tree.links_from(link)) if given.weight == "included" else []
         self.doubt = ""

@@ -6,8 +6,9 @@ from math import exp, tau
 import numpy as np
 
 from wrench_tools.frames.rules import REORDERING
-from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.sample import NO_CONTEXT, Context, Sample
 from wrench_tools.pipeline.stage import Stage
+from wrench_tools.pipeline.tool.state import ZERO
 from wrench_tools.spatial.flat import Number, as_array
 
 
@@ -19,11 +20,16 @@ class LowPass(Stage[Sample]):
     def __init__(self, hertz: float) -> None:
         self.hertz, self._time = hertz, 0
         self._state: Sequence[Number] = ()
-        self._given: Context | None = None
+        self._given = NO_CONTEXT
 
     def prepare(self, context: Context) -> None:
-        if context != self._given:  # the old state would mean something else
-            self._given, self._state = context, ()
+        """The state outlasts a change of the tool: one raw sample in its place could be a touch."""
+        (old, old_tool, *_), (new, tool, *_) = self._given, context
+        if (old.axes, old.about) != (new.axes, new.about):
+            self._state = ()
+        elif self._state and tool.tare not in (None, old_tool.tare) and tool.bias == old_tool.bias:
+            self._state = ZERO  # that is what a tare has just made of the mean
+        self._given = context
         self._context = context._replace(notes={**context.notes, "low_pass_hz": self.hertz})
 
     def run(self, sample: Sample) -> list[Sample]:

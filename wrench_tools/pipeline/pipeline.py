@@ -23,11 +23,13 @@ from wrench_tools.frames.history import Step
 from wrench_tools.frames.rules import REORDERING, note_disorder
 from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading
 from wrench_tools.pipeline import own_loop
+from wrench_tools.pipeline.clock_check import ClockCheck
 from wrench_tools.pipeline.compensation import RemoveToolLoad
 from wrench_tools.pipeline.conversion import CheckAndConvert
 from wrench_tools.pipeline.intake import Intake
 from wrench_tools.pipeline.joint_torques import ContactTorques, GravityTorques
 from wrench_tools.pipeline.low_pass import LowPass
+from wrench_tools.pipeline.payload_check import PayloadCheck
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.sample import Context, JointSample, Sample
@@ -78,7 +80,8 @@ class Pipeline:
         # A wrench goes through these in turn…
         self._conversion = CheckAndConvert(settings.input)
         self.checking = PoseQueue(self._conversion, source)
-        self.compensation = ToolQueue(RemoveToolLoad(settings, poses, keeper), poses, keeper)
+        self._removal = RemoveToolLoad(settings, poses, keeper)
+        self.compensation = ToolQueue(self._removal, poses, keeper)
         self._low_pass = LowPass(settings.low_pass_hz)
         self._filtering = PoseQueue(self._low_pass, source)
         self.in_turn: list[PoseQueue[Sample]] = []
@@ -97,6 +100,8 @@ class Pipeline:
 
         self.measurement: Measurement | None = None  # it listens to the compensation
         self._weighing = Weighing()
+        self._payload_check, self._clock_check = PayloadCheck(poses), ClockCheck(poses)
+        self._payload_checking = PoseQueue(self._payload_check, source)
         self.last_sample: Sample | None = None  # as it reached the outputs
         unknown = Convention("?", "?", settings.input.facts.get("acts_on"))
         self.context = Context(unknown, ToolState(), {})
@@ -180,7 +185,7 @@ class Pipeline:
 
     @property
     def stages(self) -> list[Stage[object]]:
-        return [queue.stage for queue in self.queues]
+        return [queue.stage for queue in self.main_queues]
 
     @property
     def dropped(self) -> dict[str, int]:
@@ -202,6 +207,8 @@ class Pipeline:
         poses, results = self.poses, []
         poses.clock.now = monotonic_ns()
         if isinstance(message, Reading):
+            if self.settings.input.stamps_on_arrival:
+                message = message._replace(stamp=poses.clock.stamp_now())
             results = self.push_wrench(*message, poses.clock.now)
         elif isinstance(message, ConventionText):
             self.declare(message.text)
@@ -218,7 +225,9 @@ class Pipeline:
     def push_wrench(self, stamp: int, frame: str, reading: Six, arrived: int) -> list[Result]:
         """Take one reading. With the stamp 0 it gets the latest pose."""
         if stamp:
-            self.watch_stamp(stamp)
+            self.watch_stamp(stamp, arrived)
+        else:
+            self.keeper.now = self.poses.clock.stamp_now()
         time = stamp - self.intake.delay if stamp else 0
         sample = Sample(time, arrived, stamp, 0, self.context, reading)
         if frame != self._frame:
@@ -242,20 +251,28 @@ class Pipeline:
             self.held_parts.retry()
         for queue in self.in_turn:
             samples = queue.run(samples, overdue)
-            if self.measurement and queue is self.compensation:
-                self.measurement.add(samples, overdue)
-                if self.measurement.answer.done:
-                    self.measurement = None
+            if queue is self.compensation and (self.measurement or self._removal.has_mass):
+                self._watch(samples, overdue)
         if samples:
             self.last_sample = samples[-1]
         results: list[Result] = []
         while self._conversion.saturated:
             saturated = self._conversion.saturated.pop(0)
+            if self.measurement:
+                self.measurement.refuse("the sensor is saturated")
             if self._touching in self.outputs:
                 results += self.touch_stage.saturate(saturated)
         for output in self.outputs:
             results += output.run(samples, overdue)
         return results
+
+    def _watch(self, compensated: Sequence[Sample], overdue: int | None) -> None:
+        """Show the samples to those who only look at them."""
+        self._payload_checking.run(self._payload_check.choose(compensated), overdue)
+        if self.measurement:
+            self.measurement.add(compensated, overdue)
+            if self.measurement.answer.done:
+                self.measurement = None
 
     def push_joint_state(self, state: JointState) -> list[Result]:
         """Take a joint state that `poses` has already. Rates from other messages are kept."""
@@ -316,8 +333,10 @@ class Pipeline:
         """Return what looks wrong at present, although the samples pass."""
         silent = (each.silent for each in (self.gravity, self.contact))
         found = {
-            Cause.BAD_HELD_PART: self.held_parts.warning(),
+            Cause.PART_WAITS: str(self.held_parts.why_waiting or ""),
             Cause.PART_IN_THE_FUTURE: self.keeper.future_warning(),
+            Cause.CLOCK_OFFSET: self._clock_check.warning,
+            Cause.WRONG_PAYLOAD: self._payload_check.warning if self._removal.has_mass else "",
             Cause.DRIFT_LIMIT: self.keeper.drift_warning(),
             Cause.SILENT_JOINT: next((each.words for each in silent if each.defaults), ""),
         }
@@ -326,18 +345,24 @@ class Pipeline:
     def steps_back(self, stamp: int) -> bool:
         return self._last_stamp - stamp > REORDERING
 
-    def watch_stamp(self, stamp: int) -> None:
+    def watch_stamp(self, stamp: int, arrived: int) -> None:
         """Apply the rules about stamps to the stream of wrenches."""
         if stamp <= self._last_stamp:
             note_disorder(self.poses.notices, "the wrench", self._last_stamp - stamp)
             if self.steps_back(stamp):
                 only_the_last_was_wrong = _NO_STAMP < self._stamp_before <= stamp
-                self.rewind()
-                if not only_the_last_was_wrong:
+                if only_the_last_was_wrong:
+                    self.keeper.now = self._stamp_before - self.intake.delay + 1
+                else:
                     self.poses.note_step(Step.SAMPLES)
+                self.rewind()
         self._stamp_before, self._last_stamp = self._last_stamp, stamp
         if stamp > self._stamp_before:
             self.keeper.now = stamp - self.intake.delay + 1
+        if (
+            arrived >= self._clock_check.next_at and arrived == self.poses.clock.now
+        ):  # not held back
+            self._clock_check.look(stamp, arrived, self.intake.delay)
 
     def rewind(self) -> None:
         """Time went back: drop the samples that wait."""
@@ -345,18 +370,23 @@ class Pipeline:
             queue.rewind()
         self.keeper.rewind()
         self.touch_stage.rewind()
+        self._clock_check.rewind()
         if self.measurement:
             self.measurement.refuse("the clock went back")
         self.measurement, self._last_stamp = None, _NO_STAMP
 
     @property
+    def main_queues(self) -> list[PoseQueue[object]]:
+        return [*self.in_turn, *self.outputs, *self.joint_outputs]
+
+    @property
     def queues(self) -> list[PoseQueue[object]]:
         rest = [self.measurement.queue] if self.measurement else []
-        return [*self.in_turn, *self.outputs, *self.joint_outputs, *rest]
+        return [*self.main_queues, self._payload_checking, *rest]
 
     @property
     def tallies(self) -> list[Tally]:
-        tallies = [queue.tally for queue in (*self.in_turn, *self.outputs, *self.joint_outputs)]
+        tallies = [queue.tally for queue in self.main_queues]
         tallies.append(self.held_parts.tally)
         if self.joint_outputs:
             tallies.append(self.gravity.coriolis)

@@ -4,7 +4,7 @@ from wrench_tools.config.settings import PoseSettings
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.history import Step
-from wrench_tools.frames.source import PoseSource
+from wrench_tools.frames.source import AnyHistory, PoseSource
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import JointState, Transforms
 from wrench_tools.problems import Notices, Tally
@@ -70,6 +70,11 @@ class Poses:
         if isinstance(message, JointState):
             return self.model.only_extends(message)
         return self.tf is None or self.tf.only_extends(message)
+
+    def history_in_use(self) -> AnyHistory | None:
+        """Return one of the streams that samples are matched with."""
+        chains = (*self.model.chains.values(), *(self.tf.chains.values() if self.tf else ()))
+        return next((chain.histories[0] for chain in chains if chain.histories), None)
 
     def overdue(self) -> int:
         """Return the time by which a sample must have arrived, to have waited long enough."""

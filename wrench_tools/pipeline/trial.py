@@ -23,8 +23,11 @@ def check_change(old: Settings, new: Settings, poses: Poses, context: Context) -
         try:
             if given.weight != "included":
                 raise WrenchToolsError(f"the input's weight is already {given.weight}")
-            source.chain(poses.settings.gravity_frame or source.root(), new.payload.frame)
-            if old.payload and old.payload.frame in source.frames():
-                fixed_pose(source, old.payload.frame, new.payload.frame)
+            world = poses.settings.gravity_frame or source.root()
+            source.chain(world, new.payload.frame)
+            on_tool = old.payload.frame if old.payload else given.acts_on or ""
+            # An input in the base's axes may name the base, which says nothing about the tool.
+            if on_tool in source.frames() and not source.chain(world, on_tool).fixed:
+                fixed_pose(source, on_tool, new.payload.frame)
         except WrenchToolsError as error:
             raise WrenchToolsError(f"payload_file {new.payload_file!r}: {error}") from error

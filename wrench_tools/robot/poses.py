@@ -32,6 +32,9 @@ class Joint(History[float]):
 
     turns = True
 
+    def distance(self, one: float, other: float) -> float:
+        return abs((other - one + pi) % tau - pi if self.turns else other - one)
+
     def at(self, moment: Moment) -> Number:
         time = self.time_for(moment)
         return self._between(*self.around(time)) if isinstance(time, int) else self.at_each(time)
@@ -50,6 +53,8 @@ class Joint(History[float]):
 
     def held_at(self, time: int, _arrived: int = 0) -> Number:
         """Return the position without waiting: the last value holds for a while."""
+        if self.conflicts.stretches:
+            self.check_conflicts(time)
         if not (lag := time - self.stamps[-1]):
             return self.values[-1]
         most = self.longest_hold()
@@ -118,7 +123,7 @@ class ModelPoses(PoseSource):
         self._why_no_tree = "no robot_description has arrived. Is robot_state_publisher running?"
         self.by_name: dict[str, Joint] = {}
         self.joints: list[Joint] = []
-        self._chains: dict[tuple[str, str], Chain] = {}
+        self.chains: dict[tuple[str, str], Chain] = {}
 
     @property
     def tree(self) -> Tree:
@@ -127,7 +132,7 @@ class ModelPoses(PoseSource):
         return self._tree
 
     def set_tree(self, tree: Tree) -> None:
-        self._tree, self.version, self._chains = tree, self.version + 1, {}
+        self._tree, self.version, self.chains = tree, self.version + 1, {}
         self.by_name = {
             name: self.by_name.get(name)
             or Joint(f"joint {name!r}", self._rules, self._clock, self._notices)
@@ -139,7 +144,7 @@ class ModelPoses(PoseSource):
 
     def lose_tree(self, reason: str) -> None:
         self._tree, self._why_no_tree = None, reason
-        self.version, self._chains = self.version + 1, {}
+        self.version, self.chains = self.version + 1, {}
 
     def add(self, state: JointState) -> bool:
         """Store a joint state, and return whether it names a joint of this robot."""
@@ -189,11 +194,11 @@ class ModelPoses(PoseSource):
         return link
 
     def chain(self, target: str, source: str) -> Chain:
-        if (target, source) not in self._chains:
+        if (target, source) not in self.chains:
             links = self.require_link(target), self.require_link(source)
             chain = ModelChain(self.tree, self.joints, *links)
-            self._chains[target, source] = chain if chain.histories else FixedChain(chain.pose(()))
-        return self._chains[target, source]
+            self.chains[target, source] = chain if chain.histories else FixedChain(chain.pose(()))
+        return self.chains[target, source]
 
     def positions(
         self, moment: Moment, exact: Iterable[int] = (), defaults: Mapping[int, float] | None = None

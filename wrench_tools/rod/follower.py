@@ -82,7 +82,12 @@ class RodFollower:
             self.forget("the robot's frames changed")
             self._chain = poses.chain(self._gravity_frame or poses.root(), self._frame)
             self._version = poses.version
-        stamps = [history.latest_stamp(0, self._clock.now) for history in self._chain.histories]
+        histories = self._chain.histories
+        stamps = [history.latest_stamp(0, self._clock.now) for history in histories]
+        # After a sudden jump, only the next pose shows whether a second publisher sent it.
+        stamps += [
+            each.stamps[-2] for each in histories if each.has_just_jumped and each.stamps[1:2]
+        ]
         return min(stamps) if stamps else self._clock.stamp_now()
 
     def _start(self, newest: int) -> Stepper:

@@ -18,7 +18,7 @@ from wrench_tools.spatial.flat import Six
 
 BLOCK = 500_000_000
 _NOISE = 0.3  # N: a block's mean may differ by this much and still count as no contact
-_LARGEST_STEP = 2.0  # N, without touch.force: more than this is always a contact
+_LARGEST_STEP = 2.0  # N: more than this is a contact, at the start or without touch.force
 _POINTS = 4
 
 
@@ -32,7 +32,7 @@ class DriftTracker:
     def restart(self, *, is_zeroed: bool = False) -> None:
         self.is_learning = self.is_at_limit = False
         # How far the zero may be from the estimate. It grows while nothing is learnt.
-        self._doubt = np.full(2, 0 if is_zeroed else inf)
+        self._doubt = np.array([1, LEVER]) * (0 if is_zeroed else _LARGEST_STEP)
         self.start_block(None)
 
     def configure(self, settings: Settings) -> None:

@@ -53,9 +53,6 @@ class HeldParts:
             self._refuse(self.why_waiting, len(self._waiting))
         self._waiting, self.why_waiting = [], None
 
-    def warning(self) -> str:
-        return f"held_part must wait: {self.why_waiting}" if self.why_waiting else ""
-
     def retry(self) -> None:
         """Apply each message whose frames are known by now."""
         if self._keeper.is_following:

@@ -25,6 +25,7 @@ class ToolKeeper:
     def __init__(self, settings: Settings, poses: Poses) -> None:
         self._poses, self._own_tool = poses, ToolState.of(settings.payload, settings.payload_file)
         self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
+        self._announced: dict[int, ToolState] = {}  # parts, by their stamps
         self.is_following = False
         self.is_awaited = False  # a state to follow may be about to come, so samples wait
         self._own_tare: ToolState | None = None  # of a follower, on top of the transformer's zero
@@ -48,15 +49,26 @@ class ToolKeeper:
         self._tracker.configure(settings)
 
     def hold(self, part: Body | None, frame: str, stamp: int = 0) -> None:
-        """Hold a part from a stamp on, or from now. It cannot change samples that are out."""
+        """Hold a part from a stamp on, or from now. It cannot change samples that are out.
 
+        Parts that were announced for later stay, unless their stamps are far ahead.
+        """
+        since = max(stamp, self.unused_from) if stamp else self.now
+        self._set_part(since, ToolState(frame, part=part))
+        soon = range(self.now + 1, max(since, self.now + _FAR_AHEAD))
+        self._announced = {start: each for start, each in self._announced.items() if start in soon}
+        self._announced[since] = ToolState(frame, part=part)
+        for start in sorted(start for start in self._announced if start > since):
+            self._set_part(start, self._announced[start])
+
+    def _set_part(self, since: int, held: ToolState) -> None:
         def change(state: ToolState) -> ToolState:
-            if part is None:
+            if held.part is None:
                 return _without_unused_frame(state._replace(part=None))
-            held = ToolState(frame, part=part).in_frame(state.frame or frame, self._poses.source)
-            return state._replace(frame=held.frame, part=held.part)
+            moved = held.in_frame(state.frame or held.frame, self._poses.source)
+            return state._replace(frame=moved.frame, part=moved.part)
 
-        self.timeline.change(max(stamp, self.unused_from) if stamp else self.now, change)
+        self.timeline.change(since, change)
 
     def change_tool(self, new: ToolState) -> None:
         if self.is_following:
@@ -89,16 +101,16 @@ class ToolKeeper:
 
     def follow(self, message: ToolMessage, topic: str) -> None:
         """Take over a transformer's state, if it is about `topic`, the input of this pipeline."""
-        entries, first = list(message.entries), message.entries[0][1]
-        if topic in message.outputs:  # all is removed from that wrench, but the part has weight
-            entries = [(start, ToolState(s.frame, part=s.part)) for start, s in entries]
-            first = entries[0][1]
-        is_ours = topic == message.input or topic in message.outputs
-        if not is_ours or (self._own_tool.payload and not first.payload):
-            if self.is_following:
-                self.is_following, self._own_tare = False, None
-                self.timeline = Timeline(self._own_tool)
-            return
+        entries = message.entries_for(topic)
+        only_we_have_a_payload = entries and self._own_tool.payload and not entries[0][1].payload
+        if entries and (self.is_following or not only_we_have_a_payload):
+            self._take_over(entries)
+        elif self.is_following:
+            self.is_following, self._own_tare = False, None
+            self.timeline = Timeline(self._own_tool)
+
+    def _take_over(self, entries: list[Entry]) -> None:
+        first = entries[0][1]
         if first.drift and not self.is_following:
             entries[0] = 0, first  # it differs from the states just before by its drift alone
         if (first.bias, first.tare) != self._followed_zero:
@@ -127,7 +139,8 @@ class ToolKeeper:
         return self.timeline.entries_from(self.now)
 
     def rewind(self) -> None:
-        self.timeline.rewind()
+        self.timeline.rewind(self.now)
+        self._announced = {t: each for t, each in self._announced.items() if t > self.now}
         self.now = self.unused_from = 0
         self._tracker.start_block(None)
 

@@ -61,6 +61,8 @@ class Measurement:
             self.answer.done, self.answer.success, self.answer.message = True, True, words
 
     def refuse(self, reason: str) -> None:
+        if self.answer.done:
+            return
         verdict = "not weighed" if self._weighing else "not tared"
         self.answer.done, self.answer.message = True, f"{verdict}: {reason}"
 

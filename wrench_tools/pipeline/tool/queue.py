@@ -17,8 +17,9 @@ class ToolQueue(PoseQueue[Out]):
         self._without_tool = self._with_tool = NO_CONTEXT
 
     def run(self, samples: Sequence[Sample], overdue: int | None) -> Sequence[Out]:
+        """A sample that has the same state as the one before need not go through `first`."""
         keeper, tool = self._keeper, self._with_tool.tool
-        for sample in samples:  # most have the newest state, as the sample before had
+        for sample in samples:
             is_usual = sample.context is self._without_tool and isinstance(sample.time, int)
             if (
                 is_usual

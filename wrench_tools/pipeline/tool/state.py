@@ -98,6 +98,15 @@ class ToolState(NamedTuple):
         bias = offset(payload.bias.as_vector("force_torque").tolist())
         return cls(payload.frame, Body.of(payload), bias, file)
 
+    @property
+    def body(self) -> Body | None:
+        """The payload and the part as one."""
+        return (
+            self.payload.joined(self.part)
+            if self.payload and self.part
+            else self.payload or self.part
+        )
+
     def sensor_frame(self, given: Convention) -> str:
         """Return `frame`, or the frame that an empty state would get from this input."""
         return self.frame or given.acts_on or given.about

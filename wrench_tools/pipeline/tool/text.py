@@ -21,6 +21,12 @@ class ToolMessage(NamedTuple):
     outputs: Sequence[str]
     entries: Sequence[Entry]
 
+    def entries_for(self, topic: str) -> list[Entry]:
+        """Return the states for a reader of this wrench topic, or none for another sensor."""
+        if topic in self.outputs:  # all is removed from that wrench, but the arm carries the part
+            return [(start, ToolState(each.frame, part=each.part)) for start, each in self.entries]
+        return list(self.entries) if topic == self.input else []
+
     def to_json(self) -> str:
         present, *upcoming = (_entry_fields(*entry) for entry in self.entries)
         topics = {"input": self.input, "outputs": list(self.outputs)}

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 
-from wrench_tools.pipeline.tool.state import Drift, ToolState
+from wrench_tools.pipeline.tool.state import Drift, ToolState, offset
 
 Entry = tuple[int, ToolState]  # a state, and the time from which it holds
 
@@ -40,9 +40,10 @@ class Timeline:
                 states.append(state)
         del starts[:-_LONGEST], states[:-_LONGEST]
 
-    def rewind(self) -> None:
-        """Time went back, so the old times mean nothing: the newest state holds from the start."""
-        state = self.states[-1]
-        if state.drift:
-            state = state._replace(drift=Drift((0,), state.drift.wrenches[-1:]))
-        self.starts, self.states = [0], [state]
+    def rewind(self, now: int) -> None:
+        """Time went back from `now`. The state of that time holds from the start, and what was
+        announced for later keeps its stamp."""
+        (_, state), *later = self.entries_from(now)
+        drift = state.drift and Drift((0,), (offset(state.drift.at(now)),))
+        self.starts, self.states = [], []
+        self.replace([(start, each._replace(drift=drift)) for start, each in [(0, state), *later]])

@@ -8,5 +8,6 @@
 /**/wrench_transformer:
   ros__parameters:
     target_frames: [world, base_link, tcp]
+    touch: {force: 5.0}
     outputs:
       contact: {axes: world, about: tcp}

@@ -10,29 +10,32 @@ import numpy as np
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from wrench_tools import Robot, cdr, demo
-from wrench_tools.demo import story
+from wrench_tools.demo import truth
 from wrench_tools.demo.processes import commands, running
+from wrench_tools.demo.steps import Step
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 from wrench_tools.offline.plots import figure
 
-SAMPLES = 4000
-
 
 def record():
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
-    heard = defaultdict(list)
+    heard, truths = defaultdict(list), []
     with ros([]), running(commands()) as check:
         node = Node("artist")
         topics.listen(node, WrenchStamped, "wrench_transformer/contact/wrench", heard[0].append)
         topics.listen(node, JointState, "wrench_statics/external", heard[1].append)
-        Loop(node).run(
-            lambda: check() or (0.1 if min(len(heard[0]), len(heard[1])) < SAMPLES else None)
+        node.create_subscription(
+            String, truth.TOPIC, lambda each: truths.append(truth.Truth.from_json(each.data)), 100
         )
-    return list(map(cdr.read_wrench, heard[0])), list(map(cdr.read_joint_state, heard[1]))
+        Loop(node).run(
+            lambda: check() or (None if truths and truths[-1].step == Step.LEAVE else 0.1)
+        )
+    return list(map(cdr.read_wrench, heard[0])), list(map(cdr.read_joint_state, heard[1])), truths
 
 
 def draw_arm(panel, contacts, states):
@@ -49,7 +52,7 @@ def draw_arm(panel, contacts, states):
     panel.set_aspect("equal")
 
 
-def draw(path, contacts, states):
+def draw(path, contacts, states, truths):
     start = max(states[0].stamp, contacts[0][0])
     states = [state for state in states if state.stamp >= start]
     with figure(3.4, png := io.BytesIO()) as drawn:
@@ -58,8 +61,19 @@ def draw(path, contacts, states):
         panel = drawn.add_subplot(1, 3, 2, title="contact/wrench", xlabel="s", ylabel="N")
         forces = [wrench[:3] for stamp, _, wrench in contacts if stamp >= start]
         panel.plot((stamps - start) / 1e9, forces, label=["fx", "fy", "fz"])
-        known = [story.push_in_base(int(stamp)) for stamp in stamps[::100]]
-        panel.plot((stamps[::100] - start) / 1e9, known, "k.", ms=3)[0].set_label("the known push")
+        truths = [each for each in truths if each.stamp >= start]
+        times = np.array([each.stamp - start for each in truths]) / 1e9
+        known = [each.contact[:3] for each in truths]
+        panel.plot(times[::6], known[::6], "k.", ms=2)[0].set_label("the true contact")
+        panel.fill_between(
+            times,
+            0,
+            1,
+            where=[not each.is_part_known for each in truths],
+            color="0.9",
+            transform=panel.get_xaxis_transform(),
+            label="the part is not known",
+        )
         panel.legend(fontsize="x-small")
         panel = drawn.add_subplot(
             1, 3, 3, title="wrench_statics/external", xlabel="s", ylabel="N·m"

@@ -74,6 +74,15 @@ def test_the_demo_ends_by_itself_and_agrees_with_the_known_push():
     assert "rod" in result["messages"]
 
 
+def test_the_whole_demo_weighs_the_part_and_stops_on_the_tray():
+    require("rclpy")
+    command = [sys.executable, "-m", "wrench_tools", "demo", "--json"]
+    result = json.loads(subprocess.run(command, stdout=subprocess.PIPE, timeout=180).stdout)
+    assert result["passed"], result
+    assert max(result["errors"]["part_mass"], result["errors"]["part_com"]) < 1e-6
+    assert 5 <= result["touch"]["stopped_at"] < 20  # without the guard: 22 N
+
+
 def test_the_demo_arm_refuses_an_open_network(monkeypatch):
     require("rclpy")
     monkeypatch.delenv("WRENCH_TOOLS_ISOLATED")

@@ -1,7 +1,9 @@
-"""Gazebo's physics as the judge. One lap of the tour, a reset, and the start of another lap."""
+"""Gazebo's physics as the judge. The tour until it holds the part, a reset, and a whole lap."""
 
+import json
 from bisect import bisect
 from types import SimpleNamespace
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -13,13 +15,16 @@ require("rclpy", "rosbags")
 from rosbags.rosbag2 import Writer
 from rosbags.typesys import Stores, get_typestore
 
-from support.gazebo import CONTACT, HOLDING, simulation
-from wrench_tools import cdr, demo
-from wrench_tools.demo import tour
+from support.gazebo import CONTACT, HOLDING, STEP, TOOL, TOUCH, simulation
+from wrench_tools import Robot, cdr, demo
+from wrench_tools.demo import program, tour
+from wrench_tools.demo.steps import Step
 
 PUSH = (12, -8, -15, 0, 0, 0.5)  # of world.sdf
 AXES = "zyyzyz"  # of the joints
 GRAVITY = "--gravity 0 0 -9.8"
+PART = ElementTree.parse(demo.WORLD).find(".//model[@name='part']")
+TOUCH_FORCE = 5.0  # of gazebo.yaml
 
 
 @pytest.fixture(scope="module")
@@ -27,12 +32,11 @@ def heard(gazebo_prefix, tmp_path_factory):
     """What came before and after the reset, by topic."""
     with simulation(gazebo_prefix, tmp_path_factory.mktemp("gazebo")) as running:
         running.until(lambda: running.heard[HOLDING] and running.heard[CONTACT])
-        end = running.seconds(CONTACT) + (len(tour.POSES) + 1) * tour.STAY
-        running.until(lambda: running.seconds(CONTACT) > end)
+        running.until_step(Step.CARRY)
         lap = {topic: list(messages) for topic, messages in running.heard.items()}
         running.reset()
-        running.until(lambda: running.seconds(CONTACT) < end)
-        running.until(lambda: running.seconds(CONTACT) > (tour.PUSHED_POSES[0] + 1) * tour.STAY)
+        for step in (Step.PUSH, Step.LEAVE, Step.PUSH):
+            running.until_step(step)
         again = {topic: since_reset(messages) for topic, messages in running.heard.items()}
     return SimpleNamespace(lap=lap, again=again)
 
@@ -50,18 +54,31 @@ def bag(heard, tmp_path_factory):
     with Writer(path, version=8) as writer:
         for topic, kind in kinds.items():
             connection = writer.add_connection(topic, kind, typestore=store)
-            for data in heard.lap[topic]:
+            for data in during(heard.lap, topic, Step.PUSH):
                 writer.write(connection, stamp_in(data), data)
     return path
 
 
 def stamp_in(data):
+    if isinstance(data, tuple):  # a message without a stamp of its own
+        return data[0]
     return int.from_bytes(data[4:8], "little") * 10**9 + int.from_bytes(data[8:12], "little")
 
 
 def since_reset(messages):
     (falls,) = np.nonzero(np.diff([stamp_in(each) for each in messages]) < -(10**9))
     return messages[falls[0] + 1 :]
+
+
+def during(stretch, topic, *steps):
+    """Return the messages of a topic from these steps of the tour."""
+    starts, names = zip((0, Step.START), *stretch[STEP], strict=True)
+    return [each for each in stretch[topic] if names[bisect(starts, stamp_in(each)) - 1] in steps]
+
+
+def contacts_at_rest(stretch, *steps):
+    at_rest, samples = resting(stretch), map(cdr.read_wrench, during(stretch, CONTACT, *steps))
+    return np.array([wrench for stamp, _, wrench in samples if at_rest(stamp)])
 
 
 def resting(stretch):
@@ -90,9 +107,7 @@ def test_calibrate_finds_the_tool_although_it_was_pushed(bag):
 
 
 def test_the_contact_is_the_push_or_nothing(stretch):
-    at_rest = resting(stretch)
-    samples = [cdr.read_wrench(each) for each in stretch[CONTACT]]
-    contacts = np.array([wrench for stamp, _, wrench in samples if at_rest(stamp)])
+    contacts = contacts_at_rest(stretch, Step.PUSH, Step.LEAVE)
     pushed = np.linalg.norm(contacts[:, :3], axis=1) > 10
     errors = contacts - np.outer(pushed, PUSH)
     print("largest errors", abs(errors).max(axis=0))
@@ -104,10 +119,11 @@ def test_the_contact_is_the_push_or_nothing(stretch):
 def test_holding_is_what_gazebo_measures_in_the_joints(stretch):
     at_rest, states = resting(stretch), map(cdr.read_joint_state, stretch[HOLDING])
     holding = {s.stamp: dict(zip(s.names, s.effort, strict=True)) for s in states}
+    steps = Step.PUSH, Step.CARRY, Step.LEAVE  # in the others, the nodes cannot know the load
     for joint, axis in zip(tour.JOINTS, AXES, strict=True):
         pairs = [
             (holding[stamp][joint], wrench[3 + "xyz".index(axis)])
-            for stamp, _, wrench in map(cdr.read_wrench, stretch[f"/in/{joint}"])
+            for stamp, _, wrench in map(cdr.read_wrench, during(stretch, f"/in/{joint}", *steps))
             if stamp in holding and at_rest(stamp)
         ]
         ours, gazebos = np.transpose(pairs)
@@ -120,3 +136,44 @@ def test_holding_is_what_gazebo_measures_in_the_joints(stretch):
 def test_the_nodes_go_on_within_a_second_of_a_reset(heard):
     for topic in (CONTACT, HOLDING):
         assert stamp_in(heard.again[topic][0]) < 10**9
+
+
+def test_two_poses_weigh_the_part(stretch):
+    *_, (_, text) = during(stretch, TOOL, Step.WEIGH_TILTED)
+    found = json.loads(text)["part"]
+    world_T_sensor = Robot.from_file(demo.URDF).pose(program.AT_PART, "sensor")
+    centre = np.array(PART.findtext("pose").split()[:3], float)
+    com = (centre - world_T_sensor.position) @ world_T_sensor.rotation
+    mass = float(PART.findtext(".//mass"))
+    print("errors of the part", found["mass"] - mass, np.linalg.norm(found["com"] - com))
+    assert found["mass"] == pytest.approx(mass, rel=0.01)
+    assert np.linalg.norm(found["com"] - com) < 0.002
+
+
+def test_the_weighed_part_leaves_no_force_in_other_poses(heard):
+    contacts = contacts_at_rest(heard.again, Step.CARRY)
+    print("largest rest", abs(contacts).max(axis=0))
+    assert np.linalg.norm(contacts[:, :3], axis=1).max() < 0.1
+    assert np.linalg.norm(contacts[:, 3:], axis=1).max() < 0.01
+    at_rest, raw = resting(heard.again), during(heard.again, "/wrench", Step.CARRY)
+    forces = [wrench[:3] for stamp, _, wrench in map(cdr.read_wrench, raw) if at_rest(stamp)]
+    assert np.ptp(forces, axis=0).min() > 5, "the part must be seen in very different poses"
+
+
+def test_the_guarded_move_stops_on_the_tray(heard):
+    samples = map(cdr.read_wrench, during(heard.again, CONTACT, Step.TOUCH_DOWN))
+    forces = np.array([wrench[:3] for _, _, wrench in samples])
+    states = map(cdr.read_joint_state, during(heard.again, "/joint_states", Step.TOUCH_DOWN))
+    lifts = [state.position[state.names.index("shoulder_lift")] for state in states]
+    pressing = np.median(forces[-30:], axis=0)
+    print("pressing", pressing, "past the pick by", max(lifts) - program.AT_PART[1])
+    assert during(heard.again, TOUCH, Step.TOUCH_DOWN)[-1][1]
+    assert 0.7 * TOUCH_FORCE < pressing[2] < 3 * TOUCH_FORCE
+    assert program.AT_PART[1] - 0.01 < max(lifts) < program.BELOW_TRAY[1] - 0.02
+
+
+def test_the_tool_is_empty_after_letting_go(heard):
+    assert json.loads(heard.again[TOOL][-1][1])["part"] is None
+    contacts = contacts_at_rest(heard.again, Step.LEAVE)
+    assert len(contacts) > 30
+    close(contacts, np.zeros_like(contacts), 0.01)

@@ -8,7 +8,8 @@ import pytest
 
 from support import close, require
 from wrench_tools import demo
-from wrench_tools.demo import story
+from wrench_tools.demo import truth
+from wrench_tools.demo.steps import Step
 
 require("tf2", "launch")
 import launch_testing
@@ -17,6 +18,7 @@ from launch import LaunchDescription
 from launch.actions import IncludeLaunchDescription
 from launch_testing.actions import ReadyToTest
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
 
 from support import installed
@@ -33,17 +35,23 @@ def generate_test_description():
 
 
 class TestDemo(unittest.TestCase):
-    def test_the_contact_is_the_known_push_and_rviz_has_its_frame(self):
+    def test_the_contact_is_the_true_one_for_a_whole_lap_and_rviz_has_its_frame(self):
         with patch.dict(os.environ, ROS_DOMAIN_ID=DOMAIN), Rig(None) as rig:
             contacts = rig.collect(WrenchStamped, "/wrench_transformer/contact/wrench")
             holding = rig.collect(JointState, "/wrench_statics/holding")
             tf = rig.collect(TFMessage, "/tf")
             rod = rig.collect(WrenchStamped, "/flexible_tool/mount/wrench")
-            rig.until(lambda: len(contacts) > 100 and holding and rod)
+            texts = rig.collect(String, truth.TOPIC)
+            rig.until(lambda: len(contacts) > 100 and holding and rod and texts)
+            for step in (Step.LEAVE, Step.PUSH):
+                rig.until(lambda step=step: step.value in texts[-1].data, timeout=120)
             frames = {"tcp", contacts[0].header.frame_id}
             rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
-        known = [(*story.push_in_base(stamp_of(each)), 0, 0, 0) for each in contacts]
-        close([six(each) for each in contacts], known, 0.05)
+        found = {stamp_of(each): six(each) for each in contacts}
+        truths = [truth.Truth.from_json(each.data) for each in texts]
+        truths = [each for each in truths if each.is_part_known and each.stamp in found]
+        assert {Step.PUSH, Step.CARRY, Step.TOUCH_DOWN} <= {each.step for each in truths}
+        close([found[each.stamp] for each in truths], [each.contact for each in truths], 0.05)
 
 
 @launch_testing.post_shutdown_test()

@@ -7,24 +7,27 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import contextmanager
+from functools import partial
 
 import yaml
 from ament_index_python import get_packages_with_prefixes
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
-from std_msgs.msg import String
+from std_msgs.msg import Bool, String
 
 from support import ROOT
 from support.rig import Process
 from wrench_tools import cdr, demo
 from wrench_tools.demo.processes import node_command
+from wrench_tools.demo.steps import Step
 from wrench_tools.demo.tour import JOINTS
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 
 CONTACT, HOLDING = "/wrench_transformer/contact/wrench", "/wrench_statics/holding"
+TOOL, TOUCH, STEP = "/wrench_transformer/tool", "/wrench_transformer/touch", "/demo_tour/step"
 MORE_SENSORS = {"/reversed": ("sensor_joint", "parent_to_child", 250)} | {
     f"/in/{joint}": (joint, "parent_to_child", 10) for joint in JOINTS
 }
@@ -65,6 +68,10 @@ class Simulation:
             topics.listen(self.node, WrenchStamped, topic, self.heard[topic].append)
         for topic in ("/joint_states", HOLDING):
             topics.listen(self.node, JointState, topic, self.heard[topic].append)
+        for kind, topic in ((String, TOOL), (Bool, TOUCH), (String, STEP)):
+            self.node.create_subscription(
+                kind, topic, partial(self._note, topic), topics.latched(50)
+            )
         latched = self.node.create_publisher(String, "robot_description", topics.latched())
         latched.publish(String(data=demo.URDF.read_text()))
 
@@ -92,9 +99,8 @@ class Simulation:
         asking = subprocess.Popen([*command, "--req", "reset: {all: true}"], env=self._for_gz)
         self.until(lambda: asking.poll() is not None)
 
-    def seconds(self, topic):
-        """Return the stamp of a wrench topic's last message."""
-        return cdr.read_wrench(self.heard[topic][-1])[0] / 1e9 if self.heard[topic] else 0
+    def until_step(self, step):
+        self.until(lambda: self.heard[STEP] and Step(self.heard[STEP][-1][1]) == step)
 
     def until(self, condition, timeout=300):
         end = time.monotonic() + timeout
@@ -105,6 +111,13 @@ class Simulation:
             return None if condition() else 0.1
 
         self.loop.run(tick)
+
+    def _note(self, topic, message):
+        """Keep a message that has no stamp, together with the sensor's latest stamp."""
+        wrenches = self.heard["/wrench"]
+        self.heard[topic].append(
+            (cdr.read_wrench(wrenches[-1])[0] if wrenches else 0, message.data)
+        )
 
     def _run(self, command, environment=None):
         log = self.folder / f"{len(self.processes)}.log"

@@ -1,15 +1,22 @@
-"""The made-up arm: a driver, a sensor and, where tf2 is installed, a state publisher in one."""
+"""The made-up arm: a driver, a sensor and, where tf2 is installed, a state publisher in one.
+
+Its sensor feels the contact and the part's weight, but no inertia.
+"""
 
 import sys
+from collections.abc import Sequence
 from time import monotonic
 
+import numpy as np
 from geometry_msgs.msg import TransformStamped, WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from wrench_tools import cdr, demo
-from wrench_tools.demo import story
+from wrench_tools.demo import story, truth
+from wrench_tools.demo.client import Waiting
+from wrench_tools.demo.program import ABOVE_TRAY, AT_PART, BELOW_TRAY, Program
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
@@ -21,46 +28,106 @@ from wrench_tools.spatial.arrays import Array
 
 _PERIOD = 0.002
 _WRENCHES_A_JOINT_STATE, _WRENCHES_A_TF = 2, 20
+_WRENCHES_A_TRUTH = 19  # odd, so that the checker meets samples between two joint states too
+_LOWERING = 0.1  # rad/s
+_SHORTEST_MOVE, _SECONDS_A_RADIAN = 0.7, 0.5
 
 
-class DemoArm:
+class DemoArm(Program):
     def __init__(self) -> None:
         if not demo.is_isolated():
             raise WrenchToolsError("made-up joint states must not reach a real robot: run the demo")
         self.node = node = Node("demo_arm")
+        super().__init__(node)
         self.loop, self.tree = Loop(node), Tree(urdf.read_file(demo.URDF))
         self._wrenches = topics.offer(node, WrenchStamped, "wrench")
         self._states = topics.offer(node, JointState, "joint_states")
+        self._truths = topics.offer(node, String, truth.TOPIC)
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=demo.URDF.read_text()))
         self._tf = topics.offer_tf(node)
         self._write, self._count, self._due = cdr.WrenchWriter("sensor").write, 0, monotonic()
+        self._program, self._first_stamp = self.run(), node.get_clock().now().nanoseconds
+        self._q: Array = np.array(ABOVE_TRAY)
+        self._push: Array = np.zeros(6)
+        self._is_lowering = False
+        self._height_at_part = float(self._pose("base_link", "tcp", np.array(AT_PART))[-1])
 
     def stop(self) -> None:
+        self.transformer.close()
         self.node.destroy_node()
 
     def tick(self) -> float:
         now = self.node.get_clock().now()
         stamp = now.nanoseconds
-        q, v = story.joints(stamp)
+        before = self.step, self._is_lowering
+        v = self._advance((stamp - self._first_stamp) / 1e9)
         if self._count % _WRENCHES_A_JOINT_STATE == 0:
-            state = JointState(name=self.tree.joints, position=q.tolist(), velocity=v.tolist())
+            state = JointState(
+                name=self.tree.joints, position=self._q.tolist(), velocity=v.tolist()
+            )
             state.header.stamp = now.to_msg()
             self._states.publish(state)
         if self._tf and self._count % _WRENCHES_A_TF == 0:
-            transforms = [self._transform(q, link, now.to_msg()) for link in self.tree.parents]
+            transforms = [self._transform(link, now.to_msg()) for link in self.tree.parents]
             self._tf.publish(self._tf.msg_type(transforms=transforms))
-        push_in_tcp = flat.turn(self._pose(q, "tcp", "base_link"), *story.push_in_base(stamp))
-        on_sensor = flat.transform(self._pose(q, "sensor", "tcp"), (*push_in_tcp, 0, 0, 0))
+        contact, on_sensor = self._loads()
         self._wrenches.publish(self._write(stamp, flat.scale(on_sensor, -1, -1000)))
+        if self._count % _WRENCHES_A_TRUTH == 0 or before != (self.step, self._is_lowering):
+            known = truth.Truth(stamp, self.step, self._q.tolist(), contact, self.is_part_known)
+            self._truths.publish(String(data=known.to_json()))
         self._count, self._due = self._count + 1, max(self._due + _PERIOD, monotonic())
         return self._due - monotonic()
 
-    def _pose(self, q: Array, target: str, source: str) -> flat.FlatPose:
-        return self.tree.flat_pose(q, self.tree.frame(target), self.tree.frame(source))
+    def be_pushed(self) -> Waiting:
+        start, home, time = self.time, self._q, 0.0
+        while time < story.PUSH_SECONDS:
+            yield
+            time = self.time - start
+            self._q, self._push = home + story.wandering(time), story.push_in_base(time)
 
-    def _transform(self, q: Array, link: str, stamp: object) -> TransformStamped:
-        pose = self._pose(q, self.tree.parents[link], link)
+    def move(self, pose: Sequence[float]) -> Waiting:
+        start, origin, way, share = self.time, self._q, np.array(pose) - self._q, 0.0
+        seconds = _SHORTEST_MOVE + _SECONDS_A_RADIAN * abs(way).max()
+        while share < 1:
+            yield
+            share = min((self.time - start) / seconds, 1)
+            self._q = origin + way * np.sin(np.pi / 2 * share) ** 2
+
+    def start_lowering(self) -> None:
+        self._is_lowering = True
+
+    def halt(self) -> None:
+        self._is_lowering = False
+
+    def _advance(self, time: float) -> Array:
+        """Run the program up to this time, and return the joints' velocities."""
+        before, seconds, self.time = self._q, max(time - self.time, 1e-9), time
+        next(self._program)
+        if self._is_lowering:
+            most = _LOWERING * min(seconds, 10 * _PERIOD)  # a late tick must not skip the guard
+            self._q = before + np.clip(np.array(BELOW_TRAY) - before, -most, most)
+        return (self._q - before) / seconds
+
+    def _loads(self) -> tuple[list[float], flat.Six]:
+        """Return the contact in the base's axes about the tcp, and all that loads the sensor."""
+        tcp = np.array(self._pose("base_link", "tcp"))
+        contact = load = self._push
+        if self.is_gripping:
+            sensor = np.array(self._pose("base_link", "sensor"))
+            x, y, _ = sensor[9:] + sensor[:9].reshape(3, 3) @ story.PART_COM - tcp[9:]
+            one_newton_up = np.array([0, 0, 1, y, -x, 0])  # through the part's centre
+            contact = contact + one_newton_up * story.tray_force(tcp[-1] - self._height_at_part)
+            load = contact - one_newton_up * story.PART_WEIGHT
+        in_tcp = (load.reshape(2, 3) @ tcp[:9].reshape(3, 3)).ravel().tolist()
+        return contact.tolist(), flat.transform(self._pose("sensor", "tcp"), in_tcp)
+
+    def _pose(self, target: str, source: str, q: Array | None = None) -> flat.FlatPose:
+        frames = self.tree.frame(target), self.tree.frame(source)
+        return self.tree.flat_pose(self._q if q is None else q, *frames)
+
+    def _transform(self, link: str, stamp: object) -> TransformStamped:
+        pose = self._pose(self.tree.parents[link], link)
         message = TransformStamped(child_frame_id=link)
         message.header.stamp, message.header.frame_id = stamp, self.tree.parents[link]
         p, r = message.transform.translation, message.transform.rotation

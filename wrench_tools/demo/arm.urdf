@@ -192,17 +192,23 @@
     <plugin filename="gz-sim-joint-state-publisher-system" name="gz::sim::systems::JointStatePublisher">
       <topic>joint_states</topic>
     </plugin>
+    <plugin filename="gz-sim-detachable-joint-system" name="gz::sim::systems::DetachableJoint">
+      <parent_link>sensor</parent_link><child_model>part</child_model><child_link>body</child_link>
+      <attach_topic>/part/attach</attach_topic><detach_topic>/part/detach</detach_topic>
+      <suppress_child_warning>true</suppress_child_warning>
+    </plugin>
     <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
       <joint_name>shoulder_pan</joint_name><topic>target/shoulder_pan</topic>
       <use_velocity_commands>true</use_velocity_commands><cmd_max>0.6</cmd_max>
     </plugin>
     <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
       <joint_name>shoulder_lift</joint_name><topic>target/shoulder_lift</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.5</cmd_max>
+      <!-- Slow, because this joint makes the guarded move. -->
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.15</cmd_max>
     </plugin>
     <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
       <joint_name>elbow</joint_name><topic>target/elbow</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.5</cmd_max>
+      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.8</cmd_max>
     </plugin>
     <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
       <joint_name>wrist_1</joint_name><topic>target/wrist_1</topic>

@@ -1,26 +1,32 @@
-"""Listening to the demo's outputs, and comparing them with the push that caused them."""
+"""Listening to the demo's outputs, and comparing them with what really happened."""
 
-from collections import Counter
+import struct
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Sequence
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from wrench_tools import cdr, demo
-from wrench_tools.demo import story
+from wrench_tools.demo.part_checker import PartChecker
+from wrench_tools.demo.truth import TOPIC, Truth
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.robot.robot import Robot
 from wrench_tools.spatial.arrays import Array
 
-_CHECK_EVERY = 19  # odd, so that it meets samples between two joint states too
+Kept = TypeVar("Kept")
+
+_KEPT = 500  # messages of each topic: an output may come before its truth, or after it
 
 
 class Checker:
-    """Keeps the `latest` value and the largest `errors`, from a share of the samples."""
+    """Keeps the largest `errors`, from those samples for which the arm tells the truth."""
 
     FRAMES = ("sensor", "tcp", "base_link")
     TORQUES = ("gravity", "external", "holding")
@@ -28,57 +34,88 @@ class Checker:
     def __init__(self, *, rod: bool = False) -> None:
         self.node = node = Node("demo_checker")
         self.loop, self.robot = Loop(node), Robot.from_file(demo.URDF)
-        self.latest: dict[str, Sequence[float]] = {}
+        node.create_subscription(String, TOPIC, self._on_truth, topics.DEPTH)
+        self.part = PartChecker(node)  # after the truth, so that a backlog of that is read first
         self.counts: Counter[str] = Counter()
         self.errors = {"force": 0.0, "torque": 0.0, "joint_torque": 0.0}
-        self.push: Array = np.zeros(3)
+        self.truth: Truth | None = None  # of the latest contact that was compared
+        self._latest: dict[str, bytes] = {}
+        self._truths: OrderedDict[int, Truth] = OrderedDict()
+        self._early: dict[str, OrderedDict[int, bytes]] = defaultdict(OrderedDict)
         for name in (*self.FRAMES, "contact"):
             topic = f"wrench_transformer/{name}/wrench"
-            topics.listen(node, WrenchStamped, topic, partial(self._on_wrench, name))
+            topics.listen(node, WrenchStamped, topic, partial(self._on_output, name))
         for name in self.TORQUES:
-            topics.listen(node, JointState, f"wrench_statics/{name}", partial(self._on_state, name))
+            topic = f"wrench_statics/{name}"
+            topics.listen(node, JointState, topic, partial(self._on_output, name))
         if rod:
             topics.listen(node, WrenchStamped, "flexible_tool/mount/wrench", self._on_rod)
         self._topics = len(self.FRAMES) + 1 + len(self.TORQUES) + rod
 
     @property
     def has_heard_all(self) -> bool:
-        return len(self.latest) == self._topics
+        return len(self._latest) == self._topics
+
+    def latest(self) -> dict[str, Sequence[float]]:
+        return {name: self._numbers(name, data) for name, data in self._latest.items()}
 
     def _on_rod(self, data: bytes) -> None:
-        if self._is_due("rod"):
-            self.latest["rod"] = cdr.read_wrench(data)[2]
+        self.counts["rod"] += 1
+        self._latest["rod"] = data
 
-    def _on_wrench(self, name: str, data: bytes) -> None:
-        if not self._is_due(name):
-            return
-        stamp, _, wrench = cdr.read_wrench(data)
-        q, push = story.joints(stamp)[0], story.push_in_base(stamp)
-        axes, about = ("base_link", "tcp") if name == "contact" else (name, name)
-        base_R_axes = self.robot.pose(q, axes).rotation
-        lever = self._tcp(q) - self.robot.pose(q, about).position
-        self._compare("force", wrench[:3], push @ base_R_axes)
-        self._compare("torque", wrench[3:], np.cross(lever, push) @ base_R_axes)
-        self.latest[name] = wrench
-        if name == "contact":
-            self.push = push
-
-    def _on_state(self, name: str, data: bytes) -> None:
-        if not self._is_due(name):
-            return
-        state = cdr.read_joint_state(data)
-        self.latest[name] = state.effort
-        if name == "external":  # by virtual work, which needs no Jacobian
-            q, push = story.joints(state.stamp)[0], story.push_in_base(state.stamp)
-            moves = [self._tcp(q + step) - self._tcp(q - step) for step in 1e-6 * np.eye(len(q))]
-            self._compare("joint_torque", state.effort, np.array(moves) @ push / 2e-6)
-
-    def _tcp(self, q: Array) -> Array:
-        return self.robot.pose(q, "tcp").position
-
-    def _is_due(self, name: str) -> bool:
+    def _on_output(self, name: str, data: bytes) -> None:
         self.counts[name] += 1
-        return self.counts[name] % _CHECK_EVERY == 1
+        seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
+        stamp = seconds * 10**9 + nanoseconds
+        if truth := self._truths.get(stamp):
+            self._check(name, data, truth)
+        else:
+            _keep(self._early[name], stamp, data)
+
+    def _on_truth(self, message: String) -> None:
+        truth = Truth.from_json(message.data)
+        _keep(self._truths, truth.stamp, truth)
+        self.part.follow(truth)
+        for name, early in self._early.items():
+            if data := early.get(truth.stamp):
+                self._check(name, data, truth)
+
+    def _check(self, name: str, data: bytes, truth: Truth) -> None:
+        self._latest[name] = data
+        if name == "contact":
+            self.truth = truth
+        if not truth.is_part_known:
+            return
+        found, q = self._numbers(name, data), np.array(truth.position)
+        force, torque = np.reshape(truth.contact, (2, 3))
+        if name == "external":
+            self._compare("joint_torque", found, self._joint_torques(q, force, torque))
+        elif name not in self.TORQUES:
+            axes, about = ("base_link", "tcp") if name == "contact" else (name, name)
+            base_R_axes = self.robot.pose(q, axes).rotation
+            lever = self.robot.pose(q, "tcp").position - self.robot.pose(q, about).position
+            self._compare("force", found[:3], force @ base_R_axes)
+            self._compare("torque", found[3:], (torque + np.cross(lever, force)) @ base_R_axes)
+
+    def _joint_torques(self, q: Array, force: Array, torque: Array) -> Array:
+        """By virtual work, which needs no Jacobian."""
+        works, before = [], self.robot.pose(q, "tcp")
+        for step in 1e-7 * np.eye(len(q)):
+            after = self.robot.pose(q + step, "tcp")
+            turn = (after.rotation @ before.rotation.T)[(2, 0, 1), (1, 2, 0)]
+            works.append(force @ (after.position - before.position) + torque @ turn)
+        return np.array(works) / 1e-7
+
+    def _numbers(self, name: str, data: bytes) -> Sequence[float]:
+        return (
+            cdr.read_joint_state(data).effort if name in self.TORQUES else cdr.read_wrench(data)[2]
+        )
 
     def _compare(self, kind: str, found: Sequence[float], known: Array) -> None:
         self.errors[kind] = max(self.errors[kind], float(np.linalg.norm(known - found)))
+
+
+def _keep(by_stamp: OrderedDict[int, Kept], stamp: int, value: Kept) -> None:
+    by_stamp[stamp] = value
+    if len(by_stamp) > _KEPT:
+        by_stamp.popitem(last=False)

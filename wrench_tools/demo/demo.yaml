@@ -5,6 +5,7 @@
     input: {sign: by_robot, torque_unit: N*mm, weight: removed}
     pose_source: model
     target_frames: [base_link, sensor, tcp]
+    touch: {force: 5.0}
     outputs:
       contact: {axes: base_link, about: tcp}
 

@@ -1,26 +1,31 @@
-"""What happens to the demo arm, as a function of the stamp: so a stamp alone tells the truth."""
+"""The made-up arm's world: a hand that pushes, a part, and a tray on a spring."""
 
 import numpy as np
 
 from wrench_tools.spatial.arrays import Array
 
-_HOME = np.array([0.0, 0.5, 1.1, 0.0, 0.9, 0.0])
-_REACH = np.array([0.8, 0.25, 0.3, 0.9, 0.5, 1.2])
-_RATES = 2 * np.pi / np.array([12.0, 6.0, 8.0, 6.0, 4.0, 8.0])
+PART_MASS, PART_COM = 0.45, (0.03, 0.01, 0.17)  # the centre is in the sensor's frame
+PART_WEIGHT = 9.81 * PART_MASS
+PUSH_SECONDS = 6.0
+
+_REACH = np.array([0.8, 0.25, -0.4, 0.9, -0.8, 1.2])
+_RATES = 2 * np.pi / np.array([6.0, 6.0, 12.0, 6.0, 12.0, 8.0])
+_TRAY_STIFFNESS = 500.0  # N/m
 
 
-def joints(stamp: int) -> tuple[Array, Array]:
-    """Return the positions and the velocities."""
-    phases = _RATES * _seconds(stamp)
-    return _HOME + _REACH * np.sin(phases), _REACH * _RATES * np.cos(phases)
+def wandering(time: float) -> Array:
+    """Return how far each joint is from its start, while the hand pushes."""
+    swell: float = np.sin(np.pi * min(time / PUSH_SECONDS, 1)) ** 2
+    return swell * _REACH * np.sin(_RATES * time)
 
 
-def push_in_base(stamp: int) -> Array:
-    """Return the force with which a hand pushes the tcp: it swells, turns and fades."""
-    time = _seconds(stamp)
-    strength, heading = 25 * np.sin(np.pi * time / 4) ** 2, np.pi * time / 6
-    return np.array([np.cos(heading), np.sin(heading), -0.5]) * strength
+def push_in_base(time: float) -> Array:
+    """Return the force and the torque of the hand on the tcp: they swell, turn and fade."""
+    strength: float = np.sin(2 * np.pi * min(time / PUSH_SECONDS, 1)) ** 2
+    cos, sin = np.cos(np.pi * time / 4), np.sin(np.pi * time / 4)
+    return strength * np.array([25 * cos, 25 * sin, -12.5, -sin, 0.5, 1.5 * cos])
 
 
-def _seconds(stamp: int) -> float:
-    return stamp % 24_000_000_000 / 1e9  # every period above divides 24 s
+def tray_force(height: float) -> float:
+    """Return the tray's force on the part, at this height above the place where the part rests."""
+    return max(PART_WEIGHT - _TRAY_STIFFNESS * height, 0.0)

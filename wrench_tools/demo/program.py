@@ -1,0 +1,111 @@
+"""The robot's program, which the made-up arm and the arm in Gazebo both run.
+
+It is a generator. The arm resumes it at each tick, and it yields while it waits for something.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from math import pi
+
+from rclpy.node import Node
+
+from wrench_tools.demo.client import TransformerClient, Waiting
+from wrench_tools.demo.steps import Step
+
+# In these three poses the tool points down, and only shoulder_lift differs.
+ABOVE_TRAY, AT_PART, BELOW_TRAY = (
+    (0.0, lift, 1.35, 0.0, pi - 1.8, 0.0) for lift in (0.3, 0.45, 0.52)
+)
+TILTED = (0.3, 0.3, 1.2, 0.0, 0.6, 0.0)
+CARRIED = ((0.8, 0.2, 0.9, 0.9, 0.2, 1.0), (0.3, 0.3, 0.8, 0.3, -0.4, 0.3))
+
+_SETTLING = 0.3  # seconds for a grip to close, or for news to reach all nodes
+
+
+class Program(ABC):
+    """`is_part_known` is false while the nodes cannot know what the tool holds."""
+
+    START_JOLT = 0.0  # seconds in which the arm's own start can look like a touch
+
+    def __init__(self, node: Node) -> None:
+        self.transformer = TransformerClient(node)
+        self.step, self.is_gripping, self.is_part_known = Step.START, False, True
+        self.time = 0.0  # in seconds; the arm sets it
+
+    @abstractmethod
+    def be_pushed(self) -> Waiting:
+        """Move with an empty tool, while a hand pushes it."""
+
+    @abstractmethod
+    def move(self, pose: Sequence[float]) -> Waiting:
+        """Go to these joint positions, and come to rest."""
+
+    @abstractmethod
+    def start_lowering(self) -> None:
+        """Start to move slowly towards `BELOW_TRAY`."""
+
+    @abstractmethod
+    def halt(self) -> None:
+        """Stop at once."""
+
+    def run(self) -> Waiting:
+        self.step, self.is_gripping = Step.START, False
+        yield from self.transformer.call("release")  # a reset of the world may have taken a part
+        yield from self.until(lambda: self.transformer.ready)
+        while True:
+            self.step = Step.PUSH
+            yield from self.be_pushed()
+            yield from self._pick_up()
+            yield from self._weigh()
+            self.step = Step.CARRY
+            for pose in (*CARRIED, ABOVE_TRAY):
+                yield from self.move(pose)
+            yield from self._touch_down()
+            yield from self._let_go()
+
+    def until(self, condition: Callable[[], bool]) -> Waiting:
+        while not condition():
+            yield
+
+    def wait(self, seconds: float) -> Waiting:
+        end = self.time + seconds
+        yield from self.until(lambda: self.time >= end)
+
+    def _pick_up(self) -> Waiting:
+        self.step = Step.PICK
+        yield from self.move(AT_PART)
+        self.is_gripping, self.is_part_known = True, False
+        yield from self.wait(_SETTLING)
+        yield from self.move(ABOVE_TRAY)
+
+    def _weigh(self) -> Waiting:
+        self.step = Step.WEIGH
+        yield from self.transformer.call("weigh")
+        self.step = Step.WEIGH_TILTED
+        yield from self.move(TILTED)
+        yield from self.transformer.call("weigh")
+        yield from self.wait(_SETTLING)
+        yield from self.until(lambda: not self.transformer.touch)
+        self.is_part_known = True
+
+    def _touch_down(self) -> Waiting:
+        """A guarded move. It is over once the touch lasts while the arm stands still."""
+        transformer = self.transformer
+        yield from self.until(lambda: not transformer.touch)
+        self.step = Step.TOUCH_DOWN
+        while not (transformer.ready and transformer.touch):
+            if transformer.ready:
+                self.start_lowering()
+                jolt_ends = self.time + self.START_JOLT
+                while transformer.ready and not (transformer.touch and self.time >= jolt_ends):
+                    yield
+                self.halt()
+            yield from self.wait(_SETTLING)
+
+    def _let_go(self) -> Waiting:
+        self.step, self.is_gripping, self.is_part_known = Step.LET_GO, False, False
+        yield from self.transformer.call("release")
+        yield from self.wait(_SETTLING)
+        yield from self.until(lambda: not self.transformer.touch)
+        self.step, self.is_part_known = Step.LEAVE, True
+        yield from self.move(ABOVE_TRAY)

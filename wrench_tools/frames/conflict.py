@@ -50,8 +50,8 @@ class Conflicts:
         elif earlier or is_repeated:
             end += _SHORTEST_HOLD
         if self.stretches and start <= self.stretches[-1][1]:
-            earlier = self.stretches.pop()
-            start, end = min(start, earlier[0]), max(end, earlier[1])
+            before = self.stretches.pop()
+            start, end = min(start, before[0]), max(end, before[1])
         self.stretches.append((start, end))
 
     def covers(self, time: int) -> bool:

@@ -16,11 +16,10 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.messages import Reading
-from wrench_tools.recordings import tables
 from wrench_tools.recordings.bags import Bag, is_bag
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Source
-from wrench_tools.recordings.table_source import TableSource
+from wrench_tools.recordings.table_source import TableFiles
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.vectors import Wrench
 
@@ -40,7 +39,7 @@ class Recording:
         self.files, self.options = [Path(file).expanduser() for file in files], options
         self.notes: list[str] = []
         self.progress_bar: tqdm | None = None
-        self._tables: dict[tuple[Path, Options], tables.Table] = {}
+        self._tables = TableFiles()
 
     def __len__(self) -> int:
         return sum(source.size for source in self.sources)
@@ -74,14 +73,8 @@ class Recording:
                 file.stat()
         finalize(self, (stack := ExitStack()).close)
         bags = [Bag(file, self.options, self.notes, stack) for file in self.files if is_bag(file)]
-        found = [self._table(file) for file in self.files if not is_bag(file)]
-        return [*bags, *(TableSource(t, self.options) for t in tables.paired(found, self.options))]
-
-    def _table(self, file: Path) -> tables.Table:
-        key = file, replace(self.options, frame="", base="", default_frame="", joints_suffice=False)
-        if key not in self._tables:
-            self._tables[key] = tables.read_table(file, self.options)
-        return self._tables[key]
+        tables = [file for file in self.files if not is_bag(file)]
+        return [*bags, *self._tables.sources(tables, self.options, self.notes)]
 
     @cached_property
     def _rows(self) -> Array:

@@ -1,10 +1,11 @@
 """A table's streams, merged into messages in the order of their times."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from heapq import merge
 from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -12,9 +13,25 @@ from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, Transforms
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Logged, Source
-from wrench_tools.recordings.tables import Table
+from wrench_tools.recordings.tables import Table, paired, read_table
 from wrench_tools.recordings.tracks import Track
 from wrench_tools.sensor.readings import LEVEL
+
+
+class TableFiles:
+    """Opens the tables of a recording. Each is read once, also if only the frames' names change."""
+
+    def __init__(self) -> None:
+        self._read: dict[tuple[Path, Options], Table] = {}
+
+    def sources(self, files: Sequence[Path], options: Options, notes: list[str]) -> list[Source]:
+        """What the user should know about the files goes to `notes`."""
+        reading = replace(options, frame="", base="", default_frame="", joints_suffice=False)
+        for file in files:
+            if (file, reading) not in self._read:
+                self._read[file, reading] = read_table(file, options)
+        tables = paired([self._read[file, reading] for file in files], options)
+        return [TableSource(table, options) for table in tables]
 
 
 class TableSource(Source):

@@ -54,6 +54,10 @@ class Conflicts:
             start, end = min(start, before[0]), max(end, before[1])
         self.stretches.append((start, end))
 
+    def forget_before(self, time: int) -> None:
+        while self.stretches and self.stretches[0][1] < time:
+            self.stretches.popleft()
+
     def covers(self, time: int) -> bool:
         for start, end in reversed(self.stretches):
             if time >= start:

@@ -35,6 +35,7 @@ class History(ABC, Generic[Value]):
     def __init__(self, name: str, rules: PoseRules, clock: Clock, notices: Notices) -> None:
         self.name, self.length = name, rules.history_length
         self._rules, self._clock, self._notices = rules, clock, notices
+        self.takes_latest = rules.latest
         self.stamps: list[int] = []
         self.values: list[Value] = []
         self._arrivals: list[int] = []  # when the history first reached each stamp
@@ -71,6 +72,7 @@ class History(ABC, Generic[Value]):
             self._last_two = ((stamp, value),) * 2
         if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
             self._forget(0, -self.length)
+            self.conflicts.forget_before(stamps[0])
         if stamps and stamp <= stamps[-1]:
             note_disorder(self._notices, f"the pose of {self.name}", stamps[-1] - stamp)
             index = bisect_left(stamps, stamp)
@@ -224,6 +226,18 @@ class History(ABC, Generic[Value]):
                 failed[rows] = error.rows
                 raise error.in_rows(failed) from None
         return values[before].T, values[after].T, (times - stamps[before]) / np.maximum(gap, 1)
+
+    def same_verdict(self, time: int, arrived: int) -> range:
+        """A sample has just got its value. Return the times for which the rules say the same."""
+        stamps = self.stamps
+        if not time or self.conflicts.stretches:
+            return range(0)
+        if self.takes_latest:
+            margin = self._rules.timeout // 2
+            fresh = range(stamps[-1] - margin, stamps[-1] + margin)
+            return fresh if arrived >= self._arrivals[-1] and time in fresh else range(0)
+        index = bisect_left(stamps, time)
+        return range(stamps[index - 1], stamps[index] + 1) if stamps[index] != time else range(0)
 
     def check_conflicts(self, time: int) -> None:
         if self.conflicts.covers(time):

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from functools import partial
 from time import monotonic_ns, sleep
-from typing import Any
+from typing import Any, NamedTuple
 
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
 from rclpy.node import Node
@@ -22,7 +22,19 @@ _TURN = range(100)  # messages from one topic before the others get their turn
 _LONG_TURN = range(DEPTH)  # for poses, so that a backlog of wrenches finds all of its own
 _NEVER = 2**63
 _FAST = 2_500_000  # ns between two messages
+_NO_WAIT = 60_000  # ns: a wait that ends this soon found a message already there
+_QUIET_TOPICS = 20_000_000  # ns between two looks at the topics that are not busy
+_SELDOM = ("/tf_static", "/robot_description")
 _OVERLOAD = 4  # turns in a row that do not empty a queue: it is about full
+
+
+class _Reader(NamedTuple):
+    handle: Any
+    kind: Any
+    raw: bool
+    callback: Callable[[Any], None]
+    topic: str
+    turn: range
 
 
 class Loop:
@@ -31,12 +43,13 @@ class Loop:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._subscriptions: list[Subscription] = []
-        self._readers: list[tuple[Any, Any, bool, Callable[[Any], None], str, range]] = []
+        self._readers: list[_Reader] = []
+        self._busy_readers: list[_Reader] = []  # those that are read before each wrench
         self._wait_set: Any = None
         self._answering_later: set[Any] = set()
         self._full_turns: Counter[str] = Counter()
-        self._tick_at, self._last_served, self._is_fast = 0, 0, False
-        self._overloading = ""
+        self._tick_at = self._last_served = self._read_all_at = 0
+        self._is_fast, self._overloading = False, ""
         self._taken: tuple[Any, dict[str, int]] = None, {}
         self.served_last: Subscription | None = None  # the wrenches, which need their poses first
         self.queues: Sequence[Sized] = ()  # while a sample waits in one, poses are urgent
@@ -57,16 +70,22 @@ class Loop:
         return self._taken[1].get("received_timestamp", 0)
 
     def refresh(self) -> None:
-        """Notice subscriptions that were made or destroyed."""
+        """Notice subscriptions that were made or destroyed, and which of them have a publisher."""
         current = sorted(self._node.subscriptions, key=lambda each: each is self.served_last)
         if current != self._subscriptions:
             self._subscriptions = current
             self._readers = [
-                (s.handle, s.msg_type, s.raw, s.callback, s.topic_name, turn)
+                _Reader(s.handle, s.msg_type, s.raw, s.callback, s.topic_name, turn)
                 for s in current
                 for turn in [_TURN if s is self.served_last else _LONG_TURN]
             ]
             self._wait_set = _rclpy.WaitSet(len(current), 0, 0, 0, 0, 0, self._node.context.handle)
+        self._busy_readers = [
+            each
+            for each in self._readers[:-1]
+            if not self._is_fast
+            or (not each.topic.endswith(_SELDOM) and self._node.count_publishers(each.topic))
+        ]
 
     def run(self, tick: Callable[[], float | None]) -> None:
         """Call `tick` after as many seconds as it last returned, until it returns None."""
@@ -84,25 +103,55 @@ class Loop:
         self._tick_at = min(self._tick_at, monotonic_ns() + int(seconds * 1e9))
 
     def take_messages(self, timeout: int) -> None:
-        """Wait for at most this many nanoseconds, and serve what has come."""
+        """Wait for about this many nanoseconds at most, and serve what has come."""
         wait_set, readers = self._wait_set, self._readers
+        if self._is_fast and self.queues and not any(self.queues):
+            self._follow_fast_stream(timeout)
+            return
         if not readers:
             sleep(timeout / 1e9)  # rcl refuses to wait on nothing
             return
+        if self._is_fast and (now := monotonic_ns()) < self._read_all_at:
+            readers, timeout = [*self._busy_readers, readers[-1]], min(timeout, _QUIET_TOPICS)
+        elif self._is_fast:
+            self._read_all_at = now + _QUIET_TOPICS
         wait_set.clear_entities()
-        # Waking up costs more than the work. So a fast stream alone wakes the node, for all topics.
-        if self._is_fast and self.queues and not any(self.queues):
-            wait_set.add_subscription(readers[-1][0])
-            wait_set.wait(min(timeout, _FAST))
-            self._is_fast = wait_set.is_ready("subscription", 0)
+        for reader in readers:
+            wait_set.add_subscription(reader.handle)
+        wait_set.wait(timeout)
+        ready = [each for k, each in enumerate(readers) if wait_set.is_ready("subscription", k)]
+        if self.served_last and ready and ready[-1] is readers[-1]:
+            before, self._last_served = self._last_served, monotonic_ns()
+            self._is_fast = self._last_served - before < _FAST
+        elif not ready:
+            self._read_all_at = 0
+        self._serve(ready)
+
+    def _follow_fast_stream(self, timeout: int) -> None:
+        """Waking up costs more than the work. So the wrenches alone wake the node, for all topics.
+
+        The wait may outlast `timeout`, so that a tick comes just after a wrench and delays none.
+        """
+        wait_set, wrenches = self._wait_set, self._readers[-1]
+        wait_set.clear_entities()
+        wait_set.add_subscription(wrenches.handle)
+        before = monotonic_ns()
+        wait_set.wait(_FAST if timeout else 0)
+        now = monotonic_ns()
+        if self._busy_readers:
+            self._serve(self._busy_readers)
+        if now - before < _NO_WAIT:  # there may be a backlog
+            self._serve([wrenches])
+        elif taken := wrenches.handle.take_message(wrenches.kind, wrenches.raw):
+            self._taken = taken
+            wrenches.callback(taken[0])
         else:
-            for reader in readers:
-                wait_set.add_subscription(reader[0])
-            wait_set.wait(timeout)
-            readers = [r for k, r in enumerate(readers) if wait_set.is_ready("subscription", k)]
-            if self.served_last and readers and readers[-1] is self._readers[-1]:
-                before, self._last_served = self._last_served, monotonic_ns()
-                self._is_fast = self._last_served - before < _FAST
+            self._is_fast = False
+        if now >= self._read_all_at:
+            self._read_all_at = now + _QUIET_TOPICS
+            self._serve(self._readers)
+
+    def _serve(self, readers: Sequence[_Reader]) -> None:
         for handle, kind, raw, callback, topic, turn in readers:
             for _ in turn:
                 taken = handle.take_message(kind, raw)

@@ -39,6 +39,7 @@ class _Buffer:
             header=SimpleNamespace(stamp=self._time),
             transform=SimpleNamespace(translation=self._position, rotation=self._rotation),
         )
+        self.changes = 0
         self.late_poses = 0  # each may change the answer to an earlier look-up
 
     def set(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
@@ -66,7 +67,11 @@ class _Buffer:
 
 
 class Tf2Chain(TreeChain):
-    """For one sample at a time. Stages share a chain, so it keeps its latest answers."""
+    """For one sample at a time. Stages share a chain, so it keeps its latest answers.
+
+    Many samples come between two poses. The rules are asked for the first of them, and the
+    verdict holds for the times in `_checked` until the tree changes.
+    """
 
     def __init__(
         self, buffer: _Buffer, frames: tuple[str, str], up: list[Edge], down: list[Edge]
@@ -74,21 +79,41 @@ class Tf2Chain(TreeChain):
         super().__init__(up, down)
         self._buffer, self._frames = buffer, frames
         self._answers: dict[int, FlatPose] = {}
-        self._late_poses = 0
+        self._changes = self._late_poses = -1
+        self._checked, self._latest, self._arrived = range(0), 0, 0
 
     def at(self, moment: Moment) -> FlatPose:
-        return self.at_time(min([history.time_for(moment) for history in self.histories]))
+        time, arrived = int(moment.time), int(moment.arrived)
+        if self._changes == self._buffer.changes and time in self._checked:
+            if not self._latest:
+                return self._answers.get(time) or self._look_up(time)
+            if arrived >= self._arrived:
+                return self._answers[self._latest]
+        wanted = int(min([history.time_for(moment) for history in self.histories]))
+        pose = self.at_time(wanted)
+        spans = [history.same_verdict(time, arrived) for history in self.histories]
+        self._checked = range(
+            max([each.start for each in spans]), min([each.stop for each in spans])
+        )
+        self._changes, self._arrived = self._buffer.changes, arrived
+        self._latest = wanted if self.histories[0].takes_latest else 0
+        return pose
 
     def at_time(self, time: Time) -> FlatPose:
-        time, answers = int(time), self._answers
-        if len(answers) > _MOST_ANSWERS or self._late_poses != self._buffer.late_poses:
-            self._late_poses = self._buffer.late_poses
-            answers.clear()
-        if time not in answers:
-            for history in self.histories:
-                history.around(time)  # raises if the rules refuse this time
-            answers[time] = self._buffer.look_up(*self._frames, time)
-        return answers[time]
+        time = int(time)
+        if self._late_poses != self._buffer.late_poses:
+            self._late_poses, self._answers = self._buffer.late_poses, {}
+        if time in self._answers:
+            return self._answers[time]
+        for history in self.histories:
+            history.around(time)  # raises if the rules refuse this time
+        return self._look_up(time)
+
+    def _look_up(self, time: int) -> FlatPose:
+        if len(self._answers) > _MOST_ANSWERS:
+            self._answers, self._checked = {}, range(0)
+        pose = self._answers[time] = self._buffer.look_up(*self._frames, time)
+        return pose
 
 
 class Tf2Tree(FrameTree):
@@ -111,7 +136,8 @@ class Tf2Tree(FrameTree):
         stamps = edge.history.stamps
         is_late = bool(stamps) and stamp <= stamps[-1]
         is_repeated = is_late and stamp in stamps
-        super()._store(edge, stamp, pose)
+        FrameTree._store(self, edge, stamp, pose)
+        self._buffer.changes += edge.in_use
         if edge.in_use and not is_repeated:
             self._buffer.set(edge, stamp, pose)
             self._buffer.late_poses += is_late

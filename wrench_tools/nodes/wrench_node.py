@@ -21,6 +21,7 @@ from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_input import WrenchInput
 from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.results import Result
+from wrench_tools.pipeline.sample import Context
 
 _WHILE_WAITING = 0.02  # seconds between two ticks
 
@@ -40,6 +41,8 @@ class WrenchNode(PoseNode):
         self._input = WrenchInput(node, loop, self.wrench_topic, pipeline, self.health)
         self._held_part = HeldPartInput(node, pipeline, self.health, self.on_tool)
         self._services = ToolServices(node, loop, pipeline, self.on_tool)
+        self._shown: Context | None = None
+        self._has_changed_parameters = False
         self._watch_queues()
         node.add_on_set_parameters_callback(self._on_parameters)
         if preset := settings.input.preset:
@@ -85,12 +88,14 @@ class WrenchNode(PoseNode):
         self._held_part.tick()
         self._show_drift()
         self.notices.update(self.pipeline.warnings())
-        self._forget_removed_parameters()
+        if self._has_changed_parameters:
+            self._forget_removed_parameters()
         self.on_tool()
         if any(self.loop.queues):
             self.loop.tick_within(_WHILE_WAITING)
-        if self.pipeline.checking.tally.received:
-            self.health.details["input: convention"] = self.pipeline.context.convention.to_json()
+        if self.pipeline.checking.tally.received and self.pipeline.context is not self._shown:
+            self._shown = self.pipeline.context
+            self.health.details["input: convention"] = self._shown.convention.to_json()
 
     def _show_drift(self) -> None:
         keeper = self.pipeline.keeper
@@ -117,13 +122,14 @@ class WrenchNode(PoseNode):
         except WrenchToolsError as error:
             self.node.get_logger().warning(f"a change of parameters is refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
-        self.values = self.pipeline.settings.values
+        self.values, self._has_changed_parameters = self.pipeline.settings.values, True
         self._watch_queues()
         self.on_tool()
         return SetParametersResult(successful=True)
 
     def _forget_removed_parameters(self) -> None:
         """Unsetting one field can remove an output, and then its other fields must go too."""
+        self._has_changed_parameters = False
         for name in self.node.get_parameters_by_prefix("outputs"):
             if f"outputs.{name}" not in self.values:
                 self.node.undeclare_parameter(f"outputs.{name}")

@@ -268,7 +268,8 @@ class Pipeline:
 
     def _watch(self, compensated: Sequence[Sample], overdue: int | None) -> None:
         """Show the samples to those who only look at them."""
-        self._payload_checking.run(self._payload_check.choose(compensated), overdue)
+        if compensated or self._payload_checking.waiting:
+            self._payload_checking.run(self._payload_check.choose(compensated), overdue)
         if self.measurement:
             self.measurement.add(compensated, overdue)
             if self.measurement.answer.done:
@@ -359,9 +360,8 @@ class Pipeline:
         self._stamp_before, self._last_stamp = self._last_stamp, stamp
         if stamp > self._stamp_before:
             self.keeper.now = stamp - self.intake.delay + 1
-        if (
-            arrived >= self._clock_check.next_at and arrived == self.poses.clock.now
-        ):  # not held back
+        # A sample that was held back says nothing about the clocks.
+        if arrived >= self._clock_check.next_at and arrived == self.poses.clock.now:
             self._clock_check.look(stamp, arrived, self.intake.delay)
 
     def rewind(self) -> None:

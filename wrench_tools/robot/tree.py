@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
 from wrench_tools.frames.lineage import branches, lineage
+from wrench_tools.robot.arm import Arm
 from wrench_tools.robot.urdf import Description, Inertial
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import FlatPose
@@ -41,6 +42,8 @@ class Tree:
                 f"link {loose[0]!r} is part of a loop, but a URDF must be a tree"
             )
         self.inertials = description.links
+        self.arm: Arm | None = None
+        self._corrections: dict[int, Array] = {}  # of Pinocchio's joints' ten inertial parameters
         self.data = self.model.createData()
         self.set_gravity(gravity)
 
@@ -147,7 +150,32 @@ class Tree:
         if changes:
             for joint, inertia in tree.bodies(tree.inertials):
                 tree.model.inertias[joint] = inertia
+            tree._add_corrections()
         return tree
+
+    def with_arm(self, arm: Arm) -> "Tree":
+        """Return a copy of the URDF's model with an identified arm's masses and rotors.
+
+        Only the difference from the URDF is kept, so that a payload can still replace some links.
+        """
+        arm.check_joints(self.moving)
+        tree = self.with_inertials({})
+        tree.arm, tree._corrections = arm, {}
+        for index, name in enumerate(self.moving, 1):
+            if joint := arm.joints.get(name):
+                xx, xy, xz, yy, yz, zz = joint.inertia
+                body = Inertial(joint.mass, joint.com, xx_xy_yy_xz_yz_zz=(xx, xy, yy, xz, yz, zz))
+                in_urdf = self.model.inertias[index].toDynamicParameters()
+                tree._corrections[index] = spatial_inertia(body).toDynamicParameters() - in_urdf
+        tree.model.armature = arm.column("rotor", list(self.moving))
+        tree._add_corrections()
+        return tree
+
+    def _add_corrections(self) -> None:
+        for index, correction in self._corrections.items():
+            parameters = self.model.inertias[index].toDynamicParameters() + correction
+            parameters[0] = parameters[0] or 1e-12  # Pinocchio divides by the mass
+            self.model.inertias[index] = pin.Inertia.FromDynamicParameters(parameters)
 
     def add_load(self, link: str, inertial: Inertial) -> None:
         """Hang a body on a link of a copy. It counts in the torques, but not among `inertials`."""

@@ -1,0 +1,121 @@
+"""An identified arm, and the file that stores it. Format: docs/identification.md.
+
+effort_scale × effort = M(q) a + rotor a + C(q, v) v + g(q) + friction(v) + offset − JᵀW
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import yaml
+
+from wrench_tools import files
+from wrench_tools.errors import WrenchToolsError, listed
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.payload import INERTIA_INDICES
+
+SCHEMA = 1
+_NOT_NEGATIVE = ("mass", "coulomb", "viscous", "rotor", "noise")
+
+
+class ArmJoint(NamedTuple):
+    """One joint, and the body that it moves: all links that are fixed to its child link.
+
+    `com` is in the child link's frame, and `inertia` is ixx ixy ixz iyy iyz izz about `com`.
+    Coulomb friction is `coulomb` × tanh(v / `friction_speed`). `noise` is the rms of the torque
+    that the model leaves unexplained.
+    """
+
+    mass: float
+    com: tuple[float, ...]
+    inertia: tuple[float, ...]
+    coulomb: float = 0.0
+    viscous: float = 0.0
+    friction_speed: float = 0.01
+    rotor: float = 0.0
+    offset: float = 0.0
+    noise: float = 0.0
+    effort_scale: float = 1.0
+
+
+_NO_JOINT = ArmJoint(0.0, (), ())
+
+
+@dataclass(frozen=True)
+class Arm:
+    """A joint of the robot that is not in `joints`, such as a gripper's, stays as in the URDF."""
+
+    robot: str
+    joints: Mapping[str, ArmJoint]
+
+    def check_joints(self, joints: Collection[str]) -> None:
+        if unknown := [name for name in self.joints if name not in joints]:
+            raise WrenchToolsError(
+                f"the arm file is for other joints: this robot has no {listed(unknown)}. "
+                f"Its joints are {listed(joints)}"
+            )
+
+    def column(self, field: str, joints: Sequence[str]) -> Array:
+        """Return one of the numbers of `ArmJoint` for each of these joints."""
+        return np.array([getattr(self.joints.get(name, _NO_JOINT), field) for name in joints])
+
+    def as_dict(self) -> dict[str, object]:
+        joints = {
+            name: {
+                **joint._asdict(),
+                "com": list(joint.com),
+                "inertia": dict(zip(INERTIA_INDICES, joint.inertia, strict=True)),
+            }
+            for name, joint in self.joints.items()
+        }
+        return {"schema": SCHEMA, "robot": self.robot, "joints": joints}
+
+    def save(self, path: str | Path) -> None:
+        text = yaml.safe_dump(self.as_dict(), sort_keys=False, default_flow_style=None, width=200)
+        with files.replacing(path) as new:
+            new.write_text(f"# An arm, as wrench_tools identified it: SI units.\n{text}", "utf-8")
+
+    @classmethod
+    def from_file(cls, path: str | Path) -> Arm:
+        with files.naming(path):
+            data = files.read_yaml(path)
+            files.check_schema(data, SCHEMA)
+            data = files.fields("an arm file", data, ("schema", "joints"), ("robot",))
+            if not isinstance(data["joints"], dict) or not data["joints"]:
+                raise WrenchToolsError("joints must hold the fields of each joint under its name")
+            joints = {name: _joint(name, fields) for name, fields in data["joints"].items()}
+            return cls(str(data.get("robot", "")), joints)
+
+
+class Friction:
+    """The torques that an arm's joints lose, offsets included, in the order of `joints`."""
+
+    def __init__(self, arm: Arm, joints: Sequence[str]) -> None:
+        self.coulomb, self._viscous, self._speed, self._offset = (
+            arm.column(field, joints)
+            for field in ("coulomb", "viscous", "friction_speed", "offset")
+        )
+
+    def at(self, v: Array) -> Array:
+        return self.coulomb * np.tanh(v / self._speed) + self._viscous * v + self._offset
+
+
+def _joint(name: str, given: object) -> ArmJoint:
+    with files.naming(f"joint {name!r}"):
+        data = files.fields("it", given, ArmJoint._fields[:3], ArmJoint._fields[3:])
+        com, tensor = data.pop("com"), files.fields("inertia", data.pop("inertia"), INERTIA_INDICES)
+        numbers = {key: files.number(key, value) for key, value in data.items()}
+        joint = ArmJoint(
+            com=tuple(files.numbers("com", com)),
+            inertia=tuple(files.number(key, tensor[key]) for key in INERTIA_INDICES),
+            **numbers,
+        )
+        if negative := [key for key in _NOT_NEGATIVE if getattr(joint, key) < 0]:
+            raise WrenchToolsError(f"{negative[0]} cannot be negative")
+        if joint.friction_speed <= 0 or not joint.effort_scale:
+            raise WrenchToolsError("friction_speed must be above 0, and effort_scale cannot be 0")
+        return joint

@@ -8,7 +8,7 @@ import argparse
 import os
 import sys
 import tempfile
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from importlib.util import find_spec
 from pathlib import Path
 from statistics import median
@@ -58,8 +58,23 @@ def cases(payload_file):
             moving["stamp, payload, tf2"] = transformer(["link0"], **payload), traffic(rate)
         on_model = transformer(["link0"], pose_source="model", **payload)
         moving["stamp, payload, model"] = on_model, Traffic(joint_states=rate)
+    predict = {"pose_time": "predict"}
+    found["moving, 100 Hz"]["predict"] = transformer(["link0"], **source, **predict), traffic(100)
+    everything = {"drift": {"rate": 0.05}, "touch": {"force": 50.0}, **payload, **source}
+    with_part = replace(traffic(100), part=True)
+    for name, more in (("stamp", {}), ("predict", predict)):
+        subject = transformer(["link0"], **everything, **more)
+        found["moving, 100 Hz"][f"{name}, payload, part, drift, touch"] = subject, with_part
+    slow = replace(traffic(20), is_judged=True)
+    found["predict, 20 Hz"] = case(["link0"], slow, conventional=False, **predict)
     found["7 kHz"] = case(FIXED[:1], traffic(0, 7000), conventional=False)
     found["statics, 32 joints"] = {"ours": (statics(), Traffic(joint_states=1000, joints=32))}
+    seven = Traffic(joint_states=1000, joints=7, efforts=True)
+    estimate = {"link": "sensor", "effort_is_torque": True, "force_only": True}
+    found["observer, 7 joints"] = {
+        "ours": (statics(estimate=estimate), seven),
+        "without": (statics(), seven),
+    }
     found["idle"] = {
         "transformer": (transformer(FIXED, **source), traffic(0, 0)),
         "statics": (statics(), Traffic(0)),
@@ -80,13 +95,24 @@ def report(name, rounds):
             max(each[subject].loss for each in rounds),
             ratio(subject, "C++", "cpu"),
             ratio(subject, "C++", "median"),
-            ratio(subject, "conventional", "cpu"),
+            ratio(subject, "C++", "p99"),
+            ratio(subject, "conventional", "cpu") or ratio(subject, "without", "cpu"),
         )
         for subject in rounds[0]
     ]
-    figures = ("CPU µs", "% core", "median µs", "p99 µs", "lost %", "MB", "Hz", "most lost %")
+    figures = (
+        "CPU µs",
+        "% core",
+        "median µs",
+        "p99 µs",
+        "lost %",
+        "MB",
+        "Hz",
+        "rms N",
+        "most lost %",
+    )
     print(
-        table([(name, *figures, "CPU/C++", "median/C++", "CPU/conv."), *rows], 2),
+        table([(name, *figures, "CPU/C++", "median/C++", "p99/C++", "CPU/other"), *rows], 2),
         end="\n\n",
         flush=True,
     )

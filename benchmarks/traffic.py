@@ -11,27 +11,36 @@ from collections import defaultdict
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
-from math import cos, sin
+from math import cos, dist, sin, tau
 from pathlib import Path
 
 import psutil
 import yaml
-from geometry_msgs.msg import TransformStamped, WrenchStamped
+from geometry_msgs.msg import InertiaStamped, TransformStamped, WrenchStamped
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import serialize_message
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from wrench_tools import cdr, demo
+from wrench_tools import Robot, cdr, demo
 from wrench_tools.demo.processes import node_command
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 
 FIXED = ["tool0", "tool1", "tool2", "tool3"]
-OF_JOINT_STATES = ("gravity", "coriolis")
-_FRAMES_A_CYCLE = 500
+OF_JOINT_STATES = ("gravity", "coriolis", "estimated/torques")
+_SWING = 3_150_000_000  # ns a cycle: about 2 rad/s, and a whole number of poses at each rate
+
+
+def angle(stamp):
+    """Of each joint."""
+    return 0.5 * sin(tau * (stamp % _SWING) / _SWING)
+
+
+def speed(stamp):
+    return 0.5e9 * tau / _SWING * cos(tau * (stamp % _SWING) / _SWING)
 
 
 def arm(joints):
@@ -65,6 +74,9 @@ class Traffic:
     joint_states: int = 0
     tf: int | None = None
     joints: int = 6
+    efforts: bool = False
+    part: bool = False
+    is_judged: bool = False  # compare the first output, in link0, with the truth
 
 
 @dataclass
@@ -83,9 +95,10 @@ def transformer(frames, **parameters):
     return Subject(node_command("transformer"), outputs, parameters=parameters)
 
 
-def statics():
-    outputs = [f"/wrench_statics/{name}" for name in ("external", "holding", *OF_JOINT_STATES)]
-    return Subject(node_command("statics"), outputs, JointState)
+def statics(**parameters):
+    names = ["external", "holding", *OF_JOINT_STATES[: 3 if "estimate" in parameters else 2]]
+    outputs = [f"/wrench_statics/{name}" for name in names]
+    return Subject(node_command("statics"), outputs, JointState, parameters)
 
 
 @dataclass
@@ -97,6 +110,7 @@ class Figures:
     loss: float  # %
     memory: float  # MB resident
     rate: float  # Hz that the driver reached
+    error: float  # N rms
 
 
 class Driver:
@@ -107,23 +121,32 @@ class Driver:
         self.loop, self.streams, self.sent = Loop(node), [], defaultdict(list)
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=arm(traffic.joints)))
-        angles = [0.5 * sin(6.283 * k / _FRAMES_A_CYCLE) for k in range(_FRAMES_A_CYCLE)]
         if traffic.joint_states:
-            names, ones = [f"to_link{k + 1}" for k in range(traffic.joints)], [1.0] * traffic.joints
+            names = [f"to_link{k + 1}" for k in range(traffic.joints)]
             states = [
-                JointState(name=names, position=[q] * len(names), velocity=ones) for q in angles
+                JointState(
+                    name=names,
+                    position=[angle(stamp) for _ in names],
+                    velocity=[speed(stamp) for _ in names],
+                    effort=[1.0 for _ in names if traffic.efforts],
+                )
+                for stamp in _cycle(traffic.joint_states)
             ]
             self._stream("joint_states", traffic.joint_states, states, lambda state: [state])
         if traffic.tf is not None:
-            self._tf(traffic, angles)
+            self._tf(traffic)
+        if traffic.part:
+            part = InertiaStamped()
+            part.header.frame_id, part.inertia.m = "tool0", 0.5
+            node.create_publisher(InertiaStamped, "held_part", topics.latched()).publish(part)
         wrenches = [WrenchStamped() for _ in range(7)]
         for k, each in enumerate(wrenches):  # with a little noise, or the sensor would seem frozen
             each.header.frame_id, each.wrench.torque.y = "sensor", 1.0
-            each.wrench.force.x = 10 + k / 1000
+            each.wrench.force.x = 10 + k / 10**6
         if traffic.wrench:
             self._stream("wrench", traffic.wrench, wrenches, lambda each: [each])
 
-    def _tf(self, traffic, angles):
+    def _tf(self, traffic):
         from tf2_msgs.msg import TFMessage
 
         def message(angle, moving):
@@ -140,7 +163,7 @@ class Driver:
         static = self.node.create_publisher(TFMessage, "/tf_static", topics.latched())
         static.publish(message(0.0, False))
         if traffic.tf:
-            messages = [message(angle, True) for angle in angles]
+            messages = [message(angle(stamp), True) for stamp in _cycle(traffic.tf)]
             self._stream("/tf", traffic.tf, messages, lambda each: each.transforms)
 
     def _stream(self, topic, rate, messages, stamped_parts):
@@ -164,13 +187,21 @@ class Driver:
             self.loop.take_messages(max(0, int((due - time.monotonic()) * 1e9)))
 
     def _send(self, stream, now):
-        stamp = time.time_ns()
+        stamp, count, period = time.time_ns(), stream["count"], stream["period"]
+        if stream["topic"] == "wrench":
+            stream["due"] = max(stream["due"] + period, now - 0.005)
+        else:  # a prepared pose is true at one time only, so it gets that stamp
+            count, late = divmod(stamp, round(period * 1e9))
+            stamp, stream["due"] = stamp - late, now + period - late / 1e9 + 1e-5
         seconds, rest = divmod(stamp, cdr.SECOND)
-        pieces = stream["pieces"][stream["count"] % len(stream["pieces"])]
+        pieces = stream["pieces"][count % len(stream["pieces"])]
         stream["publish"]((seconds | rest << 32).to_bytes(8, "little").join(pieces))
         stream["count"] += 1
-        stream["due"] = max(stream["due"] + stream["period"], now - 0.005)
         self.sent[stream["topic"]].append(stamp)
+
+
+def _cycle(rate):
+    return range(0, _SWING, 10**9 // rate)
 
 
 @contextmanager
@@ -213,9 +244,19 @@ def listening(driver, subject):
     return heard
 
 
+def rms_error(messages, traffic):
+    robot, errors = Robot.from_urdf(arm(traffic.joints)), []
+    for stamp, _, wrench in map(cdr.read_wrench, messages):
+        direction = robot.pose([angle(stamp)] * traffic.joints, "sensor").rotation[:, 0]
+        errors.append(dist(wrench[:3], 10 * direction) ** 2)
+    return statistics.fmean(errors) ** 0.5 if errors else float("nan")
+
+
 def measure(subject, traffic, seconds):
     driver = Driver(traffic)
-    heard = listening(driver, subject)
+    heard, judged = listening(driver, subject), []
+    if traffic.is_judged:
+        topics.listen(driver.node, WrenchStamped, subject.outputs[0], judged.append)
     with started(subject) as process:
 
         def is_up():
@@ -225,6 +266,7 @@ def measure(subject, traffic, seconds):
         if not is_up():
             raise RuntimeError("the node stays silent")
         driver.run(1.0 if traffic.wrench else 3.0)
+        judged.clear()
         driver.sent, cpu = (sent := defaultdict(list)), cpu_seconds(process)
         driver.run(seconds)
         driver.sent, cpu = defaultdict(list), cpu_seconds(process) - cpu
@@ -241,7 +283,16 @@ def measure(subject, traffic, seconds):
     loss = 100 * (1 - len(delays) / len(due)) if due else 0.0
     each = 1e6 * cpu * len(heard) / len(delays) if delays else float("nan")
     rate = len(sent["wrench"]) / seconds
-    return Figures(each, 100 * cpu / seconds, cuts[49], cuts[98], loss, memory, rate)
+    return Figures(
+        each,
+        100 * cpu / seconds,
+        cuts[49],
+        cuts[98],
+        loss,
+        memory,
+        rate,
+        rms_error(judged, traffic),
+    )
 
 
 def isolated_ros():

@@ -111,6 +111,22 @@ class Factors:
 
 
 @dataclass(frozen=True)
+class Scale:
+    """One factor or several. A single 0 means "not set"."""
+
+    description: str
+    default: float = 0.0
+
+    def read(self, name: str, value: object) -> list[float]:
+        factors: Any = value if isinstance(value, list | tuple) else [value]
+        if not (factors and all(map(_is_number, factors)) and (all(factors) or len(factors) == 1)):
+            raise WrenchToolsError(
+                f"{name} is {value!r}; it must be a number, or a list without a 0"
+            )
+        return [float(each) for each in factors]
+
+
+@dataclass(frozen=True)
 class Switch:
     description: str
     default: bool = False
@@ -121,7 +137,7 @@ class Switch:
         return value
 
 
-Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Factors | Switch
+Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Factors | Scale | Switch
 
 _POSES: dict[str, Parameter] = {
     "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
@@ -154,7 +170,11 @@ _WRENCH: dict[str, Parameter] = {
     "input.convention": Text(
         "How to treat <topic>/convention", "auto", ("auto", "required", "ignore")
     ),
-    "pose_time": Text("The pose at the stamp, or the latest", "stamp", ("stamp", "latest")),
+    "pose_time": Text(
+        "Wait for the pose at the stamp, take the latest, or predict it",
+        "stamp",
+        ("stamp", "latest", "predict"),
+    ),
     "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
     "compensate_inertia": Switch("Also remove the payload's inertial load"),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
@@ -172,6 +192,15 @@ _OWN: dict[str, dict[str, Parameter]] = {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
         "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
         "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current"),
+        "estimate.effort": Text(
+            "What effort holds; by default the whole torque", "", ("whole", "external")
+        ),
+        "estimate.effort_scale": Scale("From effort to N·m: one factor, or one for each joint"),
+        "estimate.bandwidth_hz": Number("The observer's corner", 10.0, 0.01, 1000.0),
+        "estimate.force_only": Switch(
+            "The contact is a force at the link's origin, with no torque"
+        ),
+        "arm_file": Text("A file from `identify`: the arm's real masses and its friction"),
     },
     "flexible_tool": {
         "rod_file": Text("The rod's YAML file"),

@@ -60,6 +60,34 @@ class Output:
 
 
 @dataclass(frozen=True)
+class Estimate:
+    """How the contact is estimated from the joints' efforts."""
+
+    link: str
+    is_external: bool
+    effort_scale: tuple[float, ...]
+    hertz: float
+    force_only: bool
+
+    @classmethod
+    def of(cls, values: Values) -> Estimate | None:
+        if not (link := _frame(values.get("estimate.link", ""))):
+            return None
+        scale, effort = (
+            tuple(filter(None, values["estimate.effort_scale"])),
+            values["estimate.effort"],
+        )
+        if not (values["estimate.effort_is_torque"] or effort or scale or values["arm_file"]):
+            raise WrenchToolsError(
+                "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
+                "JointState.effort is the joints' whole torque; on a UR it is current, so set "
+                "estimate.effort_scale or arm_file"
+            )
+        hertz, force_only = values["estimate.bandwidth_hz"], values["estimate.force_only"]
+        return cls(link, effort == "external", scale, hertz, force_only)
+
+
+@dataclass(frozen=True)
 class PoseSettings:
     """Where poses come from. `gravity` is in the axes of `gravity_frame`, or of the URDF's root."""
 
@@ -69,6 +97,7 @@ class PoseSettings:
     robot_description: str
     gravity: tuple[float, ...]
     gravity_frame: str
+    arm_file: str = ""
 
     @classmethod
     def of(cls, values: Values) -> PoseSettings:
@@ -76,6 +105,7 @@ class PoseSettings:
             values.get("pose_time") == "latest",
             nanoseconds(values["tf_timeout"]),
             nanoseconds(values["max_pose_gap"]),
+            predict=values.get("pose_time") == "predict",
         )
         return cls(
             values["pose_source"],
@@ -84,6 +114,7 @@ class PoseSettings:
             values["robot_description"],
             tuple(values["gravity"]),
             _frame(values["gravity_frame"]),
+            values.get("arm_file", ""),
         )
 
 
@@ -101,7 +132,7 @@ class Settings:
     inertia_step: int
     low_pass_hz: float
     outputs: tuple[Output, ...]
-    estimate_link: str
+    estimate: Estimate | None
     touch: tuple[float, float]
     drift_rate: float
     drift_limit: float
@@ -123,11 +154,6 @@ class Settings:
                 )
             if values["tf_timeout"] < 2 * values["inertia_step"]:
                 raise WrenchToolsError("tf_timeout must be at least twice inertia_step")
-        if values.get("estimate.link") and not values["estimate.effort_is_torque"]:
-            raise WrenchToolsError(
-                "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
-                "JointState.effort is the joints' whole torque; on a UR it is current"
-            )
         wrench_input = Input.of(values)
         return cls(
             node,
@@ -140,7 +166,7 @@ class Settings:
             nanoseconds(values["inertia_step"]),
             values["low_pass_hz"],
             outputs_of(values) if node == TRANSFORMER else (),
-            _frame(values.get("estimate.link", "")),
+            Estimate.of(values),
             (values["touch.force"], values["touch.torque"]),
             values["drift.rate"],
             values["drift.limit"],

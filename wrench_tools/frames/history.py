@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
+from collections.abc import Callable
+from copy import deepcopy
 from enum import Enum, auto
 from itertools import pairwise
 from statistics import median_low
@@ -119,6 +121,21 @@ class History(ABC, Generic[Value]):
 
     def _forget(self, start: int, stop: int | None = None) -> None:
         del self.stamps[start:stop], self.values[start:stop], self._arrivals[start:stop]
+
+    @property
+    def is_stepping(self) -> bool:
+        return self._step is not None
+
+    def count_at(self, arrived: int) -> int:
+        """Return how many of the values were there when a sample arrived."""
+        return bisect_right(self._arrivals, arrived)
+
+    def copy_from(self, other: "History[Value]", part: Callable[[Value], Value]) -> None:
+        """Start with a part of each value of another history."""
+        self.stamps, self._arrivals = other.stamps.copy(), other._arrivals.copy()
+        self.values = list(map(part, other.values))
+        self._step, self._step_ends = other._step, other._step_ends
+        self.conflicts = deepcopy(other.conflicts)
 
     def period(self) -> int:
         """Return the usual time between two values."""

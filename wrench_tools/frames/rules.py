@@ -17,6 +17,7 @@ class PoseRules:
     timeout: int = 100_000_000
     max_gap: int = 250_000_000
     history_length: int = 2048
+    predict: bool = False
 
     def longest_hold(self, period: int) -> int:
         """Return how long the last value of a joint counts, if it does not move the sensor."""

@@ -9,7 +9,7 @@ from wrench_tools.frames.history import History
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
 
-AnyHistory = History[float] | History[Sequence[float]]
+AnyHistory = History[Sequence[float]]
 
 
 class Chain(ABC):

@@ -17,6 +17,7 @@ from wrench_tools.frames.conflict import SMALLEST_JUMP
 from wrench_tools.frames.history import History, Step
 from wrench_tools.frames.interpolation import flat_pose, pose_at
 from wrench_tools.frames.lineage import branches, lineage
+from wrench_tools.frames.prediction import PredictedChain
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
 from wrench_tools.messages import Transforms
@@ -158,7 +159,12 @@ class FrameTree(PoseSource):
             chain = self._new_chain(target, source, above_target, above_source)
             if len(self.chains) >= _MOST_FRAMES:
                 self.chains.clear()
-            self.chains[target, source] = chain if chain.histories else FixedChain(chain.at_time(0))
+            if not chain.histories:
+                self.chains[target, source] = FixedChain(chain.at_time(0))
+            elif self._rules.predict:
+                self.chains[target, source] = PredictedChain(chain, self._rules)
+            else:
+                self.chains[target, source] = chain
         return self.chains[target, source]
 
     def _new_chain(self, target: str, source: str, up: list[Edge], down: list[Edge]) -> TreeChain:

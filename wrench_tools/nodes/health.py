@@ -15,6 +15,7 @@ _LINGER = 0.7  # seconds a problem stays on show after it was last seen
 _LOG_PERIOD = 10.0
 _HARMLESS = {
     Cause.NO_VELOCITY,
+    Cause.SETTLING,
     Cause.CLOCK_WENT_BACK,
     Cause.CLOCK_JUMPED,
     Cause.REPEATED_STAMP,

@@ -13,6 +13,7 @@ from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.nodes.tool_follower import ToolFollower
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
+from wrench_tools.pipeline.estimator import TORQUES
 from wrench_tools.pipeline.results import Result, TorqueResult, WrenchResult
 from wrench_tools.spatial.arrays import Array
 
@@ -24,7 +25,8 @@ class StaticsNode(WrenchNode):
             name: raw_sender(topics.offer(self.node, JointState, f"~/{name}"))
             for name in ("gravity", "coriolis", "external", "holding")
         }
-        if self.pipeline.settings.estimate_link:
+        if self.pipeline.estimator:
+            self._senders[TORQUES] = raw_sender(topics.offer(self.node, JointState, f"~/{TORQUES}"))
             self._estimated = WrenchPublisher(self.node, "estimated")
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self.poses.model.version

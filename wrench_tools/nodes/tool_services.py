@@ -33,6 +33,7 @@ class ToolServices:
         if pipeline.settings.node == TRANSFORMER:
             loop.serve_later(Trigger, "~/weigh", partial(self._measure, pipeline.weigh))
             loop.serve_later(Trigger, "~/release", self._release)
+        if pipeline.settings.node == TRANSFORMER or pipeline.estimator:
             loop.serve_later(Trigger, "~/clear_tare", self._clear_tare)
 
     def tick(self) -> None:
@@ -58,7 +59,7 @@ class ToolServices:
     def _clear_tare(self, reply: Reply) -> None:
         state = self._pipeline.keeper.state
         self._pipeline.clear_tare()
-        had_one = state.tare or state.drift
+        had_one = state.tare or state.drift or self._pipeline.estimator
         self._reply(reply, "the tare and the drift are cleared" if had_one else "there was no tare")
 
     def _reply(self, reply: Reply, words: str, *, success: bool = True) -> None:

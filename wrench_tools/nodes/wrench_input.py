@@ -54,7 +54,8 @@ class WrenchInput:
 
     def tick(self) -> list[Result]:
         now = monotonic()
-        if now - max(self._last_sample, self._started) > _SILENT:
+        needs_none = self._pipeline.estimator and self._last_sample == -inf
+        if now - max(self._last_sample, self._started) > _SILENT and not needs_none:
             self._health.report(Cause.NO_INPUT, self._why_silent())
         if self._convention and not self._pipeline.intake.has_convention_topic:
             self._is_holding = (

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from array import array
 from collections.abc import Collection, Sequence
 from math import hypot
+from time import monotonic
 
 from geometry_msgs.msg import WrenchStamped
 from rcl_interfaces.msg import SetParametersResult
@@ -42,7 +43,7 @@ class WrenchNode(PoseNode):
         self._held_part = HeldPartInput(node, pipeline, self.health, self.on_tool)
         self._services = ToolServices(node, loop, pipeline, self.on_tool)
         self._shown: Context | None = None
-        self._has_changed_parameters = False
+        self._has_changed_parameters, self._next_prediction_report = False, 0.0
         self._watch_queues()
         node.add_on_set_parameters_callback(self._on_parameters)
         if preset := settings.input.preset:
@@ -87,6 +88,9 @@ class WrenchNode(PoseNode):
         self._services.tick()
         self._held_part.tick()
         self._show_drift()
+        if self.poses.settings.rules.predict and monotonic() > self._next_prediction_report:
+            self._next_prediction_report = monotonic() + 1
+            self.health.details["prediction: largest error"] = self.poses.take_prediction_error()
         self.notices.update(self.pipeline.warnings())
         if self._has_changed_parameters:
             self._forget_removed_parameters()

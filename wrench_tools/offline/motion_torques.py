@@ -11,6 +11,7 @@ from wrench_tools.pipeline.silent_joints import SilentJoints
 from wrench_tools.pipeline.stage import Stage
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.flat import as_array
 
 _OFFSETS = range(-5, 6)
 _FIT = np.linalg.pinv(np.vander(_OFFSETS, 5, increasing=True))  # Savitzky and Golay's quartic
@@ -56,21 +57,24 @@ class MotionTorques(Stage[TorqueResult]):
         self._silent.forget_those_that_spoke()
         silent = self._silent.defaults
         held = model.positions(sample, (), silent)  # names a joint that is missing
-        heard = {k: joint for k, joint in enumerate(model.joints) if k not in silent}
-        fastest = max(heard.values(), key=lambda joint: len(joint.stamps), default=None)
+        heard = [group for group in model.groups if group.indices[0] not in silent]
+        fastest = max(heard, key=lambda group: len(group.stamps), default=None)
         step = max(self._least_step, fastest.period() if fastest else 0)
         # Whatever `pose_time` says, a derivative needs the positions at these very times.
         times = np.add.outer(step * np.array(_OFFSETS), time)
         path = np.repeat(held[None], len(times), axis=0)
         try:
-            for index, joint in heard.items():
-                positions = joint.at_each(times.ravel(), joint.longest_hold())
-                path[..., index] = np.reshape(positions, times.shape)
+            for group in heard:
+                positions = as_array(group.at_time(times.ravel(), group.longest_hold()))
+                path[..., group.places] = positions.reshape(*times.shape, -1)
         except SampleError as error:
             if error.rows is not None:
                 error.rows = np.logical_or.reduce(error.rows.reshape(times.shape))
             raise
-        q, turns = path[len(_OFFSETS) // 2].copy(), [joint.turns for joint in model.joints]
+        q, turns = (
+            path[len(_OFFSETS) // 2].copy(),
+            [self._tree.moving[name].kind != "prismatic" for name in self._tree.joints],
+        )
         path[..., turns] = np.unwrap(path[..., turns], axis=0)
         v, half_a = np.tensordot(_FIT[1:3], path - path[0], 1)
         return q, v / (step / 1e9), 2 * half_a / (step / 1e9) ** 2

@@ -27,13 +27,16 @@ class RemoveToolLoad(Stage[Sample]):
 
     def prepare(self, context: Context) -> None:
         given, tool = context.convention, context.tool
-        if tool.payload and given.weight != "included":
+        is_estimated = "estimated" in context.notes  # by a model that carries the tool already
+        if tool.payload and given.weight != "included" and not is_estimated:
             raise SampleError(
                 Cause.BAD_CONVENTION,
                 f"payload_file is set, but the input's weight is already {given.weight}",
             )
         self._frame = frame = tool.sensor_frame(given)
         body = tool.body if context.has_part else tool.payload
+        if is_estimated:
+            body, tool = None, tool._replace(bias=ZERO)
         self._load = body and BodyLoad(body, frame, self._poses, self._settings)
         self.has_mass = body is not None
         self._zero = flat.add(tool.bias, tool.tare or ZERO)

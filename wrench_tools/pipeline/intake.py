@@ -13,8 +13,8 @@ from wrench_tools.spatial.convention import FACTS, Convention
 
 
 class Intake:
-    def __init__(self, settings: Input, poses: PoseSource) -> None:
-        self._settings, self._poses = settings, poses
+    def __init__(self, settings: Input, poses: PoseSource, *, is_predicted: bool = False) -> None:
+        self._settings, self._poses, self._is_predicted = settings, poses, is_predicted
         self.declare(None)
 
     @property
@@ -25,7 +25,7 @@ class Intake:
         """Take the text of `<topic>/convention`, or forget it."""
         self._announced: Convention | None = None
         self.delay, self._refusal = self._settings.delay, ""
-        self._inertia_is_left = self._part_is_removed = False
+        self._inertia_is_left = self._part_is_removed = self._is_estimated = False
         if text is None or self._settings.convention_topic == "ignore":
             return
         try:
@@ -41,7 +41,9 @@ class Intake:
         self._announced, self.delay = announced, self.delay or nanoseconds(delay)
         self._inertia_is_left = bool(more.get("bias_removed") and not more.get("inertia_removed"))
         # Only a transformer removes a bias, and it removes each part too.
-        self._part_is_removed = bool(more.get("bias_removed") or more.get("part_removed"))
+        self._part_is_removed = any(map(more.get, ("bias_removed", "part_removed", "estimated")))
+        self._is_estimated = more.get("estimated") is True
+        self._inertia_is_left &= not self._is_estimated
         for fact, value in self._settings.declared.items():
             theirs = getattr(announced, fact)
             if fact not in announced.assumed and theirs not in (None, value):
@@ -57,7 +59,11 @@ class Intake:
             raise SampleError(Cause.NO_CONVENTION, "input.convention is required, but none came")
         convention = self.convention(frame)
         # Outputs keep the input's stamp, so their readers must know of its delay.
-        notes = {"delay": self.delay / 1e9} if self.delay else {}
+        notes: dict[str, object] = {"delay": self.delay / 1e9} if self.delay else {}
+        if self._is_predicted:
+            notes["pose_predicted"] = True
+        if self._is_estimated:
+            notes["estimated"] = True
         has_inertia = convention.weight != "removed" or self._inertia_is_left
         return Context(convention, ToolState(), notes, has_inertia, not self._part_is_removed)
 

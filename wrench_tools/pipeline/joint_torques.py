@@ -1,14 +1,12 @@
 """The outputs of statics: joint torques for each wrench, and for each joint state."""
 
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import nan
 
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError, listed
 from wrench_tools.pipeline.contact import loaded_link, with_tool
-from wrench_tools.pipeline.estimator import Estimator
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Result, TorqueResult
 from wrench_tools.pipeline.route import Route
@@ -16,6 +14,7 @@ from wrench_tools.pipeline.sample import Context, JointSample, Sample
 from wrench_tools.pipeline.silent_joints import SilentJoints
 from wrench_tools.pipeline.stage import Stage
 from wrench_tools.problems import Tally
+from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST
@@ -42,29 +41,39 @@ class TorqueStage(Stage[Result]):
     def do_without(self, sample: Sample) -> bool:
         return self.silent.do_without(sample)
 
-    def _positions(self, sample: Sample, exact: Sequence[int] = ()) -> Array:
+    def _groups_above(self, link: str) -> list[JointGroup]:
+        """Return the joints that move a link."""
+        histories = self._model.chain(self._root, self._model.prefix + link).histories
+        return [group for group in self._model.groups if group in histories]
+
+    def _positions(self, sample: Sample, exact: Sequence[JointGroup] = ()) -> Array:
         if self.silent.defaults:
             self.silent.forget_those_that_spoke()
         return self._model.positions(sample, exact, self.silent.defaults)
 
-    @abstractmethod
-    def _torques(self, q: Array, wrench: Array) -> Array:
-        """Return the torques of one sample."""
-
-    def _each_row(self, sample: Sample, q: Array, wrench: Array) -> Array:
-        """Call `_torques` for the sample, or for each of a batch, under its own gravity."""
-        gravity = None
+    def _each_row(self, torques: Callable[..., Array], sample: Sample, *columns: Array) -> Array:
+        """Call `torques` for the sample, or for each of a batch, under its own gravity."""
+        gravity, is_single = None, columns[0].ndim == 1
         if not self._root_T_world.fixed:
             in_root = flat.turn(self._root_T_world.at(sample), *self._poses.settings.gravity)
             gravity = flat.as_array(in_root).reshape(-1, 3)
-        elif q.ndim == 1:
-            return self._torques(q, wrench)
+        elif is_single:
+            return torques(*columns)
         rows = []
-        for row, state in enumerate(zip(np.atleast_2d(q), np.atleast_2d(wrench), strict=True)):
+        for row, state in enumerate(zip(*map(np.atleast_2d, columns), strict=True)):
             if gravity is not None:
                 self._tree.set_gravity(gravity[row])
-            rows.append(self._torques(*state))
-        return rows[0] if q.ndim == 1 else np.stack(rows, axis=-2)
+            rows.append(torques(*state))
+        return rows[0] if is_single else np.stack(rows, axis=-2)
+
+    def _rates(self, given: Array) -> Array:
+        """Return a joint state's velocities or efforts. A silent joint has none."""
+        if len(given) != len(self._tree.joints):  # the robot has changed meanwhile
+            return np.full(len(self._tree.joints), nan)
+        if self.silent.defaults:
+            given = given.copy()
+            given[list(self.silent.defaults)] = 0
+        return given
 
     def _result(self, name: str, sample: Sample, q: Array, torques: Array) -> TorqueResult:
         joints = self._tree.joints
@@ -81,8 +90,7 @@ class ContactTorques(TorqueStage):
         link = loaded_link(poses, given, bool(context.tool.payload))
         super().prepare(context)
         tree = self._tree
-        self._frame, self._joints = tree.frame(link), tree.joints_between(tree.root, link)
-        poses.chain(self._root, prefix + link)  # so that the clock check sees these joints in use
+        self._frame, self._groups = tree.frame(link), self._groups_above(link)
         self._to_link = Route(poses, given, (prefix + link, prefix + link))
         self._tool = tree.bodies(tree.links_from(link)) if given.weight == "included" else []
         self.doubt = ""
@@ -94,9 +102,9 @@ class ContactTorques(TorqueStage):
             )
 
     def run(self, sample: Sample) -> list[Result]:
-        q = self._positions(sample, self._joints)
+        q = self._positions(sample, self._groups)
         wrench_in_link = flat.as_array(self._to_link.follow(sample.wrench, sample))
-        gravity, external = self._each_row(sample, q, wrench_in_link)
+        gravity, external = self._each_row(self._torques, sample, q, wrench_in_link)
         return [
             self._result("external", sample, q, external),
             self._result("holding", sample, q, gravity - external),
@@ -104,43 +112,35 @@ class ContactTorques(TorqueStage):
 
     def _torques(self, q: Array, wrench: Array) -> Array:
         tree = self._tree
+        gravity = tree.gravity_torques(q)
+        jacobian = tree.jacobian(q, self._frame)
         if self._tool:
             wrench = wrench - tree.weight(q, self._tool, self._frame)
-        return np.array((tree.gravity_torques(q), wrench.dot(tree.jacobian(q, self._frame))))
+        return np.array((gravity, wrench.dot(jacobian)))
 
 
 class GravityTorques(TorqueStage):
-    """`gravity` and, for a joint state with velocities or efforts, `coriolis` and `estimated`."""
+    """`gravity` and, for a joint state with velocities, `coriolis`."""
 
     name = "gravity"
 
-    def __init__(self, poses: Poses, estimate_link: str = "") -> None:
+    def __init__(self, poses: Poses) -> None:
         super().__init__(poses)
         self.coriolis = Tally("coriolis")
-        self.estimator = Estimator(poses.model, estimate_link) if estimate_link else None
 
     def run(self, sample: Sample) -> list[Result]:
         q = self._positions(sample)
-        no_wrench = q[..., :0]
-        expected = self._each_row(sample, q, no_wrench)
-        results: list[Result] = [self._result("gravity", sample, q, expected)]
+        gravity = self._each_row(self._tree.gravity_torques, sample, q)
+        results: list[Result] = [self._result("gravity", sample, q, gravity)]
         if not isinstance(sample, JointSample):
             return results
-        v = np.array([sample.velocities.get(name, nan) for name in self._tree.joints])
-        if self.silent.defaults:
-            v[list(self.silent.defaults)] = 0
+        v = self._rates(sample.velocities)
         if v.dot(v) < LARGEST:
-            coriolis = self._tree.coriolis_torques(q, v)
+            coriolis = self._tree.bias_torques(q, v) - gravity
             results.append(self._result("coriolis", sample, q, coriolis))
             self.coriolis.accept()
-            expected = expected + coriolis
         else:
             names = listed(np.array(self._tree.joints)[~(v * v < LARGEST)].tolist())
             words = f"~/coriolis is silent, because joint_states has no velocity for {names}"
             self.coriolis.refuse(SampleError(Cause.NO_VELOCITY, words))
-        if self.estimator:
-            results += self.estimator.run(sample, q, expected)
         return results
-
-    def _torques(self, q: Array, wrench: Array) -> Array:
-        return self._tree.gravity_torques(q)

@@ -11,9 +11,10 @@ moving one. A driver adds poses to `poses`, pushes samples, and calls `flush` af
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from math import nan
 from os import PathLike
 from time import monotonic_ns
+
+import numpy as np
 
 from wrench_tools.config.parameter_file import Config
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
@@ -26,6 +27,7 @@ from wrench_tools.pipeline import own_loop
 from wrench_tools.pipeline.clock_check import ClockCheck
 from wrench_tools.pipeline.compensation import RemoveToolLoad
 from wrench_tools.pipeline.conversion import CheckAndConvert
+from wrench_tools.pipeline.estimator import Estimator
 from wrench_tools.pipeline.intake import Intake
 from wrench_tools.pipeline.joint_torques import ContactTorques, GravityTorques
 from wrench_tools.pipeline.low_pass import LowPass
@@ -72,7 +74,7 @@ class Pipeline:
         self.settings = settings = own_loop.settings_of(config, node)
         self.poses = poses = poses or own_loop.poses_for(settings, urdf)
         source = poses.source
-        self.intake = Intake(settings.input, source)
+        self.intake = Intake(settings.input, source, is_predicted=settings.poses.rules.predict)
 
         self.keeper = keeper = ToolKeeper(settings, poses)
         self.held_parts = HeldParts(settings, poses, keeper)
@@ -92,10 +94,14 @@ class Pipeline:
         self.contact = ContactTorques(poses)
         # A joint state goes to each of these.
         self.joint_outputs: list[PoseQueue[Result]] = []
-        self.gravity = GravityTorques(poses, settings.estimate_link)
+        self.gravity = GravityTorques(poses)
+        self.estimator = Estimator(poses, settings.estimate) if settings.estimate else None
+        self.estimating = self.estimator and ToolQueue(self.estimator, poses, keeper)
         if settings.node == STATICS:
             self.outputs.append(PoseQueue(self.contact, source))
             self.joint_outputs.append(ToolQueue(self.gravity, poses, keeper))
+        if self.estimating:
+            self.joint_outputs.append(self.estimating)
         self._line_up()
 
         self.measurement: Measurement | None = None  # it listens to the compensation
@@ -108,8 +114,7 @@ class Pipeline:
         self._frame: str | None = None  # the header for which `context` holds
         self._overdue_at_once = EVERYBODY if settings.poses.rules.latest else None
         self._stamp_before = self._last_stamp = _NO_STAMP
-        self._velocities: Mapping[str, float] = {}
-        self._efforts: Mapping[str, float] = {}
+        self._velocities = self._efforts = np.zeros(0)
 
     def _line_up(self) -> None:
         """List the stages that the settings ask for. A queue that stays keeps its samples."""
@@ -163,7 +168,10 @@ class Pipeline:
         return self._measure(self._weighing)
 
     def clear_tare(self) -> None:
-        self.keeper.clear_tare()
+        if not self.keeper.is_following:
+            self.keeper.clear_tare()
+        if self.estimator:
+            self.estimator.zero = 0.0
 
     def set_parameters(self, changes: Mapping[str, object]) -> None:
         """Change all of these parameters, or raise and change none."""
@@ -276,23 +284,32 @@ class Pipeline:
                 self.measurement = None
 
     def push_joint_state(self, state: JointState) -> list[Result]:
-        """Take a joint state that `poses` has already. Rates from other messages are kept."""
+        """Take a joint state that `poses` has already."""
         if not self.joint_outputs:
             return []
         if not self.checking.tally.received:
             self.keeper.now = state.stamp + 1
-        self._velocities = self._merged(self._velocities, state.names, state.velocity)
-        if self.gravity.estimator:
-            self._efforts = self._merged(self._efforts, state.names, state.effort)
-        times = state.stamp, self.poses.clock.now, state.stamp
-        rates = self._velocities, self._efforts
-        return self.push_joint_sample(JointSample(*times, 0, self.context, (), 1, *rates))
+        results = self.push_joint_sample(self.joint_sample(state))
+        if self.measurement:
+            self.measurement.look_at_estimates()
+        return results
+
+    def joint_sample(self, state: JointState) -> JointSample:
+        """The velocities and efforts of the joints in other messages are kept."""
+        model, (stamp, names, _, velocity, effort) = self.poses.model, state
+        self._velocities = model.merged(self._velocities, names, velocity)
+        if self.estimator:
+            self._efforts = model.merged(self._efforts, names, effort)
+        times = stamp, self.poses.clock.now, stamp
+        return JointSample(*times, 0, self.context, (), 1, names, self._velocities, self._efforts)
 
     def push_joint_sample(self, sample: Sample) -> list[Result]:
         if self.held_parts.has_work:
             self.held_parts.retry()
-        overdue = self._overdue_at_once
-        return [result for output in self.joint_outputs for result in output.run([sample], overdue)]
+        results: list[Result] = []
+        for output in self.joint_outputs:
+            results += output.run([sample], self._overdue_at_once)
+        return results
 
     def flush(self, overdue: int = NOBODY) -> list[Result]:
         """Go on with the samples whose poses have come. Drop those that arrived by `overdue`."""
@@ -323,11 +340,22 @@ class Pipeline:
             queue.prepare_again()
 
     def _measure(self, weighing: Weighing | None) -> Answer:
-        measurement = Measurement(self.keeper, self.poses, self.settings.tare_window, weighing)
+        estimator = None if weighing else self.estimator
+        has_sensor = self.checking.tally.received > 0 and "estimated" not in self.context.notes
+        measurement = Measurement(
+            self.keeper,
+            self.poses,
+            self.settings.tare_window,
+            weighing,
+            estimator,
+            has_sensor=has_sensor or not estimator,
+        )
         if self.measurement and not self.measurement.answer.done:
             measurement.refuse("a tare or a weighing is under way")
         else:
             self.measurement = measurement
+            if estimator:
+                estimator.tare = measurement.estimates
         return measurement.answer
 
     def warnings(self) -> Notices:
@@ -390,13 +418,6 @@ class Pipeline:
         tallies.append(self.held_parts.tally)
         if self.joint_outputs:
             tallies.append(self.gravity.coriolis)
-        if self.gravity.estimator:
-            tallies.append(self.gravity.estimator.tally)
+        if self.estimator:
+            tallies.append(self.estimator.wrench_tally)
         return tallies
-
-    def _merged(
-        self, old: Mapping[str, float], names: Sequence[str], values: Sequence[float]
-    ) -> dict[str, float]:
-        values = values if len(values) == len(names) else [nan] * len(names)
-        new = {**old, **dict(zip(names, values, strict=True))}
-        return {name: new.get(name, nan) for name in self.poses.model.by_name}

@@ -2,12 +2,15 @@
 
 from wrench_tools.config.settings import PoseSettings
 from wrench_tools.errors import SampleError
+from wrench_tools.files import naming
 from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.history import Step
+from wrench_tools.frames.prediction import Predictor
 from wrench_tools.frames.source import AnyHistory, PoseSource
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import JointState, Transforms
 from wrench_tools.problems import Notices, Tally
+from wrench_tools.robot.arm import Arm
 from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.poses import ModelPoses
 from wrench_tools.robot.urdf import Description
@@ -27,6 +30,8 @@ class Poses:
     ) -> None:
         self.settings, self.clock, self.notices, self.tf = settings, clock, notices, tf
         self.description: Description | None = None
+        with naming("arm_file"):
+            self._arm = Arm.from_file(settings.arm_file) if settings.arm_file else None
         self.model = ModelPoses(settings.rules, clock, notices, settings.frame_prefix)
         self.use_model, self.extended = use_model or tf is None, ExtendedPoses(self.model, tf)
         self.source: PoseSource = self.extended if use_model and tf else tf or self.model
@@ -38,7 +43,8 @@ class Poses:
         if self.use_model:
             from wrench_tools.robot.tree import Tree  # a node on tf2 never loads Pinocchio
 
-            self.model.set_tree(Tree(description))
+            tree = Tree(description)
+            self.model.set_tree(tree.with_arm(self._arm) if self._arm else tree)
         elif self.tf:
             self.tf.set_root(self.settings.frame_prefix + description.root)
         self.description = description
@@ -75,6 +81,21 @@ class Poses:
         """Return one of the streams that samples are matched with."""
         chains = (*self.model.chains.values(), *(self.tf.chains.values() if self.tf else ()))
         return next((chain.histories[0] for chain in chains if chain.histories), None)
+
+    def take_prediction_error(self) -> str:
+        """Return the largest error of the predicted poses since the last call, if known."""
+        every = (
+            [group.predictor for group in self.model.groups],
+            self.tf.chains.values() if self.tf else (),
+        )
+        errors = []
+        for each in (each for some in every for each in some if isinstance(each, Predictor)):
+            errors += [each.largest_errors] if each.largest_errors else []
+            each.largest_errors = None
+        if not errors:
+            return ""
+        angle, distance = map(max, zip(*errors, strict=True))
+        return f"{angle:.2g} rad, {distance:.2g} m"
 
     def overdue(self) -> int:
         """Return the time by which a sample must have arrived, to have waited long enough."""

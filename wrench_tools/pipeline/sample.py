@@ -8,7 +8,7 @@ import numpy as np
 
 from wrench_tools.frames.clock import Moment, Time
 from wrench_tools.pipeline.tool.state import ToolState
-from wrench_tools.spatial.arrays import Mask
+from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
 
@@ -57,5 +57,6 @@ class Sample(Moment):
 class JointSample(Sample):
     """The moment of a joint state. It has no wrench, and its positions are in the pose source."""
 
-    velocities: Mapping[str, float] = field(default_factory=dict)
-    efforts: Mapping[str, float] = field(default_factory=dict)
+    names: tuple[str, ...] = ()  # of the joints in this message
+    velocities: Array = field(default_factory=lambda: np.zeros(0))  # of all the robot's joints
+    efforts: Array = field(default_factory=lambda: np.zeros(0))

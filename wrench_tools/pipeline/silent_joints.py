@@ -14,6 +14,7 @@ from wrench_tools.frames.lineage import lineage
 from wrench_tools.pipeline.contact import loaded_link
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.sample import Context
+from wrench_tools.robot.joint_group import JointGroup
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
@@ -43,36 +44,28 @@ class SilentJoints:
             self._describe(tree)
 
     def forget_those_that_spoke(self) -> None:
-        joints = self._model.joints
-        for index in [k for k in self.defaults if joints[k].stamps[-1:] != self._last_stamps[k]]:
-            del self.defaults[index]
+        for group in self._model.groups:
+            for index in group.indices:
+                if index in self.defaults and group.stamps[-1:] != self._last_stamps[index]:
+                    del self.defaults[index]
 
     def do_without(self, moment: Moment) -> bool:
         """Give up on the joints that keep this sample waiting. Return whether there are any."""
         tree = self._tree
         if tree is None or tree.description is not self._poses.description:
             return False
-        new = [
-            k
-            for k in self._optional_joints(tree)
-            if k not in self.defaults and self._is_silent(k, moment)
+        may_lack = set(self._optional_joints(tree)) - self.defaults.keys()
+        silent = [
+            g for g in self._model.groups if may_lack >= set(g.indices) and _is_silent(g, moment)
         ]
-        for index in new:
-            lower, upper = tree.moving[tree.joints[index]].limits
-            self.defaults[index] = 0.0 if lower <= 0 <= upper else (lower + upper) / 2
-            self._last_stamps[index] = self._model.joints[index].stamps[-1:]
-        if new:
+        for group in silent:
+            for index in group.indices:
+                lower, upper = tree.moving[tree.joints[index]].limits
+                self.defaults[index] = 0.0 if lower <= 0 <= upper else (lower + upper) / 2
+                self._last_stamps[index] = group.stamps[-1:]
+        if silent:
             self._describe(tree)
-        return bool(new)
-
-    def _is_silent(self, index: int, moment: Moment) -> bool:
-        joint = self._model.joints[index]
-        with suppress(SampleError):
-            if joint.stamps:
-                for time in np.atleast_1d(moment.time).tolist():
-                    joint.held_at(time or joint.stamps[-1])
-                return False
-        return True
+        return bool(silent)
 
     def _optional_joints(self, tree: Tree) -> list[int]:
         """Return the joints that do not move the sensor, and lie beyond it or move little mass."""
@@ -96,12 +89,13 @@ class SilentJoints:
 
     def _describe(self, tree: Tree) -> None:
         sentences, moment = [], 0.0
+        groups = (group for group in self._model.groups if group.values)
+        last = {k: x for g in groups for k, x in zip(g.indices, g.values[-1], strict=True)}
         for index, default in self.defaults.items():
-            name, known = tree.joints[index], self._model.joints[index].values[-1:]
-            position = known[0] if known else default
+            name, position = tree.joints[index], last.get(index, default)
             sentences.append(
                 f"joint {name!r} has been silent, so it is held at {position:g}"
-                if known
+                if index in last
                 else f"joint_states has not named {name!r}, so it is taken to be at {position:g}"
             )
             moment += _largest_shift(tree, index, position)
@@ -110,6 +104,15 @@ class SilentJoints:
         if self.largest_error == inf:
             size = "by any amount, because the URDF gives no limits"
         self.words = f"{'; '.join(sentences)}. The torques of gravity can be wrong {size}"
+
+
+def _is_silent(group: JointGroup, moment: Moment) -> bool:
+    with suppress(SampleError):
+        if group.stamps:
+            for time in np.atleast_1d(moment.time).tolist():
+                group.held_at(time or group.stamps[-1])
+            return False
+    return True
 
 
 def _largest_shift(tree: Tree, index: int, position: float) -> float:

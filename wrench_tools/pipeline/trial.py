@@ -21,7 +21,7 @@ def check_change(old: Settings, new: Settings, poses: Poses, context: Context) -
             raise WrenchToolsError(f"the output {output.name!r}: {error}") from error
     if new.payload and new.payload is not old.payload:
         try:
-            if given.weight != "included":
+            if given.weight != "included" and "estimated" not in context.notes:
                 raise WrenchToolsError(f"the input's weight is already {given.weight}")
             world = poses.settings.gravity_frame or source.root()
             source.chain(world, new.payload.frame)

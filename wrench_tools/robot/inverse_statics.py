@@ -17,7 +17,7 @@ if TYPE_CHECKING:  # importing it loads Pinocchio
     from wrench_tools.robot.tree import Tree
 
 LENGTH = 0.3  # m: a torque counts as a force on this lever
-_VISIBLE = 0.02  # of the largest singular value
+VISIBLE = 0.02  # of the largest singular value
 
 
 class ForceLimit(NamedTuple):
@@ -75,7 +75,7 @@ def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
     per_row = np.array([1 if each else 1 / LENGTH for each in slides])
     per_column = np.repeat([1, LENGTH], 3)
     left, values, right = np.linalg.svd(per_row[:, None] * jacobian.T * per_column)
-    seen = int(np.sum(values > _VISIBLE * values.max(initial=0)))
+    seen = int(np.sum(values > VISIBLE * values.max(initial=0)))
     parts = (per_row * external) @ left[:, :seen] / values[:seen]
     return Estimate(
         Wrench._of(parts @ right[:seen] * per_column), Wrench._of(right[seen:] * per_column)

@@ -2,104 +2,54 @@
 
 from __future__ import annotations
 
-from bisect import bisect_right
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from contextlib import suppress
-from math import pi, tau
-from typing import TYPE_CHECKING
+from collections.abc import Collection, Mapping, Sequence
+from math import hypot, nan
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError, listed
-from wrench_tools.frames.clock import Clock, Moment, Times, for_each_row
-from wrench_tools.frames.history import History, Step
+from wrench_tools.frames.clock import Clock, Moment
+from wrench_tools.frames.history import Step
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
 from wrench_tools.messages import JointState
 from wrench_tools.problems import Notices
+from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST, FlatPose, Number, as_array
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
-_END_OF_TIME = 2**63
-_MOST_ANSWERS = 500
+_MOST_ANSWERS, _MOST_LAYOUTS = 500, 64
 
 
-class Joint(History[float]):
-    """The recent positions of one joint."""
+class _Layout(NamedTuple):
+    """Where a message with certain names has each group's joints. None means just as they come."""
 
-    turns = True
-
-    def distance(self, one: float, other: float) -> float:
-        return abs((other - one + pi) % tau - pi if self.turns else other - one)
-
-    def at(self, moment: Moment) -> Number:
-        time = self.time_for(moment)
-        return self._between(*self.around(time)) if isinstance(time, int) else self.at_each(time)
-
-    def at_each(self, times: Times, max_gap: int = 0) -> Number:
-        return self._between(*self.around_each(times, max_gap))
-
-    def longest_hold(self) -> int:
-        last = self.stamps[-2:]
-        return self._rules.longest_hold(last[-1] - last[0])
-
-    def held_at_each(self, times: Times) -> Number:
-        with suppress(SampleError):
-            return self.at_each(times, self.longest_hold())
-        return np.array(for_each_row(self.held_at, times, 0))
-
-    def held_at(self, time: int, _arrived: int = 0) -> Number:
-        """Return the position without waiting: the last value holds for a while."""
-        if self.conflicts.stretches:
-            self.check_conflicts(time)
-        if not (lag := time - self.stamps[-1]):
-            return self.values[-1]
-        most = self.longest_hold()
-        if 0 < lag <= most:
-            return self.values[-1]
-        if lag > 0:
-            raise SampleError(
-                Cause.STALE_POSE,
-                f"{self.name} has been silent for {lag / 1e9:.3f} s. "
-                "If it is always that slow, raise max_pose_gap",
-                may_arrive=True,
-            )
-        if 0 < self.stamps[0] - time <= most:
-            return self.values[0]
-        return self._between(*self.around(time, most))
-
-    def last_known(self, time: int, default: float) -> Number:
-        """Return the position, or else the last one before this time, however old."""
-        with suppress(SampleError):
-            if self.stamps:
-                return self.held_at(time)
-        index = bisect_right(self.stamps, time)
-        return self.values[max(index - 1, 0)] if self.values else default
-
-    def _between(self, before: Number, after: Number, fraction: Number) -> Number:
-        step = after - before
-        if self.turns:  # an angle may wrap
-            step = (step + pi) % tau - pi
-        return before + fraction * step
+    groups: list[tuple[JointGroup, list[int] | None]]
+    columns: list[int]  # of all of the robot's joints that the message names…
+    indices: list[int] | slice  # …and their places in the robot
 
 
 class ModelChain(Chain):
-    histories: Sequence[Joint]
+    histories: Sequence[JointGroup]
 
-    def __init__(self, tree: Tree, joints: Sequence[Joint], target: str, source: str) -> None:
+    def __init__(self, tree: Tree, groups: Sequence[JointGroup], target: str, source: str) -> None:
         self._tree, self._frames = tree, (tree.frame(target), tree.frame(source))
-        self._moving = np.array(tree.joints_between(target, source), int)
-        self.histories = [joints[index] for index in self._moving]
-        self._q = np.zeros(len(joints))
+        moving = set(tree.joints_between(target, source))
+        self.histories = [group for group in groups if moving & set(group.indices)]
+        self._indices = np.array([k for group in self.histories for k in group.indices], int)
+        self._q = np.zeros(len(tree.joints))
         self._answers: dict[tuple[Number, ...], FlatPose] = {}
 
     def at(self, moment: Moment) -> FlatPose:
-        positions = [joint.at(moment) for joint in self.histories]
+        positions: tuple[Number, ...] = ()
+        for group in self.histories:
+            positions += tuple(group.at(moment))
         if isinstance(moment.time, int):
-            return self.pose(tuple(positions))
+            return self.pose(positions)
         return list(np.array([self.pose(tuple(row)) for row in as_array(positions).tolist()]).T)
 
     def pose(self, positions: tuple[Number, ...]) -> FlatPose:
@@ -107,7 +57,7 @@ class ModelChain(Chain):
         if (pose := self._answers.get(positions)) is None:
             if len(self._answers) > _MOST_ANSWERS:
                 self._answers.clear()
-            self._q[self._moving] = positions
+            self._q[self._indices] = positions
             pose = self._answers[positions] = self._tree.flat_pose(self._q, *self._frames)
         return pose
 
@@ -121,8 +71,9 @@ class ModelPoses(PoseSource):
         self._rules, self._clock, self._notices, self.prefix = rules, clock, notices, prefix
         self._tree: Tree | None = None
         self._why_no_tree = "no robot_description has arrived. Is robot_state_publisher running?"
-        self.by_name: dict[str, Joint] = {}
-        self.joints: list[Joint] = []
+        self.groups: list[JointGroup] = []
+        self._places: dict[str, tuple[int, bool]] = {}  # each joint's index, and whether it turns
+        self._layouts: dict[tuple[str, ...], _Layout] = {}
         self.chains: dict[tuple[str, str], Chain] = {}
 
     @property
@@ -132,15 +83,60 @@ class ModelPoses(PoseSource):
         return self._tree
 
     def set_tree(self, tree: Tree) -> None:
-        self._tree, self.version, self.chains = tree, self.version + 1, {}
-        self.by_name = {
-            name: self.by_name.get(name)
-            or Joint(f"joint {name!r}", self._rules, self._clock, self._notices)
-            for name in tree.joints
+        """Joints that the new tree has too keep their histories."""
+        self._tree, new = tree, set(tree.joints) - self._places.keys()
+        self._places = {
+            name: (index, tree.moving[name].kind != "prismatic")
+            for index, name in enumerate(tree.joints)
         }
-        self.joints = list(self.by_name.values())
-        for name, joint in self.by_name.items():
-            joint.turns = tree.moving[name].kind != "prismatic"
+        kept = [self._part(group, self._places) for group in self.groups]
+        self._set_groups([*kept, self._group([name for name in tree.joints if name in new])])
+
+    def _group(self, names: Sequence[str]) -> JointGroup | None:
+        joints = [(name, *self._places[name]) for name in names]
+        return JointGroup(joints, self._rules, self._clock, self._notices) if joints else None
+
+    def _part(self, group: JointGroup, names: Collection[str]) -> JointGroup | None:
+        columns = [k for k, name in enumerate(group.joints) if name in names]
+        if part := self._group([group.joints[k] for k in columns]):
+            part.copy_from(group, lambda value: [value[k] for k in columns])
+        return part
+
+    def _set_groups(self, groups: Sequence[JointGroup | None]) -> None:
+        self.groups = [group for group in groups if group]
+        self.version, self.chains, self._layouts = self.version + 1, {}, {}
+
+    def _layout(self, names: tuple[str, ...]) -> _Layout:
+        """Split each group of which this message has only some joints."""
+        column_of = {
+            name: k for k, name in reversed(list(enumerate(names))) if name in self._places
+        }
+        groups: list[JointGroup | None] = []
+        for group in self.groups:
+            absent = {name for name in group.joints if name not in column_of}
+            is_split = 0 < len(absent) < len(group.joints)
+            groups += (
+                [self._part(group, column_of), self._part(group, absent)] if is_split else [group]
+            )
+        if len(groups) > len(self.groups):
+            self._set_groups(groups)
+        if len(self._layouts) >= _MOST_LAYOUTS:
+            self._layouts.clear()
+        self._layouts[names] = layout = _Layout(
+            [
+                (
+                    group,
+                    None if tuple(group.joints) == names else [column_of[n] for n in group.joints],
+                )
+                for group in self.groups
+                if group.joints[0] in column_of
+            ],
+            list(column_of.values()),
+            slice(None)
+            if names == tuple(self._places)
+            else [self._places[n][0] for n in column_of],
+        )
+        return layout
 
     def lose_tree(self, reason: str) -> None:
         self._tree, self._why_no_tree = None, reason
@@ -154,26 +150,50 @@ class ModelPoses(PoseSource):
                 Cause.BAD_JOINT_STATE,
                 f"a joint state has {len(names)} names but {len(positions)} positions",
             )
-        is_ours, bad = False, []
-        for name, position in zip(names, positions, strict=True):
-            if joint := self.by_name.get(name):
-                is_ours = True
-                if abs(position) < LARGEST:
-                    joint.add(stamp, position)
-                else:
-                    bad.append(name)
-        if bad:
+        if not hypot(*positions) < LARGEST:
+            return self._add_finite_ones(state)
+        layout = self._layouts.get(names) or self._layout(names)
+        for group, columns in layout.groups:
+            is_intact = group.add(
+                stamp, positions if columns is None else [positions[k] for k in columns]
+            )
+            if group.predictor:
+                if not is_intact:
+                    group.predictor.forget_velocities()
+                if len(v := state.velocity) == len(names):
+                    group.predictor.add_velocity(
+                        stamp, v if columns is None else [v[k] for k in columns]
+                    )
+        return bool(layout.groups)
+
+    def _add_finite_ones(self, state: JointState) -> bool:
+        pairs = list(zip(state.names, state.position, strict=True))
+        good = {
+            name: position for name, position in pairs if abs(position) < LARGEST / len(pairs) / 2
+        }
+        is_ours = self.add(JointState(state.stamp, tuple(good), list(good.values())))
+        if bad := [name for name in state.names if name in self._places and name not in good]:
             raise SampleError(Cause.BAD_JOINT_STATE, f"the position of {listed(bad)} is not finite")
         return is_ours
 
+    def merged(self, old: Array, names: tuple[str, ...], values: Sequence[float]) -> Array:
+        """Return each joint's velocity or effort after a message. NaN stands for not known."""
+        _, columns, indices = self._layouts.get(names) or self._layout(names)
+        is_given = len(values) == len(names)
+        if is_given and isinstance(indices, slice):
+            return np.array(values)
+        new = old.copy() if len(old) == len(self._places) else np.full(len(self._places), nan)
+        new[indices] = [values[k] for k in columns] if is_given else nan
+        return new
+
     def only_extends(self, state: JointState) -> bool:
         """Tell whether this joint state leaves every earlier answer as it is."""
-        joints = self.by_name
-        return all(joints[name].only_extends(state.stamp) for name in state.names if name in joints)
+        layout = self._layouts.get(state.names)
+        return layout is not None and all(g.only_extends(state.stamp) for g, _ in layout.groups)
 
     def note_step(self, step: Step) -> None:
-        for joint in self.joints:
-            joint.note_step(step)
+        for group in self.groups:
+            group.note_step(step)
 
     def frames(self) -> Collection[str]:
         return [self.prefix + link for link in self._tree.description.links] if self._tree else []
@@ -196,39 +216,43 @@ class ModelPoses(PoseSource):
     def chain(self, target: str, source: str) -> Chain:
         if (target, source) not in self.chains:
             links = self.require_link(target), self.require_link(source)
-            chain = ModelChain(self.tree, self.joints, *links)
+            chain = ModelChain(self.tree, self.groups, *links)
             self.chains[target, source] = chain if chain.histories else FixedChain(chain.pose(()))
         return self.chains[target, source]
 
     def positions(
-        self, moment: Moment, exact: Iterable[int] = (), defaults: Mapping[int, float] | None = None
+        self,
+        moment: Moment,
+        exact: Sequence[JointGroup] = (),
+        defaults: Mapping[int, float] | None = None,
     ) -> Array:
         """Return all joints, with a row for each sample of a batch. Only `exact` are waited for.
 
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
         The joints in `defaults` may be silent.
         """
-        joints, defaults = self.joints, defaults or {}
-        if missing := [k for k, joint in enumerate(joints) if not (joint.stamps or k in defaults)]:
+        groups, defaults = self.groups, defaults or {}
+        if missing := [g for g in groups if not (g.stamps or g.indices[0] in defaults)]:
+            names = listed(name for group in missing for name in group.joints)
             raise SampleError(
-                Cause.MISSING_JOINT,
-                f"joint_states has not named {listed(self.tree.joints[k] for k in missing)}",
-                may_arrive=True,
+                Cause.MISSING_JOINT, f"joint_states has not named {names}", may_arrive=True
             )
-        known = {index: joints[index].at(moment) for index in exact if index not in defaults}
-        time = joints[next(iter(known))].time_for(moment) if known else moment.time
-        for index, joint in enumerate(joints):
-            if index in known:
+        time, count = moment.time, len(self._places)
+        q = np.empty(count if isinstance(time, int) else (count, len(time)))
+        for group in exact:
+            q[group.places] = group.at(moment)
+        if exact and len(exact) < len(groups):
+            time = exact[0].time_for(moment)
+        for group in groups:
+            if group in exact:
                 continue
-            if isinstance(time, int):  # only for a single sample does 0 mean the latest
-                if index in defaults:
-                    known[index] = joint.last_known(time or _END_OF_TIME, defaults[index])
-                else:
-                    known[index] = joint.held_at(time) if time else joint.values[-1]
-            elif index in defaults:
-                known[index] = np.array(
-                    [joint.last_known(t, defaults[index]) for t in time.tolist()]
-                )
+            if not group.stamps:
+                q.T[..., group.places] = [defaults[index] for index in group.indices]
+            elif isinstance(time, int):  # only for a single sample does 0 mean the latest
+                look_up = group.last_known if group.indices[0] in defaults else group.held_at
+                q[group.places] = look_up(time or group.stamps[-1])
+            elif group.indices[0] in defaults:
+                q[group.places] = np.array(list(map(group.last_known, time.tolist()))).T
             else:
-                known[index] = joint.held_at_each(time)
-        return as_array([known[index] for index in range(len(joints))])
+                q[group.places] = group.held_at_each(time)
+        return q if isinstance(time, int) else q.T.copy()

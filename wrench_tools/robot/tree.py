@@ -130,9 +130,13 @@ class Tree:
         torques = pin.computeGeneralizedGravity(self.model, self.data, self.all_positions(q))
         return self.on_leaders(torques)
 
-    def coriolis_torques(self, q: Array, v: Array) -> Array:
+    def bias_torques(self, q: Array, v: Array) -> Array:
+        """Return C(q, v) v + g(q)."""
         both = pin.nonLinearEffects(self.model, self.data, self.all_positions(q), self.all_rates(v))
-        return self.on_leaders(both) - self.gravity_torques(q)
+        return self.on_leaders(both)
+
+    def coriolis_torques(self, q: Array, v: Array) -> Array:
+        return self.bias_torques(q, v) - self.gravity_torques(q)
 
     def bodies(self, links: Iterable[str]) -> list[tuple[int, Any]]:
         """Return these links' inertias, summed over each of Pinocchio's joints, in its frame."""

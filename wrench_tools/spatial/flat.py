@@ -1,11 +1,11 @@
 """`Pose` and `Wrench` as plain tuples: the arithmetic of the pipeline.
 
 For one sample, plain floats are faster than NumPy. For a batch, each float is a column of samples;
-all functions but `quaternion_of` take both.
+the functions take both, unless they say otherwise.
 """
 
 from collections.abc import Sequence
-from math import sqrt
+from math import atan2, hypot, sqrt, tan
 from typing import TypeAlias
 
 import numpy as np
@@ -37,7 +37,7 @@ def rotation_of(x: Number, y: Number, z: Number, w: Number) -> tuple[Number, ...
 
 
 def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
-    """Return the rotation as x, y, z, w."""
+    """Return the rotation as x, y, z, w. Not a batch."""
     a, b, c, d, e, f, g, h, i = map(float, pose[:9])
     # Each row is the quaternion times four of its own components; the largest loses no digits.
     rows = (
@@ -140,3 +140,29 @@ def motion(before: FlatPose, now: FlatPose, after: FlatPose, step: float) -> tup
         [(ahead[k] + back[k]) / (2 * step**2) for k in range(3)],
         [(next_[k] + past[k]) / step**2 for k in range(9, 12)],
     )
+
+
+def turn_between(one: Sequence[float], other: Sequence[float]) -> tuple[float, float, float]:
+    """Return the rotation vector from one pose to another, in the first one's axes. Not a batch."""
+    a, b, c, d, e, f, g, h, i = one[:9]
+    j, k, m, n, o, p, q, r, s = other[:9]
+    x = (c * k + f * o + i * r - b * m - e * p - h * s) / 2
+    y = (a * m + d * p + g * s - c * j - f * n - i * q) / 2
+    z = (b * j + e * n + h * q - a * k - d * o - g * r) / 2
+    trace = a * j + b * k + c * m + d * n + e * o + f * p + g * q + h * r + i * s
+    sine = hypot(x, y, z)
+    factor = atan2(sine, (trace - 1) / 2) / sine if sine else 0.0
+    return x * factor, y * factor, z * factor
+
+
+def turned_by(pose: Sequence[float], x: float, y: float, z: float) -> tuple[float, ...]:
+    """Return a pose's rotation after a further turn about its own axes. Not a batch."""
+    angle = hypot(x, y, z)
+    w = angle / tan(angle / 2) if angle else 2.0
+    j, k, m, n, o, p, q, r, s = map(float, rotation_of(x, y, z, w))
+    a, b, c, d, e, f, g, h, i = pose[:9]
+    return (
+        a * j + b * n + c * q, a * k + b * o + c * r, a * m + b * p + c * s,
+        d * j + e * n + f * q, d * k + e * o + f * r, d * m + e * p + f * s,
+        g * j + h * n + i * q, g * k + h * o + i * r, g * m + h * p + i * s,
+    )  # fmt: skip

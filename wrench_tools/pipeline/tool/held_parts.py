@@ -19,7 +19,9 @@ class HeldParts:
 
     def __init__(self, settings: Settings, poses: Poses, keeper: ToolKeeper) -> None:
         self._poses, self._keeper, self.tally = poses, keeper, Tally("held part")
-        self.sensor = settings.input.facts.get("acts_on", "") or settings.estimate_link
+        self.sensor = settings.input.facts.get("acts_on", "")
+        if settings.estimate:
+            self.sensor = self.sensor or settings.estimate.link
         self.why_waiting: SampleError | None = None
         self.has_work = False  # for `retry`
         self._waiting: list[tuple[int, str, Body | None]] = []

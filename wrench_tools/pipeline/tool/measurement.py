@@ -7,6 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.pipeline.estimate_tare import EstimateTare
+from wrench_tools.pipeline.estimator import Estimator
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.sample import Sample
 from wrench_tools.pipeline.stage import PoseQueue
@@ -28,18 +30,27 @@ class Answer:
 
 
 class Measurement:
-    """With a `weighing` it weighs the part; without, it tares."""
+    """With a `weighing` it weighs the part. Without, it tares the sensor and the `estimator`."""
 
     def __init__(
-        self, keeper: ToolKeeper, poses: Poses, window: int, weighing: Weighing | None
+        self,
+        keeper: ToolKeeper,
+        poses: Poses,
+        window: int,
+        weighing: Weighing | None,
+        estimator: Estimator | None = None,
+        *,
+        has_sensor: bool = True,
     ) -> None:
+        self._estimator, self._has_sensor = estimator, has_sensor
+        self.estimates = EstimateTare(window)
         self._keeper, self._weighing, self.answer = keeper, weighing, Answer()
         self._rest = Rest(poses, window, needs_gravity=bool(weighing))
         self.queue = PoseQueue(self._rest, poses.source)
         self._longest, self._first = window + PATIENCE, 0
 
     def add(self, samples: Sequence[Sample], overdue: int | None) -> None:
-        if self.answer.done:
+        if self.answer.done or not self._has_sensor:
             return
         self.queue.run([copy(each) for each in samples], overdue)  # the filter changes them
         time = int(samples[-1].time or samples[-1].arrived) if samples else self._first
@@ -48,13 +59,16 @@ class Measurement:
         if is_complete or time - self._first > self._longest:
             self.finish()
 
+    def look_at_estimates(self) -> None:
+        if self.estimates.is_complete and not (self._has_sensor or self.answer.done):
+            self.finish()
+
     def finish(self) -> None:
         """Answer from the samples that have come so far."""
         try:
-            mean = self._rest.mean(self.queue.tally)
-            if not self._is_of_the_present_tool():
-                raise WrenchToolsError("the tool or the part changed meanwhile. Ask again")
-            words = self._weigh(mean, self._weighing) if self._weighing else self._tare(mean)
+            words = self._use_sensor() if self._has_sensor else ""
+            if self._estimator:
+                words += self._tare_estimates(self._estimator)
         except WrenchToolsError as error:
             self.refuse(str(error))
         else:
@@ -65,6 +79,22 @@ class Measurement:
             return
         verdict = "not weighed" if self._weighing else "not tared"
         self.answer.done, self.answer.message = True, f"{verdict}: {reason}"
+
+    def _use_sensor(self) -> str:
+        mean = self._rest.mean(self.queue.tally)
+        if not self._is_of_the_present_tool():
+            raise WrenchToolsError("the tool or the part changed meanwhile. Ask again")
+        return self._weigh(mean, self._weighing) if self._weighing else self._tare(mean)
+
+    def _tare_estimates(self, estimator: Estimator) -> str:
+        try:
+            estimator.zero = zero = self.estimates.mean()
+        except WrenchToolsError as error:
+            if self._has_sensor:
+                return f". The estimated torques are not tared: {error}"
+            raise
+        start = ". The estimated torques are" if self._has_sensor else "the estimated torques are"
+        return f"{start} tared by ({', '.join(f'{x:.3f}' for x in zero)}) N*m"
 
     def _is_of_the_present_tool(self) -> bool:
         context, now = self._rest.context, self._keeper.state

@@ -85,7 +85,7 @@ def _one_pose(mean: Mean) -> _Pose:
             "the tool's own weight is still in the wrench. Set payload_file, or input.weight if "
             "the driver removes it"
         )
-    if not context.has_part:
+    if not context.has_part and "estimated" not in context.notes:
         raise WrenchToolsError("the input comes from another transformer: weigh the part there")
     if not (strength := float(np.linalg.norm(gravity))):
         raise WrenchToolsError("gravity is zero, so nothing has a weight")

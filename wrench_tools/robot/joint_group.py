@@ -1,0 +1,143 @@
+"""The recent positions of joints that always come in the same messages."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
+from math import dist, hypot, pi, tau
+
+import numpy as np
+
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Clock, Moment, Time, Times, for_each_row
+from wrench_tools.frames.curves import Values
+from wrench_tools.frames.history import History
+from wrench_tools.frames.prediction import Predictor
+from wrench_tools.frames.rules import PoseRules
+from wrench_tools.problems import Notices
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.flat import LARGEST, Number
+
+
+class JointGroup(History[Values]):
+    """An arm's driver names all its joints at once, so the rules need to be asked only once.
+
+    `indices` are the joints' places in the robot, and `turns` says which of them are angles.
+    A batch of positions has one column for each sample.
+    """
+
+    def __init__(
+        self,
+        joints: Sequence[tuple[str, int, bool]],
+        rules: PoseRules,
+        clock: Clock,
+        notices: Notices,
+    ) -> None:
+        self.joints, self.indices, self.turns = ([*column] for column in zip(*joints, strict=True))
+        first, count = self.indices[0], len(self.indices)
+        is_a_row = self.indices == list(range(first, first + count))
+        self.places = slice(first, first + count) if is_a_row else self.indices  # a slice is faster
+        others = f" (and {len(joints) - 1} more in its messages)" if len(joints) > 1 else ""
+        super().__init__(f"joint {self.joints[0]!r}{others}", rules, clock, notices)
+        self.predictor = _JointPredictor(self, rules) if rules.predict else None
+
+    def difference(self, origin: Values, value: Values) -> Values:
+        """An angle may wrap."""
+        steps = [b - a for a, b in zip(origin, value, strict=True)]
+        if hypot(*steps) < pi:
+            return steps
+        return [
+            (s + pi) % tau - pi if turns else s for s, turns in zip(steps, self.turns, strict=True)
+        ]
+
+    def distance(self, one: Values, other: Values) -> float:
+        return plain if (plain := dist(one, other)) < pi else hypot(*self.difference(one, other))
+
+    def at(self, moment: Moment) -> Sequence[Number]:
+        return self.predictor.at(moment) if self.predictor else self.at_time(self.time_for(moment))
+
+    def at_time(self, time: Time, max_gap: int = 0) -> Sequence[Number]:
+        if isinstance(time, int):
+            before, after, share = self.around(time, max_gap)
+            if not share:
+                return before
+            return [
+                a + share * step
+                for a, step in zip(before, self.difference(before, after), strict=True)
+            ]
+        befores, afters, shares = self.around_each(time, max_gap)
+        steps = afters - befores
+        steps[self.turns] = (steps[self.turns] + pi) % tau - pi
+        return list(befores + shares * steps)
+
+    def longest_hold(self) -> int:
+        last = self.stamps[-2:]
+        return self._rules.longest_hold(last[-1] - last[0])
+
+    def held_at(self, time: int, _arrived: int = 0) -> Sequence[Number]:
+        """Return the positions without waiting: the last ones hold for a while."""
+        if self.conflicts.stretches:
+            self.check_conflicts(time)
+        if not (lag := time - self.stamps[-1]):
+            return self.values[-1]
+        most = self.longest_hold()
+        if 0 < lag <= most:
+            return self.values[-1]
+        if lag > 0:
+            raise SampleError(
+                Cause.STALE_POSE,
+                f"{self.name} has been silent for {lag / 1e9:.3f} s. "
+                "If it is always that slow, raise max_pose_gap",
+                may_arrive=True,
+            )
+        if 0 < self.stamps[0] - time <= most:
+            return self.values[0]
+        return self.at_time(time, most)
+
+    def held_at_each(self, times: Times) -> Sequence[Number] | Array:
+        with suppress(SampleError):
+            return self.at_time(times, self.longest_hold())
+        return np.array(for_each_row(self.held_at, times, 0)).T
+
+    def last_known(self, time: int) -> Sequence[Number]:
+        """Return the positions, or else the last ones before this time, however old."""
+        with suppress(SampleError):
+            return self.held_at(time)
+        return self.values[max(bisect_right(self.stamps, time) - 1, 0)]
+
+
+class _JointPredictor(Predictor):
+    def __init__(self, group: JointGroup, rules: PoseRules) -> None:
+        super().__init__([group], rules)
+        self._group, self._velocities = group, dict[int, Values]()
+
+    def add_velocity(self, stamp: int, velocity: Values) -> None:
+        if hypot(*velocity) < LARGEST:
+            self._velocities.setdefault(stamp, velocity)
+        if len(self._velocities) > 2 * self._group.length:
+            known = self._velocities
+            self._velocities = {each: known[each] for each in self._group.stamps if each in known}
+
+    def forget_velocities(self) -> None:
+        self._velocities = {}
+
+    def velocity(self, stamp: int) -> Values | None:
+        return self._velocities.get(stamp)
+
+    def at_stamp(self, moment: Moment) -> Sequence[Number]:
+        return self._group.at_time(self._group.time_for(moment))
+
+    def difference(self, origin: Values, value: Values) -> Values:
+        return self._group.difference(origin, value)
+
+    def moved(self, origin: Values, difference: Values) -> Values:
+        return [a + b for a, b in zip(origin, difference, strict=True)]
+
+    def angle_and_distance(self, difference: Values) -> tuple[float, float]:
+        sizes = list(zip(map(abs, difference), self._group.turns, strict=True))
+        angle, distance = (
+            max((size for size, turns in sizes if turns == kind), default=0)
+            for kind in (True, False)
+        )
+        return angle, distance

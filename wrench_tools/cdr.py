@@ -11,6 +11,9 @@ from struct import Struct, pack, unpack_from
 from struct import error as StructError
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import ArrayLike
+
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.messages import HeldPart, JointState, Transform
 from wrench_tools.spatial.flat import Six
@@ -18,6 +21,7 @@ from wrench_tools.spatial.flat import Six
 SECOND = 1_000_000_000
 LAST_STAMP = 2**31 * SECOND
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"
+_START, _DOUBLE = Struct("<4siI"), np.dtype("<f8")
 _MALFORMED = (StructError, KeyError, IndexError, ValueError)
 
 
@@ -89,11 +93,11 @@ def read_joint_names(data: bytes) -> tuple[tuple[str, ...], int]:
     return tuple(names), at
 
 
-def read_joint_state(data: bytes, known: tuple[tuple[str, ...], int] | None = None) -> JointState:
+def read_joint_state(data: bytes) -> JointState:
     """Return a `JointState`. Its arrays may differ in length, as the sender left them."""
     try:
         layouts = _LAYOUTS[data[:2]]
-        stamp, (names, at) = _header(data, 4, layouts)[0], known or read_joint_names(data)
+        stamp, (names, at) = _header(data, 4, layouts)[0], read_joint_names(data)
         arrays = []
         for _ in range(3):
             at += -at % 4
@@ -135,23 +139,19 @@ def write_transform(stamp: int, parent: str, child: str, xyz_xyzw: Sequence[floa
 
 
 def write_efforts(
-    stamp: int,
-    frame: str,
-    names: tuple[str, ...],
-    position: Sequence[float],
-    effort: Sequence[float],
+    stamp: int, frame: str, names: tuple[str, ...], position: ArrayLike, effort: ArrayLike
 ) -> bytes:
     """Return a `JointState` with positions and efforts for at least one joint."""
-    middle, layout = _efforts_layout(frame, names)
-    seconds, rest = divmod(stamp, SECOND)
-    return layout.pack(_LITTLE_ENDIAN, seconds, rest, middle, *position, 0, len(names), *effort)
+    before, between = _efforts_layout(frame, names)
+    start = _START.pack(_LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND)
+    positions, efforts = np.asarray(position, _DOUBLE), np.asarray(effort, _DOUBLE)
+    return b"".join((start, before, positions.tobytes(), between, efforts.tobytes()))
 
 
 @lru_cache(maxsize=8)
-def _efforts_layout(frame: str, names: tuple[str, ...]) -> tuple[bytes, Struct]:
+def _efforts_layout(frame: str, names: tuple[str, ...]) -> tuple[bytes, bytes]:
     count = pack("<I", len(names))
-    middle = _padded(_texts(frame) + count + _texts(*names) + count, 8)
-    return middle, Struct(f"<4siI{len(middle)}s{len(names)}dII{len(names)}d")
+    return _padded(_texts(frame) + count + _texts(*names) + count, 8), bytes(4) + count
 
 
 def _texts(*texts: str) -> bytes:

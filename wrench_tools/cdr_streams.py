@@ -6,6 +6,7 @@ has read. All others go to `cdr`, which also raises the errors.
 
 from collections.abc import Sequence
 from struct import Struct
+from typing import NamedTuple
 
 from wrench_tools import cdr
 from wrench_tools.cdr import LAST_STAMP, SECOND
@@ -67,17 +68,39 @@ class TransformsReader:
         return transforms
 
 
+class _JointLayout(NamedTuple):
+    numbers: Struct
+    mark: bytes
+    block: bytes  # the frame and the names
+    names: tuple[str, ...]
+    counts: tuple[int, int, int]
+
+
 class JointStateReader:
     def __init__(self) -> None:
-        self._known: dict[int, tuple[bytes, bytes, tuple[str, ...]]] = {}
+        self._known: dict[int, _JointLayout] = {}
 
     def read(self, data: bytes) -> JointState:
         if known := self._known.get(len(data)):
-            mark, block, names = known
+            numbers, mark, block, names, counts = known
             if data.startswith(mark) and data.startswith(block, 12):
-                return cdr.read_joint_state(data, (names, 12 + len(block)))
+                each = numbers.unpack_from(data)
+                stamp, second = each[0] * SECOND + each[1], 3 + counts[0]
+                third = second + 1 + counts[1]
+                if (each[2], each[second], each[third]) == counts and stamp < LAST_STAMP:
+                    arrays = each[3:second], each[second + 1 : third], each[third + 1 :]
+                    return JointState(stamp, names, *arrays)
         state = cdr.read_joint_state(data)
         if len(self._known) >= _MOST_LAYOUTS:
             self._known.clear()
-        self._known[len(data)] = data[:4], data[12 : cdr.read_joint_names(data)[1]], state.names
+        end = at = cdr.read_joint_names(data)[1]
+        fields = f"{_order(data)}4xiI{end - 12}x"
+        counts = len(state.position), len(state.velocity), len(state.effort)
+        for count in counts:
+            before = -at % 4
+            after = -(at + before) % 8 if count else 0  # an empty array is not aligned
+            fields, at = f"{fields}{before}xI{after}x{count}d", at + before + 4 + after + 8 * count
+        self._known[len(data)] = _JointLayout(
+            Struct(fields), data[:4], data[12:end], state.names, counts
+        )
         return state

@@ -45,8 +45,9 @@ class StaticsNode(WrenchNode):
                 self._estimated.publish(each)
             if not isinstance(each, TorqueResult):
                 continue
-            numbers = each.positions.tolist(), each.torques.tolist()
-            data = cdr.write_efforts(int(each.stamp), each.frame, each.joints, *numbers)
+            data = cdr.write_efforts(
+                int(each.stamp), each.frame, each.joints, each.positions, each.torques
+            )
             self._senders[each.name](data)
             if each.name in self._loads:
                 self._loads[each.name].append(each.torques)

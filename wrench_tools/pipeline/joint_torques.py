@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from math import nan
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -18,6 +19,9 @@ from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST
+
+if TYPE_CHECKING:
+    from wrench_tools.robot.tree import Tree
 
 
 class TorqueStage(Stage[Result]):
@@ -92,7 +96,12 @@ class ContactTorques(TorqueStage):
         tree = self._tree
         self._frame, self._groups = tree.frame(link), self._groups_above(link)
         self._to_link = Route(poses, given, (prefix + link, prefix + link))
-        self._tool = tree.bodies(tree.links_from(link)) if given.weight == "included" else []
+        self._tool: Tree | None = None  # if its weight is in the wrench
+        if given.weight == "included":
+            self._tool = tree.with_only(tree.links_from(link))
+            self._carries_tool = (
+                np.isin(range(len(tree.joints)), tree.joints_between(tree.root, link)) * 1.0
+            )
         self.doubt = ""
         is_outside = given.acts_on not in (link, prefix + link)
         if self._tool and is_outside and (mass := tree.inertials[link].mass):
@@ -104,7 +113,8 @@ class ContactTorques(TorqueStage):
     def run(self, sample: Sample) -> list[Result]:
         q = self._positions(sample, self._groups)
         wrench_in_link = flat.as_array(self._to_link.follow(sample.wrench, sample))
-        gravity, external = self._each_row(self._torques, sample, q, wrench_in_link)
+        both = self._each_row(self._torques, sample, q, wrench_in_link)
+        gravity, external = both[0], both[1]
         return [
             self._result("external", sample, q, external),
             self._result("holding", sample, q, gravity - external),
@@ -112,11 +122,12 @@ class ContactTorques(TorqueStage):
 
     def _torques(self, q: Array, wrench: Array) -> Array:
         tree = self._tree
-        gravity = tree.gravity_torques(q)
-        jacobian = tree.jacobian(q, self._frame)
-        if self._tool:
-            wrench = wrench - tree.weight(q, self._tool, self._frame)
-        return np.array((gravity, wrench.dot(jacobian)))
+        external = wrench.dot(tree.jacobian(q, self._frame))
+        if self._tool:  # the joints feel the tool's weight as the opposite of what holds it
+            if not self._root_T_world.fixed:
+                self._tool.model.gravity = tree.model.gravity
+            external += self._carries_tool * self._tool.gravity_torques(q)
+        return np.array((tree.gravity_torques(q), external))
 
 
 class GravityTorques(TorqueStage):

@@ -98,6 +98,7 @@ class ModelPoses(PoseSource):
 
     def _part(self, group: JointGroup, names: Collection[str]) -> JointGroup | None:
         columns = [k for k, name in enumerate(group.joints) if name in names]
+        columns.sort(key=lambda k: self._places[group.joints[k]])
         if part := self._group([group.joints[k] for k in columns]):
             part.copy_from(group, lambda value: [value[k] for k in columns])
         return part
@@ -232,6 +233,11 @@ class ModelPoses(PoseSource):
         The joints in `defaults` may be silent.
         """
         groups, defaults = self.groups, defaults or {}
+        if len(groups) == 1 and groups[0].stamps and not defaults and isinstance(moment.time, int):
+            (group,) = groups  # the usual case: one driver sends all joints
+            if exact:
+                return np.array(group.at(moment))
+            return np.array(group.held_at(moment.time or group.stamps[-1]))
         if missing := [g for g in groups if not (g.stamps or g.indices[0] in defaults)]:
             names = listed(name for group in missing for name in group.joints)
             raise SampleError(

@@ -6,7 +6,7 @@ Joint vectors follow `Tree.joints`, which leaves out mimic followers. Six number
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from copy import copy
 from typing import Any
 
@@ -186,13 +186,13 @@ class Tree:
         frame = self.model.frames[self.frame(link)]
         self.model.inertias[frame.parentJoint] += frame.placement.act(spatial_inertia(inertial))
 
-    def weight(self, q: Array, bodies: Sequence[tuple[int, Any]], frame: int) -> Array:
-        """Return the weight of some bodies in a link's axes, about its origin."""
-        model, data = self.model, self.data
-        pin.forwardKinematics(model, data, self.all_positions(q))
-        in_root = sum((data.oMi[joint].act(inertia) for joint, inertia in bodies), _NOTHING)
-        root_T_link = pin.updateFramePlacement(model, data, frame)
-        return np.array(root_T_link.actInv(in_root * model.gravity).vector)
+    def with_only(self, links: Collection[str]) -> "Tree":
+        """Return a copy in which all other links have no mass."""
+        bare = copy(self)
+        bare._corrections = {}
+        return bare.with_inertials(
+            {link: Inertial() for link in self.inertials if link not in links}
+        )
 
 
 _NOTHING = pin.Inertia.Zero()

@@ -275,3 +275,25 @@ def test_statics_goes_on_alone_when_the_transformer_ends(on_model):
     shift.rig.publisher(InertiaStamped, "held_part", LATCHED).publish(part_message(0))
     shift.flow(shift.external)
     shift.until(lambda: abs(shift.external[-1].effort[0]) < 1e-9)
+
+
+def test_predicted_poses_need_no_wait_and_their_error_is_shown(shift):
+    shift.speed = 1.0
+    for entry in ("transformer", "statics"):
+        shift.start(entry, pose_time="predict")
+    shift.flow(shift.wrenches, shift.external, seconds=0.2)
+
+    def errors():
+        statuses = (shift.rig.statuses[node][-1:] for node in (TRANSFORMER, STATICS))
+        shown = [
+            v.value for each in statuses for s in each for v in s.values if "prediction" in v.key
+        ]
+        return len(shown) == 2 and all(shown) and shown
+
+    assert all(float(each.split()[0]) < 1e-6 for each in shift.until(errors))
+    shift.has_poses = False
+    shift.step()
+    heard = shift.wrenches, shift.external
+    shift.rig.until(lambda: all(stamp_of(each[-1]) == shift.time for each in heard))
+    close([*six(shift.wrenches[-1]), *shift.external[-1].effort], 0, 1e-6)
+    assert shift.rig.convention(f"{TRANSFORMER}/tool/wrench", pose_predicted=True)

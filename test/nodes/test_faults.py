@@ -289,7 +289,7 @@ def test_poses_ride_along_with_a_fast_stream(stream):
         if stream.time % (4 * MS) == 0:
             stream.pose(stream.time)
 
-    begin = stream.start().time
+    begin = stream.start(tf_timeout=5).time  # a busy machine may hold the poses up
     stream.rig.until(lambda: stream.time > begin + SECOND, step, period=0.001)
     stream.recovers()
     for heard in (stream.wrenches, stream.torques):

@@ -1,6 +1,7 @@
 """The running statics node."""
 
 import json
+from itertools import count
 from math import cos, nan, sin
 
 import numpy as np
@@ -8,15 +9,17 @@ import pytest
 
 from support import DATA, ROOT, close, require, urdfs
 from support.urdfs import joint, link
-from wrench_tools import Robot, Wrench, demo
+from wrench_tools import Payload, Robot, Wrench, demo
 
 require("rclpy")
 from geometry_msgs.msg import WrenchStamped
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
+from std_srvs.srv import Trigger
 
 from support.bench import Bench
 from support.cell import STATICS, TRANSFORMER, send_tf, yawed
-from support.rig import joint_message, six
+from support.rig import LATCHED, MS, SECOND, joint_message, six
 
 
 def test_case_21_the_tools_weight_is_counted_once(rig):
@@ -190,3 +193,29 @@ def test_the_wrench_estimated_from_joint_torques(rig):
 def test_the_user_must_declare_that_effort_is_torque(rig):
     node = rig.start("statics", estimate={"link": "tcp"})
     assert (node.wait(), "on a UR it is current" in node.log) == (2, True)
+
+
+def test_a_cell_without_a_sensor_is_healthy_and_feels_a_touch(rig, tmp_path):
+    robot, q = Robot.from_file(demo.URDF), [0.3, 0.5, 1, 0.2, 0.8, 0]
+    Payload("sensor", 1.2, (0.02, -0.01, 0.06)).save(file := tmp_path / "tool.yaml")
+    shared = {"pose_source": "model", "payload_file": str(file), "touch": {"force": 5}}
+    remap = "-r", f"wrench:={STATICS}/estimated/wrench"
+    rig.latch("robot_description", demo.URDF.read_text())
+    rig.start("transformer", *remap, outputs={"contact": {"axes": "base_link"}}, **shared)
+    statics = rig.start("statics", estimate={"link": "tcp", "effort": "whole"}, **shared)
+    contact = rig.collect(WrenchStamped, f"{TRANSFORMER}/contact/wrench")
+    touch, stamps = rig.collect(Bool, f"{TRANSFORMER}/touch", LATCHED), count(SECOND, 5 * MS)
+
+    def step(force=0):
+        state = joint_message(next(stamps), dict(zip(robot.joints, q, strict=True)), [0] * 6)
+        push = Wrench((0, 0, force))
+        state.effort = robot.holding_torques(q, push, "tcp", axes="base_link").tolist()
+        rig.send("joint_states", state)
+
+    rig.until(lambda: len(contact) > 250, step)
+    assert [rig.complaint(node, "OK", step).level for node in (TRANSFORMER, STATICS)] == [b"\0"] * 2
+    assert "no input" not in statics.log
+    rig.until(lambda: touch[-1].data and abs(six(contact[-1])[2] - 8) < 1e-6, lambda: step(8))
+    close(six(contact[-1]), (0, 0, 8, 0, 0, 0), 1e-6)
+    assert rig.call(Trigger, f"{STATICS}/tare", Trigger.Request(), lambda: step(8)).success
+    rig.until(lambda: not touch[-1].data, lambda: step(8))

@@ -22,6 +22,8 @@ _UNITS = {
     **dict.fromkeys(GRAVITY, _ACCELERATIONS),
     **dict.fromkeys(("t", "stamp"), TIME_UNITS | {"sec": 1.0, "seconds": 1.0}),
     "joint": _LENGTHS | {"rad": 1.0, "deg": pi / 180, "°": pi / 180},
+    "velocity": {"rad/s": 1.0, "deg/s": pi / 180, "m/s": 1.0, "mm/s": 1e-3},
+    "effort": FORCE_UNITS | TORQUE_UNITS | {"A": 1.0},
 }
 _S = r"[/._ -]?"  # an optional separator
 # Patterns for the end of a column's name. The text before it, such as a topic, is the group.
@@ -82,13 +84,16 @@ def _named(name: str) -> Column | None:
 
 
 def _joint(name: str, joints: Collection[str]) -> Column | None:
-    """A joint's own name, or PlotJuggler's <topic>/<joint>/position."""
-    bare = name.lower().removesuffix("/position")
+    """A joint's own name, or [<topic>/]<joint>/position, /velocity or /effort."""
+    bare, _, field = name.lower().rpartition("/")
+    if field not in ("position", "velocity", "effort"):
+        bare, field = name.lower(), ""
+    role = field if field in ("velocity", "effort") else "joint"
     for joint in sorted(joints, key=len, reverse=True):
         if bare == joint.lower():
-            return Column("", "joint", joint=joint)
-        if bare != name.lower() and bare.endswith(f"/{joint.lower()}"):
-            return Column(name[: len(bare) - len(joint) - 1], "joint", joint=joint)
+            return Column("", role, joint=joint)
+        if field and bare.endswith(f"/{joint.lower()}"):
+            return Column(name[: len(bare) - len(joint) - 1], role, joint=joint)
     return None
 
 

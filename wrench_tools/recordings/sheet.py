@@ -134,8 +134,10 @@ def _unnamed(first_line: str, cells: list[str]) -> Sequence[str]:
         if texts == cells[2:3] and len(cells) in (9, 10):
             return _ECHO + (WRENCH if len(cells) == 9 else POSITION + QUATERNION)
         if joints := [text for text in texts[1:] if text]:
-            others = len(cells) - 3 - 2 * len(joints)
-            return (*_ECHO, *"-" * len(joints), *joints, *"-" * others)
+            fields = [
+                f"{j}/{field}" for field in ("position", "velocity", "effort") for j in joints
+            ]
+            return (*_ECHO, *"-" * len(joints), *fields)[: len(cells)]
     raise WrenchToolsError(
         "no header names the columns. Name them with --columns, as in "
         "--columns t fx fy fz tx ty tz qx qy qz qw"

@@ -112,8 +112,11 @@ def _joint_states(tracks: dict[str, Track]) -> Iterator[Iterator[Logged]]:
     """Joints with the same stamps share their messages."""
 
     def states(names: tuple[str, ...]) -> Iterator[Logged]:
-        track = Track(tracks[names[0]].stamps, np.hstack([tracks[name].values for name in names]))
-        return ((stamp, JointState(stamp, names, row)) for stamp, row in track.rows())
+        values = np.stack([tracks[name].values for name in names], axis=2)
+        has_velocity, has_effort = (np.isfinite(values[:, k]).any() for k in (1, 2))
+        for stamp, (q, v, effort) in zip(tracks[names[0]].stamps.tolist(), values, strict=True):
+            rates = v.tolist() if has_velocity else (), effort.tolist() if has_effort else ()
+            yield stamp, JointState(stamp, names, q.tolist(), *rates)
 
     groups = defaultdict(list)
     for name, track in tracks.items():

@@ -90,7 +90,7 @@ class _Reader:
         self._sheet, self._options = sheet, options
         self._groups: dict[str, dict[str, int]] = defaultdict(dict)
         for index, column in enumerate(sheet.columns):
-            self._groups[column.group][column.joint or column.role] = index
+            self._groups[column.group][f"{column.joint}/{column.role}".lstrip("/")] = index
         self._unsorted_line = 0
         self._topics = any(group.startswith("/") for group in self._groups)
 
@@ -105,9 +105,8 @@ class _Reader:
             table.frame = self._sheet.frames.get(group, "").lstrip("/")
             table.has_units = any(self._sheet.columns[self._groups[group][r]].scale for r in WRENCH)
         for column in self._sheet.columns:
-            if column.joint:
-                track = self._track(column.group, [column.joint])
-                table.joints[column.joint] = track
+            if column.role == "joint":
+                table.joints[column.joint] = self._joint(column.group, column.joint)
         self._add_poses(table)
         table.unsorted_line = self._unsorted_line
         if table.wrench is None and not table.has_poses:
@@ -115,6 +114,16 @@ class _Reader:
                 f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf"
             )
         return table
+
+    def _joint(self, group: str, name: str) -> Track:
+        """Return the position, the velocity and the effort. What the table lacks is NaN."""
+        track, rows = self._track(group, [f"{name}/joint"]), self._rows(group, [f"{name}/joint"])
+        values = np.pad(track.values, ((0, 0), (0, 2)), constant_values=np.nan)
+        for k, role in enumerate(("velocity", "effort"), 1):
+            if (index := self._groups[group].get(f"{name}/{role}")) is not None:
+                scale = self._sheet.columns[index].scale or 1.0
+                values[:, k] = self._sheet.values[rows, index] * scale
+        return Track(track.stamps, values)
 
     def _add_poses(self, table: Table) -> None:
         plain = []

@@ -45,12 +45,12 @@ class Track:
 
     def in_order(self) -> Track:
         """Sort, keep the first of equal stamps, and leave out rows that are not finite."""
-        finite = self[np.all(abs(self.values) < LARGEST, axis=1)]
+        finite = self[abs(self.values[:, 0]) < LARGEST]
         return finite[np.unique(finite.stamps, return_index=True)[1]]
 
     def without_holds(self) -> Track:
         """Leave out the repeats of a logger that writes the latest pose on every row."""
-        steps = abs(np.diff(self.values, axis=0)).max(axis=1, initial=0)
+        steps = abs(np.diff(np.nan_to_num(self.values), axis=0)).max(axis=1, initial=0)
         fresh = np.flatnonzero(np.concatenate([[True], steps > 0]))
         if len(fresh) < 20 or np.mean(np.diff(fresh) > 1) < 0.25:
             return self

@@ -35,7 +35,14 @@ setup(
         (f"share/{PACKAGE}/launch", glob("launch/*.launch.py")),
         (f"share/{PACKAGE}/config", glob("config/*")),
     ],
-    install_requires=["numpy>=1.21", "pin>=3,<5", "pyyaml", "scipy>=1.8"],
+    install_requires=[
+        "beautifulsoup4>=4.10",
+        "numpy>=1.21",
+        "pin>=3,<5",
+        "python-dateutil",
+        "pyyaml",
+        "scipy>=1.8",
+    ],
     extras_require={
         "all": OPTIONAL,
         "ros-wheels": ROS_WHEELS,

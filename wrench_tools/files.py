@@ -35,10 +35,18 @@ def naming(path: str | Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise WrenchToolsError(f"{path}: {error.strerror or error}") from error
-    except UnicodeDecodeError as error:
-        raise WrenchToolsError(f"{path} is not UTF-8 text: save it as UTF-8") from error
+    except UnicodeError as error:
+        raise WrenchToolsError(f"{path} cannot be read as text") from error
     except WrenchToolsError as error:
         raise WrenchToolsError(f"{path}: {error}") from error
+
+
+def decoded(data: bytes) -> tuple[str, str]:
+    """Return the text in UTF-8, UTF-16 or Windows-1252, and the name of its encoding."""
+    from bs4.dammit import UnicodeDammit  # only the verbs that read a file pay for this import
+
+    found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"])
+    return found.unicode_markup or "", found.original_encoding or "utf-8"
 
 
 def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_BYTES) -> Any:
@@ -46,7 +54,7 @@ def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_
     if file.stat().st_size > most:
         raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
     try:
-        return yaml.load(file.read_text("utf-8-sig"), loader)
+        return yaml.load(decoded(file.read_bytes())[0], loader)
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).replace("character '\\t'", "a tab, in place of spaces,")

@@ -8,9 +8,9 @@ from contextlib import contextmanager
 from wrench_tools.cli.common import add_assignments, add_vector, assignments, number
 from wrench_tools.cli.live import Listener
 from wrench_tools.errors import WrenchToolsError, import_optional
-from wrench_tools.recordings.columns import TIME_UNITS
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
+from wrench_tools.recordings.units import TIME_UNITS
 
 
 def add_recording(parser: argparse.ArgumentParser, *, live: bool = False) -> None:
@@ -26,8 +26,12 @@ def add_recording(parser: argparse.ArgumentParser, *, live: bool = False) -> Non
         nargs="+",
         default=[],
         metavar="NAME",
-        help="a bare table's columns; - skips one",
+        help="a table's columns in order, or OLD=NEW for some; - skips one",
     )
+    group.add_argument(
+        "--units", nargs="+", metavar="UNIT", help="of a table's columns that state none: mm deg"
+    )
+    group.add_argument("--rate", type=number, metavar="HZ", help="of a table's evenly spaced rows")
     group.add_argument("--time-unit", choices=TIME_UNITS, default="", help="of a table's column t")
     if live:
         group.add_argument("--live", action="store_true", help="listen to the running robot")
@@ -39,7 +43,7 @@ def add_gravity(parser: argparse.ArgumentParser) -> None:
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    names = "topic", "frame", "base", "urdf", "columns", "time_unit", "gravity"
+    names = "topic", "frame", "base", "urdf", "columns", "units", "time_unit", "rate", "gravity"
     flags = {name: getattr(arguments, name, None) for name in names}
     return Options().with_flags(
         **flags, xacro_args=assignments("--xacro-args", arguments.xacro_args)

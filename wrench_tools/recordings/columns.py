@@ -1,104 +1,138 @@
 """What a table's column names mean."""
 
 import re
-from collections.abc import Collection
-from math import pi
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from wrench_tools.errors import WrenchToolsError, listed
-from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
+from wrench_tools.recordings.units import TIME_UNITS as TIME_UNITS
+from wrench_tools.recordings.units import factor_of
 
 WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")
 POSITION, QUATERNION, GRAVITY = ("x", "y", "z"), ("qx", "qy", "qz", "qw"), ("gx", "gy", "gz")
 MATRIX = tuple(f"r{row}{column}" for row in "123" for column in "123")
-TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+ROTATION_VECTOR, RX_RY_RZ = ("rotvec_x", "rotvec_y", "rotvec_z"), ("rx", "ry", "rz")
+ROLL_PITCH_YAW = ("roll", "pitch", "yaw")
+JOINT_FIELDS = ("position", "velocity", "effort")
 
-_LENGTHS = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254}
-_ACCELERATIONS = {"m/s2": 1.0, "g": 9.80665}
-_UNITS = {
-    **dict.fromkeys(WRENCH[:3], FORCE_UNITS | {"lb": FORCE_UNITS["lbf"]}),
-    **dict.fromkeys(WRENCH[3:], TORQUE_UNITS | {"mN*m": 1e-3, "N*cm": 1e-2}),
-    **dict.fromkeys(POSITION, _LENGTHS),
-    **dict.fromkeys(GRAVITY, _ACCELERATIONS),
-    **dict.fromkeys(("t", "stamp"), TIME_UNITS | {"sec": 1.0, "seconds": 1.0}),
-    "joint": _LENGTHS | {"rad": 1.0, "deg": pi / 180, "°": pi / 180},
-    "velocity": {"rad/s": 1.0, "deg/s": pi / 180, "m/s": 1.0, "mm/s": 1e-3},
-    "effort": FORCE_UNITS | TORQUE_UNITS | {"A": 1.0},
+Joints = Mapping[str, str]  # the kind of each moving joint, by its name
+
+_QUANTITIES = {
+    **dict.fromkeys(WRENCH[:3], "force"),
+    **dict.fromkeys(WRENCH[3:], "torque"),
+    **dict.fromkeys(POSITION, "length"),
+    **dict.fromkeys(GRAVITY, "acceleration"),
+    **dict.fromkeys(ROTATION_VECTOR + RX_RY_RZ + ROLL_PITCH_YAW, "angle"),
+    **dict.fromkeys(("t", "stamp", "elapsed"), "time"),
+    "position": "angle",
+    "velocity": "angular speed",
+    "effort": "effort",
 }
+_OF_A_PRISMATIC_JOINT = {"position": "length", "velocity": "speed"}
 _S = r"[/._ -]?"  # an optional separator
-# Patterns for the end of a column's name. The text before it, such as a topic, is the group.
+_POSE = rf"(?:(?:pose|transform){_S})?"
+# Patterns for the end of a column's name, and the start of its role. The pattern's own group ends
+# the role. The text before the pattern, such as a topic, is the column's group.
 _ENDINGS = [
-    (rf"header{_S}stamp{_S}(sec|nanosec)|(sec|nanosec)", ""),
+    (rf"(?:header{_S}stamp{_S})?secs?()", "sec"),
+    (rf"(?:header{_S}stamp{_S})?(?:nanosec|nsec)s?()", "nanosec"),
     (rf"header{_S}stamp()", "stamp"),
+    (rf"child{_S}frame{_S}id()", "child_frame_id"),
     (rf"(?:header{_S})?frame{_S}id()", "frame_id"),
-    (rf"(?:time{_S})?(?:t|time|stamp)()", "t"),
+    (rf"(?:(?:time|date){_S})?(?:t|time|stamp)()", "t"),
+    (r"^date()", "date"),
     (rf"(?:wrench{_S})?(?:f|force){_S}([xyz])", "f"),
     (rf"(?:wrench{_S})?(?:t|m|torque|moment){_S}([xyz])", "t"),
-    (rf"(?:(?:pose|transform){_S})?(?:q|quat|orientation|rotation){_S}([xyzw])", "q"),
+    (rf"{_POSE}(?:q|quat|quaternion|orientation|rotation){_S}([xyzw])", "q"),
     (rf"(?:g|gravity){_S}([xyz])", "g"),
     (r"r([123]{2})", "r"),
-    (rf"(?:(?:pose|transform){_S})?(?:p|pos|position|translation){_S}([xyz])", ""),
-    (r"^([xyz])", ""),
+    (rf"(?:rotvec|rotation{_S}vector){_S}([xyz])", "rotvec_"),
+    (rf"r{_S}([xyz])", "r"),
+    (rf"{_POSE}(?:(?:orientation|rotation|rpy|euler){_S})?(roll|pitch|yaw)", ""),
+    (rf"{_POSE}(?:p|pos|position|translation){_S}([xyz])", ""),
+    (r"([xyz])", ""),
 ]
+_PATTERNS = [(re.compile(rf"(?:(.*?)[/._ ]+)??(?:{end})", re.I), stem) for end, stem in _ENDINGS]
+# A joint whose name is in a cell: one joint a row, or a JointState's name0, position0 and so on.
+_SLOT = re.compile(
+    r"(?:(.*?)[/.])??(?:joint[_ ]?)?(name|joint|position|velocity|effort)[/._\[]?(\d*)\]?", re.I
+)
+# These end in a time's unit, but say how long something took, or how fast it was.
+_NO_CLOCK = re.compile(
+    r"(?<![a-z])(dt|delta|δt|step|period|interval|duration|delay|latency|cycle|exposure)"
+    r"|(/|(?<![a-z])(m|mm|rad|deg|per)_)s_?$|^s$",
+    re.I,
+)
 
 
 class Column(NamedTuple):
-    """A `role` such as "fx", "frame_id" or "joint"."""
+    """A `role` such as "fx", "frame_id" or "position".
+
+    A joint's column names its `joint`, or else has a `slot`, whose column "name" holds the joint.
+    """
 
     group: str
     role: str
-    scale: float | None = None  # to SI, if the header names a unit
     joint: str = ""
+    slot: str = ""
+    unit: str = ""
+
+    def quantity(self, joints: Joints) -> str:
+        if joints.get(self.joint) == "prismatic" and self.role in _OF_A_PRISMATIC_JOINT:
+            return _OF_A_PRISMATIC_JOINT[self.role]
+        return _QUANTITIES.get(self.role, "")
 
 
-def meaning(header: str, joints: Collection[str] = ()) -> Column | None:
-    """Read "Fx [N]", "force_x", "/ft/wrench/force/x" or a joint's name. Other columns are None."""
-    name, unit = header.strip(), ""
-    if match := re.fullmatch(r"(.*?)\s*[\[(]([^\[\]()]*)[\])]", name):
-        name, unit = match.groups()
-    column = _joint(name, joints) or _named(name)
-    if column is None and (match := re.fullmatch(r"(.+?)(?:_| in | ?/ ?)([^_ /]+)", name)):
-        column, unit = _joint(match[1], joints) or _named(match[1]), match[2]  # as in fx_N
-        if column is None or _scale(column.role, unit) is None:
-            return None
-    if column is None or unit.strip() in ("", "-") or column.role not in _UNITS:
+def meaning(header: str, joints: Joints) -> Column | None:
+    """Read "Fx [N]", "Fx_N_", "/ft/wrench/force/x" or a joint's name. Other columns are None."""
+    if len(header) > 300:
+        return None
+    name, unit = name_and_unit(header)
+    if column := _column(name, joints):
+        return column._replace(unit=unit)
+    endings = [
+        (name[: gap.start()], name[gap.end() :].strip("_"))
+        for gap in re.finditer(r" in |[_ /,]+", name)
+        if gap.start()
+    ]
+    for start, ending in endings:  # as in fx_N, or MATLAB's Tx_N_m_
+        column = _column(start, joints)
+        if column and factor_of(column.quantity(joints), ending):
+            return column._replace(unit=ending)
+    if _NO_CLOCK.search(name):
+        return None
+    for ending in [unit] if unit else [name, *(ending for _, ending in endings)]:
+        if factor_of("time", ending) and (unit or ending.lower() not in ("min", "h")):
+            return Column("", "elapsed", unit=ending)
+    return Column("", "elapsed") if name.lower() == "elapsed" else None
+
+
+def name_and_unit(header: str) -> tuple[str, str]:
+    """Split off a unit in brackets. A number in brackets is an index."""
+    if match := re.fullmatch(r"(.*?)\s*[\[(](?!\d+[\])])([^\[\]()]*)[\])]", header.strip()):
+        return match[1], match[2].strip(" -")
+    return header.strip(), ""
+
+
+def _column(name: str, joints: Joints) -> Column | None:
+    if column := _joint(name, joints):
         return column
-    scale = _scale(column.role, unit)
-    if scale is None:
-        raise WrenchToolsError(
-            f"the column {header!r} has the unit {unit!r}; known are {listed(_UNITS[column.role])}"
-        )
-    return column._replace(scale=scale)
-
-
-def is_unit(header: str, unit: str, joints: Collection[str]) -> bool:
-    column = meaning(header, joints)
-    return column is not None and _scale(column.role, unit) is not None
-
-
-def _named(name: str) -> Column | None:
-    for ending, stem in _ENDINGS:
-        if match := re.fullmatch(rf"(?:(.*?)[/._ ]+)??(?:{ending})", name, re.IGNORECASE):
-            return Column(match[1] or "", stem + (match[match.lastindex or 0] or "").lower())
+    for pattern, stem in _PATTERNS:
+        if match := pattern.fullmatch(name):
+            return Column(match[1] or "", stem + match[2].lower())
+    if match := _SLOT.fullmatch(name):
+        role = match[2].lower().replace("joint", "name")
+        return Column(match[1] or "", role, slot=match[3] or "row")
     return None
 
 
-def _joint(name: str, joints: Collection[str]) -> Column | None:
+def _joint(name: str, joints: Joints) -> Column | None:
     """A joint's own name, or [<topic>/]<joint>/position, /velocity or /effort."""
     bare, _, field = name.lower().rpartition("/")
-    if field not in ("position", "velocity", "effort"):
+    if field not in JOINT_FIELDS:
         bare, field = name.lower(), ""
-    role = field if field in ("velocity", "effort") else "joint"
     for joint in sorted(joints, key=len, reverse=True):
         if bare == joint.lower():
-            return Column("", role, joint=joint)
+            return Column("", field or "position", joint)
         if field and bare.endswith(f"/{joint.lower()}"):
-            return Column(name[: len(bare) - len(joint) - 1], role, joint=joint)
+            return Column(name[: len(bare) - len(joint) - 1], field, joint)
     return None
-
-
-def _scale(role: str, unit: str) -> float | None:
-    def plain(text: str) -> str:
-        return re.sub(r"[\s*·⋅.^-]", "", text.lower()).translate(str.maketrans("µμ²", "uu2"))
-
-    return {plain(name): scale for name, scale in _UNITS.get(role, {}).items()}.get(plain(unit))

@@ -22,5 +22,6 @@ def read_move(path: Path, options: Options) -> tuple[Array, Pose]:
         raise WrenchToolsError(wanted)
     if table.unsorted_line:
         raise WrenchToolsError(f"{path}: line {table.unsorted_line}: the time does not rise")
-    stamps, rows = table.pose.track.stamps, table.pose.track.values
+    track = table.pose.stream[:]
+    stamps, rows = track.stamps, track.values
     return (stamps - stamps[0]) / 1e9, Pose.from_xyz_quat_xyzw(rows[:, :3], rows[:, 3:])

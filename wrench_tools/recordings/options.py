@@ -8,11 +8,23 @@ from typing import Any
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, check_choice, listed, suggestion
-from wrench_tools.recordings.columns import TIME_UNITS
+from wrench_tools.files import number
+from wrench_tools.recordings.units import TIME_UNITS, quantity_of
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.arrays import checked
 
-_FLAGS = ("topic", "frame", "base", "urdf", "xacro_args", "columns", "time_unit", "gravity")
+_FLAGS = (
+    "topic",
+    "frame",
+    "base",
+    "urdf",
+    "xacro_args",
+    "columns",
+    "units",
+    "time_unit",
+    "rate",
+    "gravity",
+)
 
 
 @dataclass(frozen=True)
@@ -27,6 +39,8 @@ class Options:
     gravity: tuple[float, ...] | None = None
     default_frame: str = ""  # of a table that names none
     joints_suffice: bool = False
+    units: tuple[str, ...] = ()  # of the columns that state none
+    rate: float | None = None  # rows a second, in place of any time column
 
     def with_flags(self, **flags: Any) -> "Options":
         """Return these options, changed by the verbs' flags. A flag that is None is not given."""
@@ -45,8 +59,15 @@ class Options:
         if path := given.pop("urdf", None):
             given |= {"urdf_file": str(path), "description": urdf.read_file(str(path), xacro_args)}
         if "columns" in given:
-            words = " ".join(map(str, np.ravel(given["columns"])))
-            given["columns"] = tuple(words.replace(",", " ").split())
+            given["columns"] = _words(given["columns"])
+        if "units" in given:
+            given["units"] = _checked_units(_words(given["units"]))
+        if "rate" in given:
+            given["rate"] = number("--rate", given["rate"])
+            if not 1e-3 <= given["rate"] <= 1e6:
+                raise WrenchToolsError(
+                    f"--rate is {given['rate']:g}; it is in Hz, from 0.001 to 1e6"
+                )
         if given.get("time_unit"):
             check_choice("--time-unit", given["time_unit"], TIME_UNITS)
         if "gravity" in given:
@@ -67,3 +88,21 @@ class Options:
                 f"{path} has several wrench topics: {listed(topics, 50)}. Choose one with --topic"
             )
         return topics[0]
+
+
+def _words(given: Any) -> tuple[str, ...]:
+    """Split at commas and spaces. A single OLD=NEW stays whole, since OLD may hold spaces."""
+    words: list[str] = []
+    for text in map(str, np.ravel(given)):
+        words += [text] if text.count("=") == 1 else text.replace(",", " ").split()
+    return tuple(words)
+
+
+def _checked_units(units: tuple[str, ...]) -> tuple[str, ...]:
+    quantities = [quantity_of(unit) for unit in units]
+    for unit, quantity in zip(units, quantities, strict=True):
+        if not quantity:
+            raise WrenchToolsError(f"--units: {unit!r} is unknown. Examples: lbf lbf*in mm deg")
+        if quantities.count(quantity) > 1:
+            raise WrenchToolsError(f"--units names more than one unit of {quantity}")
+    return units

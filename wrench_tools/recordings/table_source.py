@@ -1,21 +1,21 @@
 """A table's streams, merged into messages in the order of their times."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from heapq import merge
 from operator import itemgetter
 from pathlib import Path
 
-import numpy as np
-
-from wrench_tools.errors import WrenchToolsError, listed
-from wrench_tools.messages import JointState, Reading, Transforms
+from wrench_tools.errors import WrenchToolsError, listed, suggestion
+from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.recordings.header import is_renamed
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.recordings.tables import Table, paired, read_table
-from wrench_tools.recordings.tracks import Track
+from wrench_tools.recordings.tf_names import parents_and_children
+from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream
 from wrench_tools.sensor.readings import LEVEL
+from wrench_tools.spatial.convention import FACTS, Convention
 
 
 class TableFiles:
@@ -23,6 +23,7 @@ class TableFiles:
 
     def __init__(self) -> None:
         self._read: dict[tuple[Path, Options], Table] = {}
+        self._notes: list[str] = []
 
     def sources(self, files: Sequence[Path], options: Options, notes: list[str]) -> list[Source]:
         """What the user should know about the files goes to `notes`."""
@@ -30,20 +31,27 @@ class TableFiles:
         for file in files:
             if (file, reading) not in self._read:
                 self._read[file, reading] = read_table(file, options)
-        tables = paired([self._read[file, reading] for file in files], options)
-        return [TableSource(table, options) for table in tables]
+        tables = [self._read[file, reading] for file in files]
+        _check_renames(tables, options.columns)
+        found = [f"{table.path}: {note}" for table in tables for note in table.notes]
+        sources: list[Source] = [TableSource(t, options, found) for t in paired(tables, options)]
+        # Notes from before may no longer hold under these options.
+        notes[:] = dict.fromkeys([*(note for note in notes if note not in self._notes), *found])
+        self._notes = found
+        return sources
 
 
 class TableSource(Source):
-    def __init__(self, table: Table, options: Options) -> None:
+    def __init__(self, table: Table, options: Options, notes: list[str]) -> None:
         self._table, self._options, base = table, options, ""
         if table.pose:
             parent = table.pose.parent
             base = parent if parent == LEVEL else options.base or parent
+        self._edges = self._edges_by_child(notes)
         poses = [*table.edges.values(), *filter(None, [table.pose])]
-        self._wrench = table.wrench or max(table.joints.values(), key=lambda t: len(t.stamps))
+        self._wrench = table.wrench or max((each.stream for each in table.joints), key=len)
         super().__init__(
-            size=len(self._wrench.stamps),
+            size=len(self._wrench),
             description=options.description,
             has_wrenches=bool(table.wrench),
             has_moving_tf=not all(each.static for each in poses),
@@ -56,7 +64,7 @@ class TableSource(Source):
         )
 
     def messages(self) -> Iterator[Logged]:
-        table, frame, edges = self._table, self._sensor_frame(), dict(self._table.edges)
+        table, frame, edges = self._table, self._sensor_frame(), dict(self._edges)
         if table.pose:
             if frame == self.base:
                 raise WrenchToolsError(
@@ -64,38 +72,62 @@ class TableSource(Source):
                 )
             edges[frame] = replace(table.pose, parent=self.base)
         static = [
-            (0, e.parent, c, e.track.values[-1].tolist()) for c, e in edges.items() if e.static
+            (0, edge.parent, child, edge.stream[-1:].values[0].tolist())
+            for child, edge in edges.items()
+            if edge.static
         ]
         yield 0, Transforms(static, static=True)
+        if table.in_base_axes and frame:
+            assumed = tuple(fact for fact in FACTS if fact != "axes")
+            convention = Convention(self.base or "base", frame, frame, assumed=assumed)
+            yield 0, ConventionText(convention.to_json())
 
-        wrenches = self._wrench.runs()
-        poses = {c: self._runs(e.track, len(wrenches)) for c, e in edges.items() if not e.static}
-        joints = {name: self._runs(track, len(wrenches)) for name, track in table.joints.items()}
-        for run, wrench in enumerate(wrenches):
-            streams = [_transforms(edges[c].parent, c, runs[run]) for c, runs in poses.items()]
-            streams += _joint_states({name: runs[run] for name, runs in joints.items()})
-            wrench = wrench if table.wrench else wrench.in_order()
-            readings = (
-                (t, Reading(t, frame, row if table.wrench else ())) for t, row in wrench.rows()
-            )
-            yield from merge(*streams, readings, key=itemgetter(0))
+        runs = self._wrench.runs()
+        poses = [(c, e, self._runs(e.stream, len(runs))) for c, e in edges.items() if not e.static]
+        joints = [(each, self._runs(each.stream, len(runs))) for each in table.joints]
+        for k, run in enumerate(runs):
+            streams = [_transforms(child, edge, its[k]) for child, edge, its in poses]
+            streams += [_joint_states(each, its[k]) for each, its in joints]
+            yield from merge(*streams, self._readings(frame, run), key=itemgetter(0))
 
-    def _runs(self, track: Track, count: int) -> list[Track]:
-        runs = track.runs()
+    def _readings(self, frame: str, run: range) -> Iterator[Logged]:
+        blocks = self._wrench.blocks(run) if self.has_wrenches else self._wrench.in_order(run)
+        for block in blocks:
+            for stamp, row in block.rows():
+                yield stamp, Reading(stamp, frame, row if self.has_wrenches else ())
+
+    def _runs(self, stream: Stream, count: int) -> list[range]:
+        runs = stream.runs()
         if len(runs) != count:
             raise WrenchToolsError(
                 f"{self._table.path}: time goes back {count - 1} times in the wrenches, but "
                 f"{len(runs) - 1} times in the poses, so they cannot be matched. Give each run "
                 "as files of its own"
             )
-        return [run.in_order().without_holds() for run in runs]
+        return runs
+
+    def _edges_by_child(self, notes: list[str]) -> dict[str, PoseStream]:
+        table, options = self._table, self._options
+        known = [table.frame, options.frame, options.base, options.default_frame]
+        known += options.description.links if options.description else ()
+        edges: dict[str, PoseStream] = {}
+        for path, (parent, child) in parents_and_children(table.edges, known, notes).items():
+            if child in edges:
+                notes.append(
+                    f"{table.path}: {child!r} has the parents {edges[child].parent!r} and "
+                    f"{parent!r}. Only its poses in {parent!r} are used"
+                )
+            edges[child] = replace(table.edges[path], parent=parent)
+        return edges
 
     def _sensor_frame(self) -> str:
         table, options = self._table, self._options
         frame = options.frame or table.frame or options.default_frame
-        if frame or table.pose or not (table.has_poses and table.wrench):
+        if frame or table.pose or "sensor" in self._edges or not (table.has_poses and table.wrench):
             return frame or "sensor"
-        children = list(table.edges)
+        if options.joints_suffice:  # as for `Recording.times`, which needs no frame
+            return ""
+        children = list(self._edges)
         if table.joints and options.description:
             children = list(options.description.joint_above)
         raise WrenchToolsError(
@@ -104,21 +136,25 @@ class TableSource(Source):
         )
 
 
-def _transforms(parent: str, child: str, track: Track) -> Iterator[Logged]:
-    return ((stamp, Transforms([(stamp, parent, child, pose)])) for stamp, pose in track.rows())
+def _check_renames(tables: Sequence[Table], given: Sequence[str]) -> None:
+    columns = [column for table in tables for column in enumerate(table.names, 1)]
+    for rename in (word for word in given if "=" in word and tables):
+        if not any(is_renamed(rename, *column) for column in columns):
+            old = rename.rpartition("=")[0]
+            hint = suggestion(old, [name for _, name in columns])
+            raise WrenchToolsError(f"--columns: there is no column {old!r}. {hint}")
 
 
-def _joint_states(tracks: dict[str, Track]) -> Iterator[Iterator[Logged]]:
-    """Joints with the same stamps share their messages."""
+def _transforms(child: str, edge: PoseStream, run: range) -> Iterator[Logged]:
+    for block in edge.stream.in_order(run):
+        for stamp, pose in block.without_holds(edge.stream.width).rows():
+            yield stamp, Transforms([(stamp, edge.parent, child, pose)])
 
-    def states(names: tuple[str, ...]) -> Iterator[Logged]:
-        values = np.stack([tracks[name].values for name in names], axis=2)
-        has_velocity, has_effort = (np.isfinite(values[:, k]).any() for k in (1, 2))
-        for stamp, (q, v, effort) in zip(tracks[names[0]].stamps.tolist(), values, strict=True):
-            rates = v.tolist() if has_velocity else (), effort.tolist() if has_effort else ()
-            yield stamp, JointState(stamp, names, q.tolist(), *rates)
 
-    groups = defaultdict(list)
-    for name, track in tracks.items():
-        groups[track.stamps.tobytes()].append(name)
-    return (states(tuple(names)) for names in groups.values())
+def _joint_states(joints: JointStream, run: range) -> Iterator[Logged]:
+    count = len(joints.names)
+    for block in joints.stream.in_order(run):
+        for stamp, row in block.without_holds(count).rows():
+            velocity = row[count : 2 * count] if joints.has_velocity else ()
+            effort = row[2 * count :] if joints.has_effort else ()
+            yield stamp, JointState(stamp, joints.names, row[:count], velocity, effort)

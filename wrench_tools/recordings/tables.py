@@ -1,32 +1,26 @@
-"""The wrenches and poses in one or more tables. Formats: docs/recordings.md."""
+"""The wrenches, poses and joints in one or more tables. Formats: docs/tables.md."""
 
-from collections import defaultdict
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming
-from wrench_tools.frames.clock import Times
-from wrench_tools.recordings.columns import (
-    GRAVITY,
-    MATRIX,
-    POSITION,
-    QUATERNION,
-    TIME_UNITS,
-    WRENCH,
-)
+from wrench_tools.recordings import columns
+from wrench_tools.recordings.cells import open_lines
+from wrench_tools.recordings.columns import GRAVITY, MATRIX, QUATERNION, WRENCH, Joints
+from wrench_tools.recordings.doubts import joint_doubts, position_doubts
+from wrench_tools.recordings.gravity_columns import gravity_in_base, level_poses
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.sheet import Sheet, read_sheet
-from wrench_tools.recordings.tracks import PoseTrack, Track
-from wrench_tools.sensor.readings import LEVEL
-from wrench_tools.spatial.arrays import Array, Mask
+from wrench_tools.recordings.row_times import NO_TIME, RowTimes
+from wrench_tools.recordings.sheet import Sheet
+from wrench_tools.recordings.stream_readers import JointReader, PoseReader, StreamReader
+from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
 
-_FARTHEST = 50.0  # m, for an arm on a fixed base
-_ROW = 10**9  # rows without a time lie this far apart, so nothing is interpolated between them
+_TF = re.compile(r"/?(tf|tf_static)/(.+/.+)")
 
 
 class NoStreams(WrenchToolsError):
@@ -38,26 +32,45 @@ class Table:
     """The streams of one file. Their rows are in the file's order."""
 
     path: Path
-    wrench: Track | None = None
+    names: Sequence[str] = ()  # of the columns, as written
+    wrench: Stream | None = None
     frame: str = ""
-    pose: PoseTrack | None = None  # of the sensor, in the base
-    edges: dict[str, PoseTrack] = field(default_factory=dict)
-    joints: dict[str, Track] = field(default_factory=dict)
+    has_units: bool = False
+    in_base_axes: bool = False
+    pose: PoseStream | None = None  # of the sensor, in the base
+    edges: dict[str, PoseStream] = field(default_factory=dict)  # of tf, by <parent>/<child>
+    joints: list[JointStream] = field(default_factory=list)
     gravity: tuple[float, ...] | None = None
     timed: bool = True
-    has_units: bool = False
     unsorted_line: int = 0  # the first pose whose time does not rise
+    notes: list[str] = field(default_factory=list)
 
     @property
     def has_poses(self) -> bool:
         return bool(self.pose or self.edges or self.joints)
 
+    def moving(self) -> Iterator[PoseStream | JointStream]:
+        yield from filter(None, [self.pose])
+        yield from (edge for edge in self.edges.values() if not edge.static)
+        yield from self.joints
+
 
 def read_table(path: Path, options: Options) -> Table:
-    moving = options.description.joint_above.values() if options.description else ()
-    joints = [joint.name for joint in moving if joint.kind != "fixed"]
-    with naming(path):
-        return _Reader(read_sheet(path, options.columns, joints), options).table(path)
+    in_urdf = options.description.joint_above.values() if options.description else ()
+    joints = {joint.name: joint.kind for joint in in_urdf if joint.kind != "fixed"}
+    with naming(path), open_lines(path) as lines:
+        table = _Reader(Sheet(lines, options, joints), options, joints).table(path)
+        _part_shared_times(table)
+        for each in table.moving():
+            each.stream = each.stream.sorted_if_shuffled()
+        if table.wrench is not None:
+            table.wrench = table.wrench.sorted_if_shuffled()
+    if not table.timed:
+        table.notes.append(
+            "no column is known as the time, so each row is a pose at rest. If the rows have a "
+            "time, give --columns NAME=t (or 1=t for the first column), or --rate HZ"
+        )
+    return table
 
 
 def paired(tables: list[Table], options: Options) -> list[Table]:
@@ -77,183 +90,145 @@ def paired(tables: list[Table], options: Options) -> list[Table]:
     if len(bare) != len(posed):
         raise WrenchToolsError("give one table of poses for each table of wrenches, in that order")
     joined = [
-        replace(
-            poses, path=each.path, wrench=each.wrench, frame=each.frame, has_units=each.has_units
-        )
-        for each, poses in zip(bare, posed, strict=True)
+        replace(each, pose=its.pose, edges=its.edges, joints=its.joints, gravity=its.gravity)
+        for each, its in zip(bare, posed, strict=True)
     ]
     return [table for table in tables if table.wrench is not None and table.has_poses] + joined
 
 
 class _Reader:
-    def __init__(self, sheet: Sheet, options: Options) -> None:
+    """Chooses a reader for each stream that the header holds, and runs them over the rows."""
+
+    def __init__(self, sheet: Sheet, options: Options, joints: Joints) -> None:
         self._sheet, self._options = sheet, options
-        self._groups: dict[str, dict[str, int]] = defaultdict(dict)
-        for index, column in enumerate(sheet.columns):
-            self._groups[column.group][f"{column.joint}/{column.role}".lstrip("/")] = index
-        self._unsorted_line = 0
-        self._topics = any(group.startswith("/") for group in self._groups)
+        self._wrench = self._wrench_reader()
+        in_groups = (JointReader(sheet, group, joints) for group in sheet.groups if joints)
+        self._joints = [reader for reader in in_groups if reader.places]
+        self._poses = self._pose_readers()
+        is_plain = any(not _TF.fullmatch(reader.group) for reader in self._poses)
+        down = sheet.having(GRAVITY)
+        is_wanted = not options.gravity if is_plain else not (self._poses or self._joints)
+        self._gravity = StreamReader(sheet, down[0], GRAVITY) if down and is_wanted else None
 
     def table(self, path: Path) -> Table:
-        table = Table(path, timed=any(map(self._has_time, self._groups.values())))
-        if wrenches := self._having(WRENCH):
-            group = wrenches[0]
-            if len(wrenches) > 1 or (self._topics and self._options.topic):
-                group = self._options.choose_topic(wrenches, Path("it"))
-            track = self._track(group, WRENCH)
-            table.wrench = Track(track.stamps, track.values * (-1 if self._sheet.negated else 1))
-            table.frame = self._sheet.frames.get(group, "").lstrip("/")
-            table.has_units = any(self._sheet.columns[self._groups[group][r]].scale for r in WRENCH)
-        for column in self._sheet.columns:
-            if column.role == "joint":
-                table.joints[column.joint] = self._joint(column.group, column.joint)
+        sheet, layout = self._sheet, self._sheet.header.layout
+        readers: list[StreamReader | JointReader] = [*self._poses, *self._joints]
+        readers += filter(None, [self._wrench, self._gravity])
+        times = RowTimes(sheet, self._options, [reader.group for reader in readers])
+        for block in sheet.blocks() if readers else ():
+            times.enter(block)
+            for reader in readers:
+                reader.read(block, times)
+        table = Table(path, sheet.header.written, timed=times.has_time, notes=sheet.notes)
+        if layout.name:
+            table.notes.insert(0, f"read as {layout.name}: {layout.convention}")
+        if self._wrench:
+            self._add_wrench(table, self._wrench)
         self._add_poses(table)
-        table.unsorted_line = self._unsorted_line
+        table.joints = [each for reader in self._joints for each in reader.streams()]
+        for each in table.joints:
+            if self._options.description:
+                table.notes += joint_doubts(each, self._options.description)
         if table.wrench is None and not table.has_poses:
             raise NoStreams(
-                f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf"
+                f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf. "
+                "If the columns have other names, give --columns NAME=fx and so on"
             )
         return table
 
-    def _joint(self, group: str, name: str) -> Track:
-        """Return the position, the velocity and the effort. What the table lacks is NaN."""
-        track, rows = self._track(group, [f"{name}/joint"]), self._rows(group, [f"{name}/joint"])
-        values = np.pad(track.values, ((0, 0), (0, 2)), constant_values=np.nan)
-        for k, role in enumerate(("velocity", "effort"), 1):
-            if (index := self._groups[group].get(f"{name}/{role}")) is not None:
-                scale = self._sheet.columns[index].scale or 1.0
-                values[:, k] = self._sheet.values[rows, index] * scale
-        return Track(track.stamps, values)
+    def _wrench_reader(self) -> StreamReader | None:
+        if not (groups := self._sheet.having(WRENCH)):
+            return None
+        has_topics = any(group.startswith("/") for group in self._sheet.groups)
+        if len(groups) > 1 or (has_topics and self._options.topic):
+            groups = [self._options.choose_topic(groups, Path("it"))]
+        return StreamReader(self._sheet, groups[0], WRENCH)
+
+    def _pose_readers(self) -> list[PoseReader]:
+        """Take the first spelling that the table has. Angles may be of anything, so come last."""
+        sheet = self._sheet
+        turns: list[tuple[str, ...]] = [QUATERNION, MATRIX, columns.ROTATION_VECTOR]
+        if not (self._joints or sheet.having(GRAVITY, is_optional=True)):
+            turns += [columns.ROLL_PITCH_YAW, columns.RX_RY_RZ]
+        for turn in turns:
+            groups = sheet.having(turn, is_optional=len(turn) == 3)
+            if len(plain := [group for group in groups if not _TF.fullmatch(group)]) > 1:
+                raise WrenchToolsError(
+                    f"it has several poses, {listed(plain)}. Keep the sensor's, and skip each "
+                    f"other one, as in --columns '{self._pattern(plain[-1], turn)}=-'"
+                )
+            if groups:
+                return [PoseReader(sheet, group, turn) for group in groups]
+        return []
+
+    def _pattern(self, group: str, roles: Sequence[str]) -> str:
+        name = self._sheet.header.written[self._sheet.groups[group][roles[0]]]
+        return name[: len(group) + 1] + "*" if group else name
+
+    def _add_wrench(self, table: Table, reader: StreamReader) -> None:
+        if not len(reader.stream):
+            raise WrenchToolsError(f"no row has a wrench in {' '.join(WRENCH)}")
+        layout, force, torque = self._sheet.header.layout, reader.factors[0], reader.factors[3]
+        table.wrench, table.frame, table.has_units = (
+            reader.stream,
+            reader.frame,
+            any(reader.factors),
+        )
+        table.in_base_axes = layout.in_base_axes
+        if layout.negated:
+            negated = (Track(block.stamps, -block.values) for block in reader.stream.blocks())
+            table.wrench = Stream(len(WRENCH), negated)
+        if None in (force, torque) and (force or torque or 1) != 1:
+            what, unit = ("torque", "N*m") if force else ("force", "N")
+            table.notes.append(
+                f"the {what} has no unit, so it is read in {unit}. If that is wrong, give --units"
+            )
 
     def _add_poses(self, table: Table) -> None:
-        plain = []
-        for group in self._having(QUATERNION) or self._having(MATRIX):
-            topic, *frames = group.strip("/").split("/")
-            if topic in ("tf", "tf_static") and len(frames) == 2:
-                table.edges[frames[1]] = self._edge(group, frames[0], topic == "tf_static")
+        for reader in self._poses:
+            if not len(reader.stream):
+                raise WrenchToolsError(f"no row has a pose in {reader.turn[0]}…{reader.turn[-1]}")
+            pose = PoseStream("", reader.stream, has_position=reader.has_position)
+            table.notes += position_doubts(pose)
+            if tf := _TF.fullmatch(reader.group):
+                table.edges[tf[2]] = replace(pose, static=tf[1] == "tf_static")
             else:
-                plain.append(group)
-        if len(plain) > 1:
-            raise WrenchToolsError(f"it has several poses, {listed(plain)}: keep the sensor's")
-        down = self._having(GRAVITY)
-        if plain:
-            has_own_frame = table.wrench is None or plain[0] not in self._having(WRENCH)
-            base = self._sheet.frames.get(plain[0], "") if has_own_frame else ""
-            table.pose = self._edge(plain[0], base.lstrip("/") or "base", False)
-            if down and not self._options.gravity:
-                table.gravity = self._gravity_in_base(
-                    table.pose.track, self._track(down[0], GRAVITY)
-                )
-        elif down and not table.has_poses:
-            table.pose, table.gravity = self._level(self._track(down[0], GRAVITY))
+                is_of_the_wrench = self._wrench and self._wrench.group == reader.group
+                parent = "" if is_of_the_wrench else reader.frame
+                table.pose = replace(pose, parent=parent or "base")
+                table.unsorted_line = reader.unsorted_line
+        if self._gravity and table.pose:
+            table.gravity = gravity_in_base(table.pose.stream, self._gravity.stream)
+        elif self._gravity:
+            table.pose, table.gravity = level_poses(self._gravity.stream)
 
-    def _edge(self, group: str, parent: str, static: bool) -> PoseTrack:
-        turn = QUATERNION if "qw" in self._groups[group] else MATRIX
-        has_position = group in self._having(POSITION)
-        track = self._track(group, turn + POSITION * has_position)
-        values, is_finite = track.values, np.isfinite(track.values).all(axis=1)
-        if turn == MATRIX:
-            matrices = values[:, :9].reshape(-1, 3, 3)
-            error = abs(matrices @ matrices.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2))
-            error += np.linalg.det(np.nan_to_num(matrices)) < 0
-        else:
-            error = abs(np.linalg.norm(values[:, :4], axis=1) - 1)
-        lines = self._sheet.lines[self._rows(group, turn + POSITION * has_position)]
-        self._unsorted_line = int(min(lines[1:][np.diff(track.stamps) <= 0], default=0))
-        if (bad := is_finite & (error > 0.02)).any():
-            raise WrenchToolsError(f"line {lines[bad][0]}: {turn[0]}…{turn[-1]} are no rotation")
-        if not is_finite.any():
-            raise WrenchToolsError(f"no row has a pose in {turn[0]}…{turn[-1]}")
-        xyzw = (
-            Rotation.from_matrix(matrices[is_finite]).as_quat()
-            if turn == MATRIX
-            else values[is_finite, :4]
+
+def _part_shared_times(table: Table) -> None:
+    """Under a coarse clock, rows share a time but not a pose. Give each a time of its own."""
+    widths = [len(e.names) if isinstance(e, JointStream) else 7 for e in table.moving()]
+    counts = [each.stream.shared_stamps(n) for each, n in zip(table.moving(), widths, strict=True)]
+    if not any(counts):
+        return
+    words = f"{max(counts)} rows have the time of the row before, but another pose"
+    wrench = table.wrench
+    if wrench is None or not all(each.stream.has_stamps_of(wrench) for each in table.moving()):
+        table.notes.append(
+            f"{words}. Only the first pose of each time is used. If the rows are evenly spaced, "
+            "give --rate HZ"
         )
-        xyz = values[is_finite, -3:] if has_position else np.zeros((len(xyzw), 3))
-        if (travel := np.ptp(xyz, axis=0).max()) > _FARTHEST:
-            raise WrenchToolsError(
-                f"the position changes by {travel:.0f} m. If that is mm, write x [mm] in the header"
-            )
-        xyzw = xyzw / np.linalg.norm(xyzw, axis=1, keepdims=True)
-        return PoseTrack(
-            parent, Track(track.stamps[is_finite], np.hstack([xyz, xyzw])), static, has_position
-        )
-
-    def _gravity_in_base(self, pose: Track, down: Track) -> tuple[float, ...] | None:
-        pose, down = pose.in_order().without_holds(), down.in_order()
-        if not np.array_equal(pose.stamps, down.stamps):
-            return None
-        in_base = Rotation.from_quat(pose.values[:, 3:]).apply(down.values)
-        if in_base.std(axis=0).max() > 0.05 * _strength(down):
-            raise WrenchToolsError(
-                "gx gy gz disagree with the rotation. Drop one, or give --gravity"
-            )
-        return tuple(in_base.mean(axis=0) * _strength(down) / np.linalg.norm(in_base.mean(axis=0)))
-
-    def _level(self, down: Track) -> tuple[PoseTrack, tuple[float, ...]]:
-        """Return poses in a frame whose z points up. Its heading is made up."""
-        down = down[np.all(np.isfinite(down.values), axis=1)]
-        strength, (x, y, z) = _strength(down), down.values.T
-        tilt = np.stack([np.arctan2(-y, -z), np.arctan2(x, np.hypot(y, z))], axis=1)
-        poses = np.hstack([np.zeros((len(x), 3)), Rotation.from_euler("xy", tilt).as_quat()])
-        return PoseTrack(LEVEL, Track(down.stamps, poses), has_position=False), (0, 0, -strength)
-
-    def _having(self, roles: Sequence[str]) -> list[str]:
-        """Return the groups with all these columns. One with only some has a column missing."""
-        whole = [group for group, found in self._groups.items() if all(r in found for r in roles)]
-        for group, found in self._groups.items():
-            if not whole and sum(role in found for role in roles) > len(roles) / 2:
-                lacking = [role for role in roles if role not in found]
-                raise WrenchToolsError(
-                    f"{group or 'the header'} lacks the column {listed(lacking)}"
-                )
-        return whole
-
-    def _rows(self, group: str, roles: Sequence[str]) -> Mask:
-        """Return the rows that this stream fills. In PlotJuggler's export, streams take turns."""
-        filled = self._sheet.filled[:, [self._groups[group][role] for role in roles]]
-        if (partly := filled.any(axis=1) & ~filled.all(axis=1)).any():
-            empty = roles[int(np.argmin(filled[partly][0]))]
-            raise WrenchToolsError(f"line {self._sheet.lines[partly][0]}: {empty} is empty")
-        return np.asarray(filled.all(axis=1))
-
-    def _track(self, group: str, roles: Sequence[str]) -> Track:
-        rows, indices = self._rows(group, roles), [self._groups[group][role] for role in roles]
-        scales = [self._sheet.columns[index].scale or 1.0 for index in indices]
-        return Track(self._stamps(group, rows), self._sheet.values[:, indices][rows] * scales)
-
-    @staticmethod
-    def _has_time(found: dict[str, int]) -> bool:
-        return bool({"t", "stamp", "sec"} & found.keys())
-
-    def _stamps(self, group: str, rows: Mask) -> Times:
-        """A stream's own stamps are the better, but only if every stream has them."""
-        streams = [found for found in self._groups.values() if len(found) > 2 and "t" not in found]
-        own = self._has_time(self._groups[group]) and all(map(self._has_time, streams))
-        shared = (found for _, found in sorted(self._groups.items()) if self._has_time(found))
-        found = self._groups[group] if own else next(shared, None)
-        if found is None:
-            return np.flatnonzero(rows) * _ROW
-        index = found.get("sec", found.get("stamp", found.get("t", 0)))
-        times: Array = self._sheet.values[rows, index]
-        if (bad := ~np.isfinite(times)).any():
-            raise WrenchToolsError(f"line {self._sheet.lines[rows][bad][0]} has no time")
-        unit = TIME_UNITS.get(self._options.time_unit) or self._sheet.columns[index].scale or 1.0
-        if (largest := abs(times).max(initial=0)) * unit > 2**31:
-            fitting = next((name for name, s in TIME_UNITS.items() if largest * s < 2**31), "UNIT")
-            raise WrenchToolsError(
-                f"the time {largest:.0f} cannot be in {self._options.time_unit or 'seconds'}: "
-                f"give --time-unit {fitting}"
-            )
-        whole, each = np.floor(times), round(unit * 1e9)
-        stamps = whole.astype(np.int64) * each + np.round((times - whole) * each).astype(np.int64)
-        if "sec" in found and "nanosec" in found:
-            stamps += np.nan_to_num(self._sheet.values[rows, found["nanosec"]]).astype(np.int64)
-        return stamps
+        return
+    if not any(np.any(block.stamps != wrench[:1].stamps) for block in wrench.blocks()):
+        table.timed = False
+    parted = Stream.with_spread_stamps if table.timed else _counted
+    table.wrench = parted(wrench)
+    for each in table.moving():
+        each.stream = parted(each.stream)
+    if table.timed:
+        table.notes.append(f"{words}. They are spaced evenly up to the next time")
 
 
-def _strength(down: Track) -> float:
-    lengths = np.linalg.norm(down.values, axis=1)
-    if not len(lengths) or not 1.2 < np.median(lengths) < 30 or not lengths.all():
-        raise WrenchToolsError("gx gy gz must be gravity in m/s², about 9.81 long")
-    return float(np.median(lengths))
+def _counted(stream: Stream) -> Stream:
+    counted = Stream(stream.width)
+    for block in stream.blocks():
+        counted.append(Track((len(counted) + np.arange(len(block))) * NO_TIME, block.values))
+    return counted

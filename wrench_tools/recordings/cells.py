@@ -1,0 +1,106 @@
+"""A text file as rows of cells, and cells as numbers."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.files import decoded
+from wrench_tools.spatial.arrays import Array, Indices
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+_NUMBER = re.compile(r"\s*[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.I)
+_EXPORT, _UNPACK = "save the table in it as CSV", "unpack it, and give the table in it"
+# How files that are no text begin, what they are, and what to do.
+_OTHER_FILES = (
+    (rb"PK\x03\x04.*(\[Content_Types\]|_rels/|docProps/|xl/|opendocument)", "a workbook", _EXPORT),
+    (rb"\xd0\xcf\x11\xe0", "a workbook", _EXPORT),
+    (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", "save the table as CSV, with writetable"),
+    (rb"\x89HDF", "an HDF5 file", _EXPORT),
+    (rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", "a NumPy file", _EXPORT),
+    (rb"PAR1", "a Parquet file", _EXPORT),
+    (rb"TDSm", "a LabVIEW TDMS file", _EXPORT),
+    (rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]", "an archive", _UNPACK),
+    (rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd", "a compressed archive", _UNPACK),
+    (rb"\x89MCAP|SQLite format|#ROSBAG", "a bag", "its name must end in .mcap, .db3 or .bag"),
+)
+
+
+@contextmanager
+def open_lines(path: Path) -> Iterator[Iterator[str]]:
+    with path.open("rb") as binary:
+        start = binary.read(2**20)
+    for pattern, kind, advice in _OTHER_FILES:
+        if re.match(pattern, start[:2000], re.DOTALL):
+            raise WrenchToolsError(f"this is {kind}, not a text table: {advice}")
+    text, encoding = decoded(start)
+    if "\0" in text[:2000]:
+        raise WrenchToolsError("this is neither a text table nor a bag")
+    with path.open(encoding=encoding, errors="replace", newline="") as file:
+        yield chain([file.readline().lstrip("\ufeff")], file)
+
+
+def rows_of(lines: Iterable[str], separator: str, before: int) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's line and its cells. `before` counts the lines above these."""
+    if separator == " ":  # a unit stays with its name
+        lines = (re.sub(r"\s+(?=[\[(])", "", line.strip()) for line in lines)
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield before + reader.line_num, cells
+    except csv.Error as error:
+        raise WrenchToolsError(f"line {before + reader.line_num}: {error}") from error
+
+
+def split(line: str, separator: str) -> list[str]:
+    return [cell.strip() for _, cells in rows_of([line], separator, 0) for cell in cells]
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
+
+
+class Numbers:
+    """Reads decimal points or decimal commas, but not both: then one of them marks thousands."""
+
+    def __init__(self) -> None:
+        self._marks: set[str] = set()
+
+    def read(
+        self, cells: Sequence[str], lines: Indices, name: str, dtype: DTypeLike = float
+    ) -> Array:
+        """Return a column's numbers. An empty cell is NaN."""
+        text = "\0".join(cells)
+        marks = self._marks | {mark for mark in ".," if mark in text}
+        if len(marks) < 2 and text.count("\0") < len(cells):
+            with suppress(ValueError):
+                numbers = np.array([cell or "nan" for cell in _plain(text).split("\0")], dtype)
+                self._marks = marks
+                return numbers
+        raise self._first_error(cells, lines, name)
+
+    def _first_error(self, cells: Sequence[str], lines: Indices, name: str) -> WrenchToolsError:
+        for line, cell in zip(lines, cells, strict=True):
+            self._marks.update(mark for mark in ".," if mark in cell)
+            where = f"line {line}: {name} is {cell!r}"
+            if len(self._marks) > 1 and is_number(cell):
+                return WrenchToolsError(
+                    f"{where}, but the table uses both points and commas. "
+                    "Save it without thousands separators"
+                )
+            try:
+                float(_plain(cell) or "nan")
+            except ValueError:
+                return WrenchToolsError(f"{where}, which is not a number")
+        return WrenchToolsError(f"{name} holds something that is not a number")
+
+
+def _plain(text: str) -> str:
+    """Python would read 1_000 as a number."""
+    return text.replace(",", ".").replace("−", "-").replace("_", "?")

@@ -1,0 +1,87 @@
+"""Dates and clock times in a table's cells."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timezone
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.spatial.arrays import Indices
+
+Seconds = NDArray[np.floating[Any]]  # long doubles, which keep each nanosecond since 1970
+
+_CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d)")
+_FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2\d{2,4}\b")
+
+
+def is_clock_time(cell: str) -> bool:
+    return bool(re.search(r"\d:\d\d", cell))
+
+
+class Dates:
+    """Reads the cells of one column, from the first row on. Without a zone, a time is in UTC."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._first_date, self._day_first = name, "", False
+        self._last_text, self._last_seconds, self._passed = "", 0, 0
+
+    def read(self, cells: Sequence[str], lines: Indices) -> Seconds:
+        """An empty cell is NaN."""
+        whole, parts = np.full(len(cells), np.nan, np.longdouble), np.zeros(len(cells))
+        for row, cell in enumerate(cells):
+            if fraction := _FRACTION.search(cell):
+                parts[row] = float(f"0.{fraction[1]}")
+            if text := _FRACTION.sub("", cell):
+                try:
+                    if text != self._last_text:  # parsing is slow, and many rows share a second
+                        self._last_seconds = self._seconds(text, bool(fraction))
+                except (ValueError, OverflowError) as error:
+                    raise WrenchToolsError(
+                        f"line {lines[row]}: {self._name} is {cell!r}, which is no clear time. "
+                        "Write it as 2025-03-04 10:00:00.25, or in seconds"
+                    ) from error
+                whole[row], self._last_text = self._last_seconds, text
+        whole += parts
+        return whole
+
+    def _seconds(self, text: str, has_fraction: bool) -> int:
+        if clock := _CLOCK.fullmatch(text):
+            if clock[1] is None and not has_fraction:
+                raise ValueError("10:30 can be hours or minutes")
+            seconds = int(clock[1] or 0) * 3600 + int(clock[2]) * 60 + int(clock[3])
+            return self._past_midnight(seconds, 86_400 if clock[1] else 3600)
+        if not is_clock_time(text):
+            raise ValueError("it has no time of day")
+        from dateutil import parser  # only few tables need it
+
+        # Python's own tzinfos would leave the choice of a named zone to this computer.
+        time = parser.parse(
+            text,
+            default=datetime(1970, 1, 1),
+            dayfirst=self._is_day_first(text),
+            tzinfos=lambda _, offset: offset or 0,
+        )
+        seconds = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp())
+        return self._past_midnight(seconds, 86_400) if seconds < 86_400 else seconds
+
+    def _past_midnight(self, seconds: int, period: int) -> int:
+        """A clock without a date starts again at 0."""
+        if seconds + self._passed < self._last_seconds - 0.9 * period:
+            self._passed += period
+        return seconds + self._passed
+
+    def _is_day_first(self, text: str) -> bool:
+        if not (date := _DAY_AND_MONTH.match(text)):
+            return False
+        if not self._first_date:
+            self._first_date = date[0]
+            self._day_first = date[2] == "." or int(date[1]) > 12
+        first, mark, second = re.split(r"([./-])", self._first_date)[:3]
+        # Within one day, the order of day and month does not change the time between two rows.
+        if date[0] != self._first_date and mark != "." and max(int(first), int(second)) <= 12:
+            raise ValueError("either number can be the month")
+        return self._day_first

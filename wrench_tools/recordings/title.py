@@ -1,0 +1,80 @@
+"""What the text around a table's header says about its units and its rate."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from wrench_tools.errors import WrenchToolsError, listed
+from wrench_tools.recordings.units import examples, factor_of, quantity_of
+
+_WORDS = {
+    "force": "force",
+    "torque": "torque|moment",
+    "length": "position|length|distance|translation",
+    "angle": "angle|rotation|orientation|joint",
+    "time": "time|timestamp",
+}
+_GAP = r"[\s:=,;\"|]*"
+_WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
+# In free text, these are more often a word or a name than a unit.
+_TOO_COMMON = ("in", "ft", "n", "m", "s", "h", "min", "us", "second", "dan", "kp", "mn", "nm")
+
+
+@dataclass(frozen=True)
+class Title:
+    text: str
+
+    def number(self, key: str) -> float | None:
+        """Return the number of a line such as "Frequency = 1000"."""
+        if not (match := re.search(rf"{key}{_GAP}(\d+([.,]\d+)?(e\+?\d+)?)", self.text, re.I)):
+            return None
+        if not (value := float(match[1].replace(",", "."))):
+            raise WrenchToolsError(f"the title says that {key} is 0")
+        return value
+
+    def unit(self, quantity: str) -> str:
+        """Return the unit of "Force units: lbf", "torque in Nmm", "Force (kN)" or "Units: lbf"."""
+        if quantity not in _WORDS:
+            return ""
+        subject = rf"(?<![a-z])(?:{_WORDS[quantity]})s?"
+        for match in re.finditer(rf"{subject}[ _](?:units?){_GAP}(.*)", self.text, re.I):
+            words = re.findall(_WORD, match[1])
+            if unit := _leading_unit(quantity, words) or _leading_unit(quantity, words[1:]):
+                return unit
+            if words and not quantity_of(words[0]) and not self.number("Counts per Unit \\w+"):
+                raise WrenchToolsError(
+                    f"the title gives {words[0]!r} as the unit of {quantity}; known are "
+                    f"{listed(examples(quantity))}. Give the right one with --units"
+                )
+        link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)"
+        for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", self.text, re.I):
+            unit = _leading_unit(quantity, re.findall(_WORD, rest))
+            if unit and unit != "in":
+                return unit
+        lists = re.findall(r"(?<!per )\b(?:units?|(?:values|data|all) in)\b(.*)", self.text, re.I)
+        units = [unit for rest in lists for unit in _units_in(rest) if factor_of(quantity, unit)]
+        return next((unit for unit in units if unit.lower() not in ("in", "ft")), "")
+
+    def mentioned(self, quantity: str) -> str:
+        """Return a unit other than SI that stands anywhere, unless it belongs to a number."""
+        for unit in _units_in(self.text):
+            if factor_of(quantity, unit) not in (None, 1.0) and unit.lower() not in _TOO_COMMON:
+                return unit
+        return ""
+
+
+def _leading_unit(quantity: str, words: Sequence[str]) -> str:
+    """A torque's unit may be two words, as in "N mm"."""
+    starts = (" ".join(words[:count]) for count in (2, 1))
+    return next((start for start in starts if factor_of(quantity, start)), "")
+
+
+def _units_in(text: str) -> Iterator[str]:
+    text = re.sub(rf"\d[ ]?({_WORD})", ";", text)
+    for part in re.split(r"[,;\t\n|/]", text):
+        words = re.findall(_WORD, part)
+        while words:
+            is_pair = words[0] != "in" and factor_of("torque", " ".join(words[:2]))
+            unit, words = (" ".join(words[:2]), words[2:]) if is_pair else (words[0], words[1:])
+            if quantity_of(unit):
+                yield unit

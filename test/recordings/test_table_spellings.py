@@ -37,6 +37,7 @@ def force_in_base(recording):
         "t,Fx_lbf_,Fy_lbf_,Fz_lbf_,Tx_lbf_in_,Ty_lbf_in_,Tz_lbf_in_",
         "t,fx,fy,fz (lbs),tx,ty,tz (in-lbs)",
         f"s,lbf,lbf,lbf,in-lb,in-lb,in-lb\nt,{SIX}",
+        f"t,{SIX}\n-,lbf,-,-,lbf-in,-,-",
         f",[lbf],,,[lbf in]\nt,{SIX}",
         f",Force (lbf),,,Torque (lbf-in),,\nt,{SIX}",
         f"t,{SIX}\n\n# s,lbf,,,lbf*in,,",
@@ -109,6 +110,7 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
             {},
             "line 3.*no clear time",
         ),
+        (f"t;{SIX.replace(',', ';')}\n0;1,500;1;1;1;1;1\n1;12;1;1;1;1;1", {}, "line 2.*thousands"),
         (f"t,{SIX}\n10:30,{ONES}", {}, "no clear time"),
         (f"t,{SIX}\n3823927200,{ONES}", {}, "--time-unit s for LabVIEW"),
         (f"Force units: stone\nt,{SIX}\n0,{ONES}", {}, "'stone' as the unit of force"),
@@ -122,6 +124,12 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
 def test_a_doubt_is_refused_with_the_way_on(read, text, flags, words):
     with pytest.raises(WrenchToolsError, match=words):
         read(text, **flags)
+
+
+def test_a_row_of_totals_is_no_sample(read):
+    recording = read(f"name,{SIX}\na,{ONES}\nTotal,{ONES}\n")
+    assert len(recording) == 1
+    assert "line 3 is left out" in recording.notes[0]
 
 
 def test_a_renamed_column_keeps_its_unit(read):
@@ -173,7 +181,9 @@ def test_a_net_ft_log_keeps_the_gap_of_a_lost_packet(read):
     head += "Counts per Unit Force: 10.0\nTorque Units: lbf-in\nCounts per Unit Torque: 100.0\n"
     head += "Status (hex), RDT Sequence, F/T Sequence, Fx, Fy, Fz, Tx, Ty, Tz, Time\n"
     text = head + "".join(f"0x0,{k},9,{ONES},Tue Jan 02 09:00:00 EST 2024\n" for k in (4, 5, 7))
-    close(read(text).times, [0, 0.002, 0.006])
+    for each in text, text.replace(",", "\t"):
+        close(read(each).times, [0, 0.002, 0.006])
+    assert "it holds counts" in read(text[text.index("Status") :]).notes[0]
     for recording in read(text), read(text, columns="- - - fx fy fz tx ty tz -"):
         close(recording.wrenches.as_vector("force_torque")[0], [LBF / 10] * 3 + [LBF_IN / 100] * 3)
 

@@ -16,6 +16,7 @@ from wrench_tools.spatial.arrays import Array, Indices
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"\s*[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.I)
+_THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _EXPORT, _UNPACK = "save the table in it as CSV", "unpack it, and give the table in it"
 # How files that are no text begin, what they are, and what to do.
 _OTHER_FILES = (
@@ -71,6 +72,19 @@ class Numbers:
 
     def __init__(self) -> None:
         self._marks: set[str] = set()
+        self._has_decimals = False  # a mark that cannot be one of thousands
+        self._doubt, self._refusal = "", ""
+
+    def doubts(self) -> list[str]:
+        """After the last row: 1,500 and 1.500 are unclear in a table of whole numbers."""
+        if self._has_decimals or not self._doubt:
+            return []
+        if self._refusal:
+            raise WrenchToolsError(
+                f"{self._refusal}, in a column of whole numbers, so the mark may be one of "
+                "thousands. Save the table without thousands separators"
+            )
+        return [f"{self._doubt}. The mark is read as a decimal mark, not as one of thousands"]
 
     def read(
         self, cells: Sequence[str], lines: Indices, name: str, dtype: DTypeLike = float
@@ -82,8 +96,20 @@ class Numbers:
             with suppress(ValueError):
                 numbers = np.array([cell or "nan" for cell in _plain(text).split("\0")], dtype)
                 self._marks = marks
+                if not self._has_decimals:
+                    self._look_for_thousands(cells, lines, name)
                 return numbers
         raise self._first_error(cells, lines, name)
+
+    def _look_for_thousands(self, cells: Sequence[str], lines: Indices, name: str) -> None:
+        marked = [k for k, cell in enumerate(cells) if "." in cell or "," in cell]
+        self._has_decimals = not all(_THOUSANDS.fullmatch(cells[k]) for k in marked)
+        if marked and any(cell.lstrip("-").isdigit() for cell in cells):
+            for k in marked:
+                where = f"line {lines[k]}: {name} is {cells[k]!r}"
+                self._doubt = self._doubt or where
+                if cells[k].endswith("0"):  # a format that writes 1.500 would write 12.000 too
+                    self._refusal = self._refusal or where
 
     def _first_error(self, cells: Sequence[str], lines: Indices, name: str) -> WrenchToolsError:
         for line, cell in zip(lines, cells, strict=True):
@@ -95,7 +121,7 @@ class Numbers:
                     "Save it without thousands separators"
                 )
             try:
-                float(_plain(cell) or "nan")
+                np.array([_plain(cell) or "nan"], np.longdouble)
             except ValueError:
                 return WrenchToolsError(f"{where}, which is not a number")
         return WrenchToolsError(f"{name} holds something that is not a number")

@@ -28,6 +28,7 @@ _QUANTITIES = {
     "effort": "effort",
 }
 _OF_A_PRISMATIC_JOINT = {"position": "length", "velocity": "speed"}
+_WIDE_BRACKETS = str.maketrans("\uff08\uff09\uff3b\uff3d", "()[]")
 _S = r"[/._ -]?"  # an optional separator
 _POSE = rf"(?:(?:pose|transform){_S})?"
 # Patterns for the end of a column's name, and the start of its role. The pattern's own group ends
@@ -108,6 +109,7 @@ def meaning(header: str, joints: Joints) -> Column | None:
 
 def name_and_unit(header: str) -> tuple[str, str]:
     """Split off a unit in brackets. A number in brackets is an index."""
+    header = header.translate(_WIDE_BRACKETS)
     if match := re.fullmatch(r"(.*?)\s*[\[(](?!\d+[\])])([^\[\]()]*)[\])]", header.strip()):
         return match[1], match[2].strip(" -")
     return header.strip(), ""

@@ -48,12 +48,12 @@ def find_header(head: Sequence[str], given: Sequence[str], joints: Joints) -> He
         title, layout = header.title, header.layout
         names = [_with_unit_of(old, new) for old, new in zip(header.names, names, strict=False)]
     elif not in_order:
-        if not (echo := echoed(rows[first][1])):
+        if not (echo := echoed(cells := _without_end(rows[first][1]))):
             raise WrenchToolsError(
                 "no header names the columns. Name them with --columns, as in "
                 "--columns t fx fy fz tx ty tz qx qy qz qw"
             )
-        layout, names = echo[0], list(echo[1][: len(rows[first][1])])
+        layout, names = echo[0], list(echo[1][: len(cells)])
     written = header.written if header and len(header.written) == len(names) else names
     return Header(separator, first, written, _renamed(names, names, renames), title, layout)
 
@@ -77,14 +77,20 @@ def _written_header(
         for each in SEPARATORS
         if len(names := split(_uncommented(line), each)) > 1
     ]
-    known, index, written, its_own = max(candidates, key=lambda c: c[0], default=(0, 0, [], ""))
+    # Split at spaces, "F/T Sequence" seems to be a known name. So prefer the rows' separator.
+    known, index, written, its_own = max(
+        candidates, key=lambda c: c[0] * (1.5 if c[3] == separator else 1), default=(0, 0, [], "")
+    )
     below = [k for k in range(index + 1, len(head)) if head[k].strip(" \t\r\n,;")]
     if known < 3 and not (known and first_row in below[:2] and not any(map(is_number, written))):
         return None
     if first_row is None or not _is_comment(head[index]):
         separator = its_own
     facts = [name for name in written if re.search(r"[=:] *\S", name) and not meaning(name, joints)]
-    while written[-1] in facts:  # they stand behind the names, and have no cells
+    while len(written) > 1 and written[-1] in (
+        "",
+        *facts,
+    ):  # they stand behind the names, and have no cells
         written = written[:-1]
     names, above = list(written), index + 1
     for k in (*below[:1], *range(index)[-1:]):
@@ -132,7 +138,7 @@ def _as_units(
 ) -> list[str]:
     """Return a unit for each name, if the line is a row of units. Merged cells leave gaps."""
     for separator in separators:
-        units = [cell.strip("[]()") for cell in split(_uncommented(line, False), separator)]
+        units = [cell.strip("[]()-") for cell in split(_uncommented(line, False), separator)]
         has_gaps = separator != " " and 1 < len(units) < len(names)
         if (len(units) == len(names) or has_gaps) and not any(map(is_number, units)):
             units += [""] * (len(names) - len(units))
@@ -172,6 +178,11 @@ def _with_unit_of(old: str, new: str) -> str:
     if new == "-" or not unit or name_and_unit(new)[1] or (becomes and becomes.unit):
         return new
     return f"{new} [{unit}]"
+
+
+def _without_end(cells: list[str]) -> list[str]:
+    """Some tools end each row with a separator."""
+    return cells if cells[-1] else cells[:-1]
 
 
 def _is_comment(line: str) -> bool:

@@ -79,6 +79,12 @@ LAYOUTS = (
         rate="RDT Sample Rate",
     ),
     Layout(
+        "ATI's Net F/T log without its whole title",
+        "it holds counts, which only the title's Counts per Unit lines or input.scale convert",
+        columns=["RDT ?Sequence", "F/T ?Sequence", *WRENCH],
+        names={"Time": "-"},
+    ),
+    Layout(
         "ATI's DAQ F/T log",
         "the rows a second are its Frequency over its Averaging Level",
         columns=[rf"{part} {axis}.*" for part in ("Force", "Torque") for axis in "XYZ"],
@@ -90,7 +96,7 @@ LAYOUTS = (
         "the output of rostopic echo -p",
         "the times are in nanoseconds",
         columns=["%?time", r"field\..+"],
-        title=['(?m)^"?%time'],
+        title=["%time"],
         time_unit="ns",
     ),
     Layout(

@@ -78,7 +78,7 @@ class RowTimes:
             averaged = sheet.header.title.number(layout.averaged) if layout.averaged else None
             stated = sheet.header.title.number(layout.rate)
             self._rate = self._rate or (stated / (averaged or 1) if stated else None)
-        if self._shared is None and layout.counter in sheet.header.written:
+        if self._shared is None and layout.counter and layout.counter in sheet.header.written:
             self._counter = sheet.header.written.index(layout.counter)
             self._first_count = sheet.numbers(block, self._counter)[0]
 

@@ -18,6 +18,7 @@ from wrench_tools.recordings.units import examples, factor_of
 from wrench_tools.spatial.arrays import Array, Indices, Mask
 
 _CELLS = 100_000  # in one block
+_SUMMARY = re.compile(r"(total|sum|mean|average):?\s*", re.I)
 _COMMENT = re.compile(r"%|#(?![A-Z][A-Z/0]+[!?]?\s*$)")  # a spreadsheet's #N/A is a bad cell
 
 
@@ -85,6 +86,8 @@ class Sheet:
         quantity = column._replace(joint=joint or column.joint).quantity(self._joints)
         unit = quantity and (column.unit or self._shared_unit(column, quantity))
         counts = quantity and self.header.title.number(f"Counts per Unit {quantity}")
+        if counts and not self.header.layout.name:
+            self.note(f"each {quantity} is divided by the title's {counts:g} counts per unit")
         if not unit:
             return 1 / counts if counts else None
         if not (factor := factor_of(quantity, unit)):
@@ -106,6 +109,7 @@ class Sheet:
             count += len(part)
         if not count:
             raise WrenchToolsError("the table has no rows under known columns")
+        self.notes += self._numbers.doubts()
 
     def numbers(self, block: Block, index: int) -> Array:
         return self._numbers.read(block.cells(index), block.lines, self.header.names[index])
@@ -154,6 +158,9 @@ class Sheet:
         width = max(k for k, name in enumerate(names) if name) + 1
         for line, cells in self._rows:
             if not (text := "".join(cells)).strip() or _COMMENT.match(cells[0]):
+                continue
+            if _SUMMARY.fullmatch(cells[0]):
+                self.note(f"line {line} is left out: it is a {cells[0]!r} row")
                 continue
             if start in text and [cell.strip() for cell in cells[:width]] == written[:width]:
                 continue  # the header again, where two files were joined

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.recordings.columns import (
     JOINT_FIELDS,
     MATRIX,
@@ -140,6 +140,7 @@ class JointReader:
             if sheet.columns[found[f"{place}/position"]].joint or f"{place}/name" in found
         }
         sheet.use([indices["position"] for indices in self.places.values()])
+        self._unknown: set[str] = set()
         self._factors: dict[tuple[int, str], float] = {}
         self._streams: dict[str, Stream] = defaultdict(lambda: Stream(len(JOINT_FIELDS)))
 
@@ -151,6 +152,7 @@ class JointReader:
                 block.cells(indices["name"]) if is_slot else [place] * len(block.lines)
             )
             joints = [joint for joint in self._joints if joint in names] if is_slot else [place]
+            self._unknown |= set(names.tolist()) - {"", *joints}
             for k, field in enumerate(JOINT_FIELDS):
                 if joints and field in indices:
                     numbers = self._sheet.numbers(block, indices[field])
@@ -166,6 +168,11 @@ class JointReader:
     def streams(self) -> Iterator[JointStream]:
         """Joints with the same stamps share their messages."""
         left = dict(self._streams)
+        if self._unknown:
+            words = f"the URDF has no moving joint {listed(sorted(self._unknown))}"
+            if not left:
+                raise WrenchToolsError(f"{words}. It has {listed(self._joints)}")
+            self._sheet.note(f"{words}, so those values are left out")
         while left:
             first = next(iter(left.values()))
             names = tuple(name for name, stream in left.items() if stream.has_stamps_of(first))

@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -88,3 +91,18 @@ def test_xacro_with_arguments(tmp_path):
     close(Robot.from_file(file, xacro_args={"half": "1"}).gravity_torques([0]), [-9.81])
     with pytest.raises(WrenchToolsError, match=r"xacro failed.*half"):
         Robot.from_file(file)
+
+
+def test_the_largest_robot_fits_in_memory(tmp_path):
+    joints = "".join(
+        f'<link name="{k + 1}"/><joint name="j{k}" type="continuous">'
+        f'<parent link="{k}"/><child link="{k + 1}"/></joint>'
+        for k in range(250)
+    )
+    (tmp_path / "long.urdf").write_text(f'<robot name="r"><link name="0"/>{joints}</robot>')
+    code = (
+        "import sys, wrench_tools; wrench_tools.Robot.from_file(sys.argv[1]);"
+        "print(open('/proc/self/status').read().partition('VmHWM:')[2].split()[0])"
+    )
+    kilobytes = subprocess.check_output([sys.executable, "-c", code, tmp_path / "long.urdf"])
+    assert int(kilobytes) < 750_000

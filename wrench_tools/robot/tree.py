@@ -44,7 +44,7 @@ class Tree:
         self.inertials = description.links
         self.arm: Arm | None = None
         self._corrections: dict[int, Array] = {}  # of Pinocchio's joints' ten inertial parameters
-        self.data = self.model.createData()
+        self.data = pin.Data(self.model)  # createData() makes a copy, and so needs twice the memory
         self.set_gravity(gravity)
 
         by_name = {joint.name: joint for joint in description.joint_above.values()}

@@ -9,8 +9,9 @@ from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 from xml.parsers import expat
 
-from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
+from wrench_tools.errors import WrenchToolsError, suggestion
 from wrench_tools.files import naming
+from wrench_tools.robot.xacro_files import run_xacro
 from wrench_tools.spatial.flat import LARGEST
 
 MAX_BYTES = 16 * 2**20
@@ -66,7 +67,7 @@ def read_file(path: str | Path, xacro_args: Mapping[str, str] | None = None) -> 
     with naming(path):
         _check_size(path.stat().st_size)
         if ".xacro" in path.name.lower() or xacro_args:
-            return parse(_run_xacro(path, xacro_args or {}))
+            return parse(run_xacro(path, xacro_args or {}))
         return parse(path.read_bytes())
 
 
@@ -100,14 +101,6 @@ def parse(text: str | bytes) -> Description:
 def _check_size(size: int) -> None:
     if size > MAX_BYTES:
         raise WrenchToolsError(f"the URDF has {size / 2**20:.1f} MB; the limit is 16 MB")
-
-
-def _run_xacro(path: Path, arguments: Mapping[str, str]) -> str:
-    xacro = import_optional("xacro", "pip install xacro")
-    try:
-        return str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
-    except Exception as error:  # xacro evaluates the file's own Python expressions
-        raise WrenchToolsError(f"xacro failed: {error}") from error
 
 
 def _xml(text: str | bytes) -> Element:

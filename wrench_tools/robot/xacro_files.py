@@ -1,0 +1,108 @@
+"""Running xacro, with `$(find package)` resolved also where there is no ROS."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+from wrench_tools.errors import WrenchToolsError, import_optional, listed
+
+_DEPTH = 3  # of the search below a folder: src/vendor/repository/package
+_NOT_SOURCES = ("build", "install", "devel", "log")
+_NOWHERE = "/package-not-found"
+
+
+def run_xacro(path: Path, arguments: Mapping[str, str]) -> str:
+    """Return the URDF text. A package is needed only if a file of it is read."""
+    xacro = import_optional("xacro", "pip install xacro")
+    substitutions: Any = import_optional("xacro.substitution_args", "pip install xacro")
+    find_in_ros, missing = substitutions._eval_find, []
+
+    @cache
+    def find(package: str) -> str:
+        with suppress(ImportError, LookupError, OSError, ValueError):
+            return str(find_in_ros(package))
+        if folder := find_package(package, path):
+            return str(folder)
+        missing.append(package)
+        return f"{_NOWHERE}/{package}"
+
+    # xacro has no public way to add a place for packages.
+    substitutions._eval_find = substitutions._eval_dict["find"] = find
+    try:
+        text = str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
+    except MemoryError:
+        raise
+    except Exception as error:  # xacro evaluates the file's own Python expressions
+        if needed := [package for package in missing if f"{_NOWHERE}/{package}" in str(error)]:
+            raise _not_found(needed) from error
+        raise WrenchToolsError(f"xacro failed: {error}{_advice(path, str(error))}") from error
+    finally:
+        substitutions._eval_find = substitutions._eval_dict["find"] = find_in_ros
+    # A path in the text, such as a mesh's, does no harm. Any other may be an optional include.
+    if needed := [package for package in missing if f"{_NOWHERE}/{package}" not in text]:
+        raise _not_found(needed)
+    return text
+
+
+def find_package(name: str, file: Path) -> Path | None:
+    """Look above the file, then in ROS_PACKAGE_PATH, then beside the file's own package."""
+    above = list(file.resolve().parents)
+    if own := next((each for each in above if (_package_name(each) or each.name) == name), None):
+        return own
+    given = [
+        Path(each) for each in os.environ.get("ROS_PACKAGE_PATH", "").split(os.pathsep) if each
+    ]
+    start = next((k + 1 for k, each in enumerate(above) if _package_name(each)), 0)
+    # The repository and the folder that holds it, or all up to a workspace's src.
+    end = next((k + 1 for k, each in enumerate(above) if each.name == "src"), start + 2)
+    for folder in (*given, *above[start : min(end, start + 4)]):
+        found = sorted(
+            {each.resolve() for each in _packages(folder) if _package_name(each) == name}
+        )
+        if len(found) > 1:
+            raise WrenchToolsError(
+                f"the package {name!r} is in {listed(map(str, found))}. Set ROS_PACKAGE_PATH to "
+                "the right one"
+            )
+        if found:
+            return found[0]
+    return None
+
+
+def _packages(folder: Path, depth: int = _DEPTH) -> Iterator[Path]:
+    with suppress(OSError):  # a folder that may not be read
+        if (folder / "package.xml").is_file():
+            yield folder
+        elif depth and not (folder / "COLCON_IGNORE").exists():
+            for each in folder.iterdir():
+                if not each.name.startswith(".") and each.name not in _NOT_SOURCES:
+                    yield from _packages(each, depth - 1)
+
+
+def _package_name(folder: Path) -> str:
+    """A repository's folder often has another name than its package."""
+    try:
+        return ElementTree.parse(folder / "package.xml").findtext("name", "").strip()
+    except (OSError, ElementTree.ParseError):
+        return ""
+
+
+def _not_found(packages: list[str]) -> WrenchToolsError:
+    return WrenchToolsError(
+        f"xacro needs the package {listed(packages)}. Put it beside this file's package, or set "
+        "ROS_PACKAGE_PATH to the folder that holds it, or source the ROS workspace that has it"
+    )
+
+
+def _advice(path: Path, error: str) -> str:
+    """A vendor's file often has an argument with no default, or with one that names no robot."""
+    names = re.findall(r"<xacro:arg\s+name=\"([^\"]+)\"", path.read_text("utf-8", "replace"))
+    if "Undefined substitution argument" not in error and not (names and "No such file" in error):
+        return ""
+    known = f". The file's arguments are {listed(dict.fromkeys(names))}" if names else ""
+    return f"\nGive the robot's arguments with --xacro-args NAME=VALUE{known}"

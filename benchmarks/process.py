@@ -1,6 +1,7 @@
 """`process` with one moving output, beside a plain copy of the same bag by rosbags.
 
 Usage: process.py [MINUTES…]. The bag has wrenches at 1 kHz, and six joints in tf at 100 Hz.
+In two more bags, one of the streams ends after the first second.
 """
 
 import os
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from math import cos, sin
+from math import cos, inf, sin
 from pathlib import Path
 from struct import pack
 
@@ -19,20 +20,25 @@ from wrench_tools.cli.common import table
 from wrench_tools.recordings.bags import TF, WRENCH, message_types
 
 CONFIG = "wrench_transformer:\n  ros__parameters:\n    target_frames: [link0]\n"
+CASES = {  # the last millisecond of the wrenches and of tf, and the milliseconds between two tf
+    "both go on": (inf, inf, 10),
+    "wrenches end": (1000, inf, 2),
+    "tf ends": (inf, 1000, 10),
+}
 
 
 def new_bag(path):
     return Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
 
 
-def record(path, minutes):
+def record(path, minutes, last_wrench, last_tf, tf_period):
     write, types = cdr.WrenchWriter("link6").write, message_types()
     with new_bag(path) as bag:
         wrenches = bag.add_connection("/wrench", WRENCH, typestore=types)
         tf = bag.add_connection("/tf", TF, typestore=types)
         for k in range(round(minutes * 60_000) + 1):
             stamp = 10**18 + k * 10**6
-            if k % 10 == 0:
+            if k % tf_period == 0 and k <= last_tf:
                 half = sin(k / 3000) / 2
                 pose = (0, 0.1, 0.2, 0, sin(half), 0, cos(half))
                 data = b"\0\1\0\0" + pack("<I", 6)
@@ -43,7 +49,8 @@ def record(path, minutes):
                     )
                     data += bytes((4 - len(data)) % 8) + pack("<7d", *pose)
                 bag.write(tf, stamp, data)
-            bag.write(wrenches, stamp, write(stamp, (sin(k / 70), 2, 3, 0.1, 0.2, 0.3)))
+            if k <= last_wrench:
+                bag.write(wrenches, stamp, write(stamp, (sin(k / 70), 2, 3, 0.1, 0.2, 0.3)))
 
 
 def copy(source, target):
@@ -67,21 +74,22 @@ def measured(*arguments):
     return time.perf_counter() - start, usage.ru_maxrss / 1000
 
 
-def compare(minutes):
+def compare(case, minutes):
     with tempfile.TemporaryDirectory() as name:
         bag, twin, out, config = (Path(name, each) for each in ("in", "copy", "out", "cell.yaml"))
         config.write_text(CONFIG)
-        record(bag, minutes)
+        record(bag, minutes, *CASES[case])
         copying, _ = measured(__file__, "--copy", bag, twin)
         seconds, memory = measured(
             "-m", "wrench_tools", "process", bag, "--config", config, "-o", out
         )
-    return minutes, copying, seconds, seconds / copying, memory
+    return case, minutes, copying, seconds, seconds / copying, memory
 
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["--copy"]:
         copy(*sys.argv[2:])
     else:
-        rows = [compare(float(minutes)) for minutes in sys.argv[1:] or (6, 60)]
-        print(table([("minutes", "copy s", "process s", "ratio", "MB"), *rows], 2))
+        lengths = [float(minutes) for minutes in sys.argv[1:] or (6, 60)]
+        rows = [compare(case, minutes) for case in CASES for minutes in lengths]
+        print(table([("bag", "minutes", "copy s", "process s", "ratio", "MB"), *rows], 2))

@@ -1,6 +1,12 @@
 """Bags for the tests, serialized by rosbags itself."""
 
+from copy import copy
+from itertools import pairwise
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
 import numpy as np
+import yaml
 from scipy.spatial.transform import Rotation
 
 from support import require
@@ -66,7 +72,24 @@ class Recorder:
             )
             self.add(time + late, "/joint_states", self.make("sensor_msgs/JointState", *fields))
 
-    def save(self, folder):
+    def save_in_parts(self, folder, seconds, compress_messages=False):
+        """Start a new part at each of these times, and name the parts as `ros2 bag record` does."""
+        bag, names = folder / "recording", []
+        bag.mkdir()
+        ends = [0, *(START + round(each * 1e9) for each in seconds), 2**63]
+        for number, (start, end) in enumerate(pairwise(ends)):
+            piece = copy(self)
+            piece.messages = [each for each in self.messages if start <= each[0] < end]
+            with TemporaryDirectory() as name:
+                saved = piece.save(Path(name), compress_messages)
+                file = saved if saved.is_file() else next(saved.glob("recording.*"))
+                names.append(f"recording_{number}{file.suffix}")
+                (bag / names[-1]).write_bytes(file.read_bytes())
+        content = {"rosbag2_bagfile_information": {"relative_file_paths": names}}
+        (bag / "metadata.yaml").write_text(yaml.safe_dump(content))
+        return [bag / name for name in names]
+
+    def save(self, folder, compress_messages=False):
         if self.kind == "ros1":
             path = folder / "recording.bag"
             writer, serialize = rosbag1.Writer(path), self.store.serialize_ros1
@@ -74,6 +97,10 @@ class Recorder:
             path, storage = folder / "recording", rosbag2.StoragePlugin[self.kind.upper()]
             writer = rosbag2.Writer(path, version=8, storage_plugin=storage)
             serialize = self.store.serialize_cdr
+            if compress_messages:
+                writer.set_compression(
+                    rosbag2.CompressionMode.MESSAGE, rosbag2.CompressionFormat.ZSTD
+                )
         with writer:
             connections = {}
             for time, topic, message in sorted(self.messages, key=lambda each: each[0]):

@@ -1,26 +1,29 @@
-"""Reading ROS 2 and ROS 1 bags, through rosbags."""
+"""A ROS 2 or ROS 1 bag as a source: which of its topics matter, and their messages."""
 
 from __future__ import annotations
 
 import json
-import re
-import tempfile
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from itertools import chain, islice
-from pathlib import Path
-from types import ModuleType
 from typing import TYPE_CHECKING
 
-from wrench_tools.errors import SampleError, WrenchToolsError, import_optional, listed
+from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, Transforms
+from wrench_tools.recordings.bag_parts import Part, rosbags
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.salvage import is_cut_off, salvage
-from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source, ToolText
+from wrench_tools.recordings.source import (
+    Kind,
+    Logged,
+    Message,
+    MessageReader,
+    Source,
+    ToolText,
+    add_notes,
+)
 from wrench_tools.robot.urdf import Description
 
 if TYPE_CHECKING:
-    from rosbags import rosbag1, rosbag2
     from rosbags.interfaces import Connection
     from rosbags.typesys.store import Typestore
 
@@ -35,26 +38,19 @@ WRENCH, JOINTS, TEXT, TF, INERTIA, BOOL = (
 _FIRST_MESSAGES = 1000
 
 
-def rosbags(part: str) -> ModuleType:
-    return import_optional(f"rosbags.{part}", "pip install rosbags")
-
-
 def message_types() -> Typestore:
     typesys = rosbags("typesys")
     return typesys.get_typestore(typesys.Stores.ROS2_HUMBLE)
 
 
-def is_bag(path: Path) -> bool:
-    return path.is_dir() or path.suffix in (".mcap", ".db3", ".bag") or path.name == "metadata.yaml"
-
-
 class Bag(Source):
-    """One bag, open for as long as `stack` is. What is wrong with it goes to `notes`."""
+    """The parts of one recording, as one stream. What is wrong with it goes to `notes`."""
 
-    def __init__(self, path: Path, options: Options, notes: list[str], stack: ExitStack) -> None:
-        self._path, self._options, self._notes, self._stack = path, options, notes, stack
-        self._types, self._cut_off = message_types(), False
-        self._readers = self._open(path.parent if path.name == "metadata.yaml" else path)
+    def __init__(self, parts: Sequence[Part], options: Options, notes: list[str]) -> None:
+        self._parts, self._options, self.notes = parts, options, notes
+        self._path = parts[0].path if len(parts) == 1 else parts[0].path.parent
+        self._types = message_types()
+        self._failures = Counter[Kind]()
         self._topic = self._choose_topic()
         self._kinds = self._kinds_of_topics()
         self._start = self._latched_messages()
@@ -63,6 +59,7 @@ class Bag(Source):
             size=self._count(Kind.WRENCH if self._topic else Kind.JOINTS),
             description=options.description or next(descriptions, None),
             topic=self._topic,
+            notes=notes,
             has_wrenches=bool(self._topic),
             has_moving_tf=bool(self._count(Kind.TF)),
             has_joints=bool(self._count(Kind.JOINTS)),
@@ -70,18 +67,24 @@ class Bag(Source):
 
     def messages(self) -> Iterator[Logged]:
         yield from ((0, message) for message in self._start)
-        self.unreadable = count = first = logged = 0
+        self._failures.clear()
         for logged, message in self._messages(*(k for k in Kind if k not in _TOOL_KINDS)):
-            count, first = count + 1, first or logged
             yield logged, message
             if not self._topic and isinstance(message, JointState):
                 yield logged, Reading(message.stamp, "", ())
-        if self._cut_off:
-            extent = f"{count} messages, to {(logged - first) / 1e9:.3f} s from its start"
-            self._note(f"{self._path} is cut off: it could be read for {extent}")
+        self.unreadable = self._failures.pop(Kind.WRENCH, 0)
+        self._note_failures()
 
     def tool_changes(self) -> list[Logged]:
-        return list(self._messages(*_TOOL_KINDS))
+        self._failures.clear()
+        changes = list(self._messages(*_TOOL_KINDS))
+        self._note_failures()
+        return changes
+
+    def _note_failures(self) -> None:
+        for kind, count in self._failures.items():
+            topics = " or ".join(topic for topic, each in self._kinds.items() if each is kind)
+            self._note(f"{self._path}: {count} messages of {topics} are unreadable, and left out")
 
     def _tool_topic(self) -> list[str]:
         """Return the `~/tool` of the transformer that read or wrote our wrench topic."""
@@ -129,12 +132,11 @@ class Bag(Source):
         return kinds | {self._topic: Kind.WRENCH}
 
     def _count(self, kind: Kind) -> int:
-        every = chain.from_iterable(reader.connections for reader in self._readers)
+        every = chain.from_iterable(part.connections for part in self._parts)
         return sum(each.msgcount for each in every if self._kinds.get(each.topic) is kind)
 
     def _note(self, words: str) -> None:
-        if words not in self._notes:
-            self._notes.append(words)
+        add_notes(self.notes, words)
 
     def _nearest(self, kind: str, name: str) -> list[str]:
         """Return the topics of this name in the wrench's namespaces, or else in any."""
@@ -147,7 +149,7 @@ class Bag(Source):
         return sorted(ours or named, key=len, reverse=True)
 
     def _connections(self, kind: str, topic: str | None = None) -> list[Connection]:
-        every = chain.from_iterable(reader.connections for reader in self._readers)
+        every = chain.from_iterable(part.connections for part in self._parts)
         return [each for each in every if _kind(each) == kind and topic in (None, each.topic)]
 
     def _choose_topic(self) -> str:
@@ -155,56 +157,31 @@ class Bag(Source):
         if not topics and self._options.joints_suffice and self._connections(JOINTS):
             return ""
         if not topics:
-            damage = (
-                "it is cut off after 0 wrenches" if self._cut_off else "it has no WrenchStamped"
-            )
+            is_cut_off = any(part.is_cut_off for part in self._parts)
+            damage = "it is cut off after 0 wrenches" if is_cut_off else "it has no WrenchStamped"
             raise WrenchToolsError(f"{self._path}: {damage}")
         return self._options.choose_topic(topics, self._path)
 
     def _messages(self, *kinds: Kind) -> Iterator[Logged]:
         read = MessageReader(self._options.frame).read
-        for kind, logged, data in self._serialized(kinds):
-            try:
-                if message := read(kind, logged, data):
-                    yield logged, message
-            except SampleError:
-                self.unreadable += kind is Kind.WRENCH
-
-    def _serialized(self, kinds: Sequence[Kind]) -> Iterator[tuple[Kind, int, bytes]]:
-        is_ros1 = self._path.suffix == ".bag"
-        for reader in self._readers:
-            ours = [each for each in reader.connections if _kind(each) in _KINDS]
+        for part in self._parts:
+            ours = [each for each in part.connections if _kind(each) in _KINDS]
             wanted = [each for each in ours if self._kinds.get(each.topic) in kinds]
-            try:
-                for connection, logged, data in reader.messages(wanted) if wanted else ():
-                    if is_ros1:
-                        data = bytes(self._types.ros1_to_cdr(data, _kind(connection)))
-                    yield self._kinds[connection.topic], logged, bytes(data)
-            except Exception:  # damage surfaces as any error of rosbags, SQLite or a decompressor
-                self._cut_off = True
+            for connection, logged, data in part.messages(wanted):
+                kind = self._kinds[connection.topic]
+                try:
+                    cdr = self._from_ros1(connection, data) if part.is_ros1 else data
+                    if message := read(kind, logged, cdr):
+                        yield logged, message
+                except SampleError:
+                    self._failures[kind] += 1
 
-    def _open(self, path: Path) -> list[rosbag1.Reader | rosbag2.Reader]:
-        if path.is_dir():
-            parts = [each for each in path.iterdir() if each.suffix in (".mcap", ".db3")]
-            if parts:  # without metadata.yaml, which a recorder that was killed never writes
-                parts.sort(key=lambda each: [int(n) for n in re.findall(r"\d+", each.stem)])
-                if not _compresses_messages(path):
-                    return [reader for part in parts for reader in self._open(part)]
-            elif not (path / "metadata.yaml").exists():
-                raise WrenchToolsError(f"{path} is a folder, but no bag")
-        elif path.suffix == ".mcap" and is_cut_off(path):
-            copy = Path(self._stack.enter_context(tempfile.TemporaryDirectory()), path.name)
-            salvage(path, copy)
-            path, self._cut_off = copy, True
-        reader = rosbags("rosbag1" if path.suffix == ".bag" else "rosbag2").Reader
+    def _from_ros1(self, connection: Connection, data: bytes) -> bytes:
+        """A message that cannot be converted comes out empty, and so counts as unreadable."""
         try:
-            return [self._stack.enter_context(reader(path))]
-        except Exception as error:
-            cure = {".bag": "rosbag reindex", ".db3": "sqlite3's .recover"}.get(path.suffix)
-            raise WrenchToolsError(
-                f"{self._path} is cut off or no bag: 0 messages of {path.name} could be read "
-                f"({error})" + (f". {cure} may recover some" if cure else "")
-            ) from error
+            return bytes(self._types.ros1_to_cdr(data, _kind(connection)))
+        except Exception:  # the converter is generated code, with no error class of its own
+            return b""
 
 
 _KINDS = (WRENCH, JOINTS, TEXT, TF, INERTIA)
@@ -213,10 +190,3 @@ _TOOL_KINDS = (Kind.HELD_PART, Kind.TOOL)
 
 def _kind(connection: Connection) -> str:
     return TF if connection.msgtype == "tf/msg/tfMessage" else connection.msgtype
-
-
-def _compresses_messages(folder: Path) -> bool:
-    metadata = folder / "metadata.yaml"
-    return metadata.exists() and bool(
-        re.search(rb"(?i)compression_mode:\W*message", metadata.read_bytes())
-    )

@@ -16,7 +16,9 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.messages import Reading
-from wrench_tools.recordings.bags import Bag, is_bag
+from wrench_tools.recordings.bag_files import is_bag
+from wrench_tools.recordings.bag_parts import open_bags
+from wrench_tools.recordings.bags import Bag
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Source
 from wrench_tools.recordings.table_source import TableFiles
@@ -72,9 +74,13 @@ class Recording:
             with naming(file):
                 file.stat()
         finalize(self, (stack := ExitStack()).close)
-        bags = [Bag(file, self.options, self.notes, stack) for file in self.files if is_bag(file)]
+        bags = open_bags([file for file in self.files if is_bag(file)], self.notes, stack)
         tables = [file for file in self.files if not is_bag(file)]
-        return [*bags, *self._tables.sources(tables, self.options, self.notes)]
+        sources: list[Source] = [Bag(parts, self.options, self.notes) for parts in bags]
+        sources += self._tables.sources(tables, self.options, self.notes)
+        for source in sources:
+            source.notes = self.notes
+        return sources
 
     @cached_property
     def _rows(self) -> Array:

@@ -1,25 +1,91 @@
-"""Repairing an MCAP file that was cut off, by keeping the part that can be read."""
+"""Making one part of a bag readable. The work is done on a copy: the user's files never change."""
 
+import os
 import shutil
+import sqlite3
+import sys
+from collections.abc import Callable
+from contextlib import closing, suppress
 from pathlib import Path
 from struct import pack, unpack
+from types import ModuleType
 from typing import BinaryIO
 
-_MAGIC = b"\x89MCAP0\r\n"
+from wrench_tools.errors import import_optional
+
+_MAGIC, _SQLITE, _ROS1 = b"\x89MCAP0\r\n", b"SQLite format 3\0", b"#ROSBAG V2.0\n"
 _FOOTER, _CHUNK, _DATA_END = 0x02, 0x06, 0x0F
 
 
+def zstd() -> ModuleType:
+    name = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+    return import_optional(name, "pip install --upgrade rosbags")
+
+
+def readable(part: Path, new_folder: Callable[[], Path]) -> tuple[Path, bool]:
+    """Return a file that rosbags can read, which may be a copy, and whether the part is cut off."""
+    file, packed = part, Path(f"{part}.zstd")
+    logs = [log for log in (Path(f"{part}-wal"), Path(f"{part}-journal")) if _size(log)]
+    # With both files, either may be the unfinished one: a killed recorder was still compressing,
+    # or a player was still decompressing.
+    if packed.exists() and (not part.exists() or is_cut_off(part)):
+        _unpack(packed, copy := new_folder() / part.name)
+        file = copy if _size(copy) >= _size(part) else part
+
+    def own_copy() -> Path:
+        return Path(shutil.copyfile(part, new_folder() / part.name)) if file == part else file
+
+    if logs:
+        _apply_logs(file := own_copy(), logs)
+    is_cut = is_cut_off(file)
+    if is_cut and part.suffix == ".mcap":
+        _end_mcap(file := own_copy())
+    if part.suffix == ".db3" and set("?#%") & set(str(file)):  # rosbags reads the name as a URI
+        (link := new_folder() / "part.db3").symlink_to(file.resolve())
+        file = link
+    return file, is_cut
+
+
 def is_cut_off(path: Path) -> bool:
+    """Tell whether a file starts as a bag, and ends too early."""
     with path.open("rb") as file:
-        if file.read(8) != _MAGIC:
-            return False
-        file.seek(-8, 2)
-        return file.read() != _MAGIC or file.tell() == 8
+        start, size = file.read(128), file.seek(0, os.SEEK_END)
+        if any(magic.startswith(start) for magic in (_MAGIC, _SQLITE, _ROS1)):
+            return True
+        if start.startswith(_MAGIC):
+            file.seek(-len(_MAGIC), os.SEEK_END)
+            return file.read() != _MAGIC
+    if start.startswith(_SQLITE):
+        page_size, pages = unpack(">H10xI", start[16:32].ljust(16, b"\xff"))
+        return bool(size < (65536 if page_size == 1 else page_size) * pages)
+    if start.startswith(_ROS1):  # the index is written last
+        index = int.from_bytes(start.partition(b"index_pos=")[2][:8], "little")
+        return not 0 < index <= size
+    return False
 
 
-def salvage(path: Path, copy: Path) -> None:
-    """Copy the records that are whole, and end them with a footer without an index."""
-    shutil.copyfile(path, copy)
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _unpack(packed: Path, copy: Path) -> None:
+    """Keep all that comes before a cut or other damage."""
+    damage = suppress(EOFError, zstd().ZstdError)
+    with zstd().open(packed) as source, copy.open("wb") as target, damage:
+        while block := source.read1(2**16):
+            target.write(block)
+
+
+def _apply_logs(copy: Path, logs: list[Path]) -> None:
+    """SQLite keeps the newest rows in a `-wal` file beside the database, which rosbags ignores."""
+    for log in logs:
+        shutil.copyfile(log, copy.with_name(log.name))
+    with closing(sqlite3.connect(copy)) as database:
+        database.execute("PRAGMA journal_mode=DELETE")  # moves the rows into the database
+
+
+def _end_mcap(copy: Path) -> None:
+    """Keep the records that are whole, and end them with a footer without an index."""
     with copy.open("r+b") as file:
         size = file.seek(0, 2)
         end, kind = _skip_records(file, len(_MAGIC), size)

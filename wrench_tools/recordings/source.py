@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -56,6 +56,7 @@ class Source:
     gravity: tuple[float, ...] | None = None
     unreadable: int = 0
     topic: str = ""  # of the wrenches
+    notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
 
     def messages(self) -> Iterator[Logged]:
         return iter(())
@@ -63,6 +64,11 @@ class Source:
     def tool_changes(self) -> list[Logged]:
         """Return the messages of `held_part` and `~/tool`, which `messages` leaves out."""
         return []
+
+
+def add_notes(notes: list[str], *more: str) -> None:
+    """A recording may be read several times, but says each thing once."""
+    notes += [each for each in dict.fromkeys(more) if each and each not in notes]
 
 
 class MessageReader:

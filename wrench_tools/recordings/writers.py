@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +15,8 @@ from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import replacing
 from wrench_tools.frames.clock import Times
-from wrench_tools.recordings.bags import BOOL, JOINTS, TEXT, TF, WRENCH, message_types, rosbags
+from wrench_tools.recordings.bag_parts import rosbags
+from wrench_tools.recordings.bags import BOOL, JOINTS, TEXT, TF, WRENCH, message_types
 from wrench_tools.recordings.columns import WRENCH as SIX_NAMES
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 
@@ -37,8 +39,13 @@ def open_writer(path: str) -> Iterator[TableWriter | BagWriter]:
         is_file, rosbag2 = suffix in (".mcap", ".db3"), rosbags("rosbag2")
         folder = new.with_name("bag") if is_file else new
         storage = rosbag2.StoragePlugin["SQLITE3" if suffix == ".db3" else "MCAP"]
-        with rosbag2.Writer(folder, version=8, storage_plugin=storage) as writer:
-            yield BagWriter(writer)
+        if suffix == ".db3" and set("?#%") & set(str(folder)):  # rosbags reads the name as a URI
+            raise WrenchToolsError(f"cannot write {path}: no folder of a .db3 may have ?, # or %")
+        try:
+            with rosbag2.Writer(folder, version=8, storage_plugin=storage) as writer:
+                yield BagWriter(writer)
+        except sqlite3.Error as error:
+            raise WrenchToolsError(f"cannot write {path}: {error}. Is the disk full?") from error
         if is_file:
             next(folder.glob(f"*{suffix}")).rename(new)
 

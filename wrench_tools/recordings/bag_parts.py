@@ -1,0 +1,169 @@
+"""One file of a bag, read by rosbags, and what to say if it cannot be read to its end."""
+
+from __future__ import annotations
+
+import sqlite3
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from wrench_tools.errors import WrenchToolsError, import_optional
+from wrench_tools.recordings import bag_files
+from wrench_tools.recordings.salvage import readable, zstd
+from wrench_tools.recordings.source import add_notes
+
+if TYPE_CHECKING:
+    from rosbags.interfaces import Connection
+
+_ZSTD = b"\x28\xb5\x2f\xfd"  # no CDR message starts with these bytes
+_LONGEST_PAUSE, _LONGEST_OVERLAP = 10**9, 10**8  # between two parts of one recording
+
+
+def rosbags(part: str) -> ModuleType:
+    return import_optional(f"rosbags.{part}", "pip install rosbags")
+
+
+class UnreadablePart(WrenchToolsError):
+    """The file's content is at fault, so other parts may still be read."""
+
+
+class Part:
+    """Open for as long as `stack` is. What is left out goes to `notes`."""
+
+    def __init__(self, path: Path, notes: list[str], stack: ExitStack) -> None:
+        self.path, self._notes, self._stack, self._lost = path, notes, stack, 0
+        self.is_ros1, self.is_cut_off = path.suffix in (".bag", ".active"), False
+        reader = rosbags("rosbag1" if self.is_ros1 else "rosbag2").Reader
+        file, self.is_cut_off = self._readable()
+        try:
+            self._reader = stack.enter_context(reader(file))
+        except MemoryError:
+            raise
+        except Exception as error:  # damage surfaces as any error of rosbags or of its libraries
+            raise self._unreadable(str(error).replace(str(file), path.name)) from error
+        self.connections: Sequence[Connection] = self._reader.connections
+        if self.is_cut_off:
+            count, seconds = self._reader.message_count, self._reader.duration / 1e9
+            extent = f"{count} messages, to {seconds:.3f} s from its start"
+            add_notes(notes, f"{path} is cut off: it could be read for {extent}")
+
+    def continues(self, before: Part) -> bool:
+        """Tell whether the two are parts of one recording. If not, each has its own frames."""
+        is_same_series = bag_files.series_of(self.path) == bag_files.series_of(before.path)
+        is_empty = not (self._reader.message_count and before._reader.message_count)
+        if is_same_series and (is_empty or bag_files.is_named_after_its_folder(self.path)):
+            return True
+        pause = self._reader.start_time - before._reader.end_time
+        if is_empty or pause < -_LONGEST_OVERLAP:
+            return False
+        stands_alone = any(c.msgcount and c.topic.endswith("tf_static") for c in self.connections)
+        return bool(pause < _LONGEST_PAUSE or (is_same_series and not stands_alone))
+
+    def messages(self, wanted: list[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
+        """Yield the messages up to any damage. One that cannot be decompressed comes out empty."""
+        count = logged = 0
+        try:
+            for connection, logged, data in self._stored(wanted) if wanted else ():
+                count += 1
+                if data[:4] == _ZSTD:
+                    yield connection, logged, _decompressed(data)
+                else:
+                    yield connection, logged, bytes(data)
+        except (MemoryError, WrenchToolsError):
+            raise
+        except Exception as error:
+            self._note_damage(error, sum(each.msgcount for each in wanted) - count, logged)
+
+    def _note_damage(self, error: Exception, lost: int, logged: int) -> None:
+        """A part is read several times, for different topics. The largest loss is the one noted."""
+        if lost <= self._lost:
+            return
+        start = f"{self.path} cannot be read beyond "
+        seconds, self._lost = max(logged - self._reader.start_time, 0) / 1e9, lost
+        self._notes[:] = [note for note in self._notes if not note.startswith(start)]
+        self._notes.append(
+            f"{start}{seconds:.3f} s from its start, so {lost} messages are left out ({error})"
+        )
+
+    def _stored(self, wanted: list[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
+        # Without an index of its messages, rosbags finds none in an MCAP file, or stops at the
+        # first that is out of order. Its plain scan reads them all.
+        if self.path.suffix == ".mcap":
+            storage = self._reader.storage
+            if not any(chunk.channel_count for chunk in storage.chunks):
+                return iter(storage.messages_scan(wanted))
+        return iter(self._reader.messages(wanted))
+
+    def _readable(self) -> tuple[Path, bool]:
+        try:
+            return readable(self.path, self._new_folder)
+        except sqlite3.OperationalError as error:
+            raise self._no_copy(error) from error
+        except sqlite3.DatabaseError as error:
+            raise self._unreadable(str(error)) from error
+        except OSError as error:
+            if isinstance(error, PermissionError | FileNotFoundError):
+                raise WrenchToolsError(f"{error.filename}: {error.strerror}") from error
+            raise self._no_copy(error.strerror or error) from error
+
+    def _new_folder(self) -> Path:
+        return Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="wrench-tools-")))
+
+    def _no_copy(self, reason: object) -> WrenchToolsError:
+        return WrenchToolsError(
+            f"{self.path} cannot be read: {reason}. If it is compressed or was not closed, it "
+            "needs room for a temporary copy: set TMPDIR to a folder that has room"
+        )
+
+    def _unreadable(self, reason: str) -> UnreadablePart:
+        if not self.is_cut_off:
+            return UnreadablePart(f"{self.path} cannot be read as a bag ({reason})")
+        cure = "rosbag reindex" if self.is_ros1 else "sqlite3's .recover"
+        hint = "" if self.path.suffix == ".mcap" else f". {cure} may recover some"
+        return UnreadablePart(f"{self.path} is cut off: 0 messages of it could be read{hint}")
+
+
+def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list[list[Part]]:
+    """Return the parts of each recording among these files and folders."""
+    bags: list[list[Part]] = []
+    last_file: Part | None = None
+    for named in bag_files.folders_and_series(paths):
+        if named[0].is_dir():
+            files, left_out = bag_files.parts_in(named[0])
+            add_notes(notes, *left_out)
+            bags.append(_open_parts(files, notes, stack))
+            last_file = None
+            continue
+        for part in _open_parts(named, notes, stack):
+            if last_file and part.continues(last_file):
+                bags[-1].append(part)
+            else:
+                bags.append([part])
+            last_file = part
+        if bag_files.is_named_after_its_folder(named[0]):
+            add_notes(notes, *bag_files.missing_parts(named))
+    return bags
+
+
+def _open_parts(files: Sequence[Path], notes: list[str], stack: ExitStack) -> list[Part]:
+    """A part that cannot be read is left out with a note, unless no part can."""
+    parts, errors = [], []
+    for file in files:
+        try:
+            parts.append(Part(file, notes, stack))
+        except UnreadablePart as error:
+            errors.append(error)
+    if not parts:
+        raise errors[0]
+    add_notes(notes, *(f"{error}. That part is left out" for error in errors))
+    return parts
+
+
+def _decompressed(data: bytes) -> bytes:
+    try:
+        return bytes(zstd().decompress(data))
+    except zstd().ZstdError:
+        return b""

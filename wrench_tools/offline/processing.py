@@ -13,18 +13,25 @@ from wrench_tools.config.parameter_file import Config, read_config
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, WrenchToolsError, suggestion
+from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.joining import series_of, whole_result
 from wrench_tools.offline.motion_torques import MotionTorques
+from wrench_tools.offline.refusals import check_process, shared_description
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.stage import PoseQueue
 from wrench_tools.problems import Tally
 from wrench_tools.recordings.recording import Recording, as_recording
-from wrench_tools.recordings.series import AnySeries, Wrenches
-from wrench_tools.recordings.source import Source
+from wrench_tools.recordings.series import AnySeries, Efforts
+from wrench_tools.recordings.source import Source, add_notes
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
+
+_NO_FULL_TORQUE = (
+    "the full torque of the motion is left out, because the table has no times. Name its time "
+    "column with --columns, or give --rate HZ"
+)
 
 
 @dataclass
@@ -68,7 +75,7 @@ def process(
 ) -> Processed:
     """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
     nodes = list(read_config(config).values())
-    recording = _with_parameters(as_recording(recording, **flags), nodes[0])
+    recording = _with_parameters(as_recording(recording, **flags), nodes)
     if output:
         inputs = [
             *map(str, recording.files),
@@ -80,13 +87,20 @@ def process(
     first, done, notes = recording.sources[0], Processed(), []
     if len(nodes) > 1 and not (first.description and first.has_joints):
         nodes, notes = nodes[:1], ["joint torques are left out: they need joint states and a URDF"]
+    check_process(recording.sources, nodes)
     counts, tallies = Counter[str](), defaultdict[str, list[Tally]](list)
     with open_writer(str(output)) if output else nullcontext() as writer:
         for source in recording.sources:
             changes = ToolChanges(source, ignore_tool=ignore_tool)
             replay = _replay(source, nodes, changes)
+            peaks = EffortPeaks()
             for batch in replay.batches():
-                series = series_of(batch, replay)
+                series = [
+                    each
+                    for each in series_of(batch, replay)
+                    if source.has_times or not _is_full_torque(each)
+                ]
+                peaks.add(series)
                 if writer:
                     writer.write(batch.stamps, batch.logged, series)
                 else:
@@ -99,7 +113,9 @@ def process(
                 done.written += _count_whole_rows(series)
                 recording.show_progress(len(batch.stamps))
             warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
-            notes += [each for each in (changes.note, *warnings) if each and each not in notes]
+            add_notes(notes, changes.note, *warnings, peaks.warning(replay.pipelines[-1]))
+            if nodes[-1].node == STATICS and not source.has_times:
+                add_notes(notes, _NO_FULL_TORQUE)
             for pipeline in replay.pipelines:
                 tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
                 queues = (q for q in pipeline.main_queues if not isinstance(q.stage, MotionTorques))
@@ -108,10 +124,10 @@ def process(
         reasons = [line for name, each in tallies.items() for line in _reasons(name, each)]
         if unreadable := sum(source.unreadable for source in recording.sources):
             reasons.append(f"{unreadable} messages are unreadable")
-        needed = [each.name for each in nodes[0].outputs] or ["gravity"]
-        if empty := [name for name in needed if not counts[name]]:
-            what = "nothing" if len(empty) == len(needed) else f"nothing for {empty[0]!r}"
-            raise WrenchToolsError(f"{what} came out of {done.read} samples. " + "; ".join(reasons))
+        if not done.written:
+            raise WrenchToolsError(
+                f"{_why_no_row(counts, done.read)} " + "; ".join(reasons + notes)
+            )
     done.read += unreadable
     done.dropped, done.outputs = done.read - done.written, dict(counts)
     done.warnings = recording.notes + notes
@@ -122,7 +138,7 @@ def process(
 def _replay(source: Source, nodes: Sequence[Settings], changes: ToolChanges) -> Replay:
     replay = Replay(source, nodes, changes=changes)
     last = replay.pipelines[-1]
-    if last.settings.node == STATICS:
+    if last.settings.node == STATICS and source.has_times:
         stage = MotionTorques(
             last.poses, last.settings.inertia_step, has_wrenches=source.has_wrenches
         )
@@ -131,9 +147,21 @@ def _replay(source: Source, nodes: Sequence[Settings], changes: ToolChanges) -> 
     return replay
 
 
+def _is_full_torque(series: AnySeries) -> bool:
+    return isinstance(series, Efforts) and series.name == "torque"
+
+
+def _why_no_row(counts: Counter[str], read: int) -> str:
+    if not any(counts.values()):
+        return f"nothing came out of {read} samples."
+    if empty := [name for name, count in counts.items() if not count]:
+        return f"nothing for {empty[0]!r} came out of {read} samples."
+    return f"none of {read} samples reached every output."
+
+
 def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     """The full torque has no value at either end, which does not count as a loss."""
-    needed = [each for each in series if each.name != "torque" or isinstance(each, Wrenches)]
+    needed = [each for each in series if not _is_full_torque(each)]
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
 
 
@@ -148,9 +176,9 @@ def _reasons(name: str, tallies: Sequence[Tally]) -> list[str]:
     ]
 
 
-def _with_parameters(recording: Recording, settings: Settings) -> Recording:
+def _with_parameters(recording: Recording, nodes: Sequence[Settings]) -> Recording:
     """A table's two frames take their names from the parameters, unless the flags name them."""
-    options, text = recording.options, settings.poses.robot_description
+    options, settings, text = recording.options, nodes[0], shared_description(nodes)
     options = replace(
         options,
         joints_suffice=settings.node == STATICS,  # statics is the first only if it is alone

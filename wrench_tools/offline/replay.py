@@ -13,10 +13,11 @@ import numpy as np
 
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import PoseSettings, Settings
-from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.clock import Clock, Times
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.offline.magnitudes import Magnitudes
+from wrench_tools.offline.refusals import check_source
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.poses import Poses
@@ -24,7 +25,7 @@ from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.sample import Sample
 from wrench_tools.pipeline.stage import EVERYBODY
 from wrench_tools.problems import Notices
-from wrench_tools.recordings.source import Message, Source
+from wrench_tools.recordings.source import Message, Source, add_notes
 from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
@@ -61,14 +62,10 @@ class Replay:
         self._changes = changes
         self.warnings: Notices = {}
         self.source, self.keep_every, self._clock = source, keep_every, Clock()
+        check_source(source, settings)
         self.pipelines = [self._pipeline(each) for each in settings]
         self._stamps_on_arrival = settings[0].input.stamps_on_arrival
-        if any(each.input.stamps_on_arrival != self._stamps_on_arrival for each in settings):
-            raise WrenchToolsError("input.stamp must be the same for both nodes")
-        if self._stamps_on_arrival and not source.topic:
-            raise WrenchToolsError(
-                "input.stamp is 'arrival', but only a bag has the times of arrival"
-            )
+        self._magnitudes = Magnitudes()
         self._readings: list[Reading] = []
         self._logged: list[int] = []
         self._batches: deque[Batch] = deque()
@@ -80,6 +77,9 @@ class Replay:
             if self._batches and not (self._readings or self._poses):
                 yield from self.finished_batches()
         self.hand_over(is_last=True)
+        poses = self.pipelines[-1].poses
+        model = poses.description if poses.use_model else None
+        add_notes(self.source.notes, *self._magnitudes.warnings(model))
         yield from self.finished_batches()
 
     def add(self, logged: int, message: Message) -> None:
@@ -101,6 +101,7 @@ class Replay:
             if not all(pipeline.poses.only_extends(message) for pipeline in pipelines):
                 self.hand_over()
             self._clock.now, self._poses = logged, self._poses + 1
+            self._magnitudes.add(message)
             for pipeline in pipelines:
                 pipeline.poses.add(message)
         else:
@@ -124,6 +125,7 @@ class Replay:
             overdue = self._clock.now - patience
             results += pipeline.flush(EVERYBODY if is_last else overdue)
             self.warnings |= pipeline.warnings() | pipeline.poses.notices
+            self._magnitudes.note_frames_in_use(pipeline)
         for result in results:
             row = np.min(result.row)
             next(b for b in reversed(self._batches) if b.first_row <= row).results.append(result)
@@ -171,13 +173,12 @@ class Replay:
                 results += pipeline.push_sample(batch.frame, sample.only(is_kept))
             else:
                 results += pipeline.push_joint_sample(sample.only(is_kept))
+        if self.source.has_wrenches and is_kept.any():
+            self._magnitudes.add_wrenches(batch.frame, batch.wrenches, self.pipelines[0])
         return results
 
     def _pipeline(self, settings: Settings) -> Pipeline:
-        source, declared = self.source, settings.input.declared
-        units = declared.get("force_unit", "N"), declared.get("torque_unit", "N*m")
-        if source.has_units and units != ("N", "N*m"):
-            raise WrenchToolsError("the table's header names its units, so set no other unit")
+        source = self.source
         pose_settings = self._pose_settings(settings.poses, settings.input.delay)
         has_model = bool(source.description and source.has_joints)
         prefers_model = pose_settings.source == "model" or not source.has_moving_tf

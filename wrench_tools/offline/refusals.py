@@ -1,0 +1,55 @@
+"""The parameters that a recording cannot honour. To ignore one would give wrong numbers."""
+
+from collections.abc import Sequence
+
+from wrench_tools.config.parameters import STATICS
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.recordings.source import Source
+
+_NEED_TIME = ("low_pass_hz", "input.delay", "compensate_inertia", "drift.rate")
+
+
+def check_source(source: Source, nodes: Sequence[Settings]) -> None:
+    if len({each.input.stamps_on_arrival for each in nodes}) > 1:
+        raise WrenchToolsError("input.stamp must be the same for both nodes")
+    for settings in nodes:
+        if settings.input.stamps_on_arrival and not source.topic:
+            raise WrenchToolsError(
+                "input.stamp is 'arrival', but only a bag has the times of arrival"
+            )
+        declared = settings.input.declared
+        units = declared.get("force_unit", "N"), declared.get("torque_unit", "N*m")
+        if source.has_units and units != ("N", "N*m"):
+            raise WrenchToolsError("the table's header names its units, so set no other unit")
+        if not source.has_times and (names := [n for n in _NEED_TIME if settings.values[n]]):
+            raise WrenchToolsError(
+                f"{' and '.join(names)} cannot work without the time of each row, and the table "
+                "has none. Name its time column with --columns, or give --rate HZ"
+            )
+
+
+def check_process(sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
+    """Refuse what the running nodes would do in another way than `process` can."""
+    first = nodes[0]
+    if first.node == STATICS and any(first.touch):
+        raise WrenchToolsError(
+            "touch.force and touch.torque need the transformer: set target_frames, or remove them"
+        )
+    if first.node == STATICS or first.poses.source != "model":
+        return
+    for source in sources:
+        if source.has_moving_tf and not (source.description and source.has_joints):
+            lack = "robot_description. Give --urdf, or set" if source.has_joints else "joints. Set"
+            raise WrenchToolsError(
+                f"pose_source is 'model', but the recording has no {lack} pose_source to 'tf2' "
+                "to use the recorded poses"
+            )
+
+
+def shared_description(nodes: Sequence[Settings]) -> str:
+    """Return the parameter `robot_description`. A recording has one robot."""
+    texts = {each.poses.robot_description for each in nodes} - {""}
+    if len(texts) > 1:
+        raise WrenchToolsError("robot_description must be the same for both nodes")
+    return next(iter(texts), "")

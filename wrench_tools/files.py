@@ -2,7 +2,6 @@
 
 import math
 import os
-import shutil
 import tempfile
 from collections.abc import Collection, Hashable, Iterable, Iterator
 from contextlib import contextmanager
@@ -108,28 +107,35 @@ def numbers(what: str, value: object, count: int | None = 3) -> list[float]:
 
 def check_output(path: str | Path, inputs: Iterable[str | Path | None]) -> None:
     """Refuse an output that is, holds or lies in one of the inputs, or that has no folder."""
-    target = Path(path).expanduser().resolve()
-    for each in (Path(each).expanduser().resolve() for each in inputs if each):
-        same = target.exists() and each.exists() and target.samefile(each)
-        in_a_bag = "metadata.yaml" in (each.name, target.name) and target.parent == each.parent
-        if same or in_a_bag or each in target.parents or target in each.parents:
-            raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
-    if not target.parent.is_dir():
-        raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")
+    with _writing(path) as target:
+        for each in (_resolved(each) for each in inputs if each):
+            same = target.exists() and os.path.exists(each) and target.samefile(each)
+            in_a_bag = "metadata.yaml" in (each.name, target.name) and target.parent == each.parent
+            if same or in_a_bag or each in target.parents or target in each.parents:
+                raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
+        if not target.parent.is_dir():
+            raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a path to write a file or a folder at. It takes `path`'s place only on success."""
-    target = Path(path).expanduser().resolve()
-    if target.exists() and not target.is_file():
-        raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
-    try:
-        folder = tempfile.mkdtemp(prefix=".wrench-tools-", dir=target.parent)
-        try:
+    with _writing(path) as target:
+        if target.exists() and not target.is_file():
+            raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
+        with tempfile.TemporaryDirectory(prefix=".wrench-tools-", dir=target.parent) as folder:
             yield Path(folder, target.name)
             os.replace(Path(folder, target.name), target)
-        finally:
-            shutil.rmtree(folder)
+
+
+@contextmanager
+def _writing(path: str | Path) -> Iterator[Path]:
+    """Yield the full path, and turn an error of the system, such as a full disk, into ours."""
+    try:
+        yield _resolved(path)
     except OSError as error:
         raise WrenchToolsError(f"cannot write {path}: {error.strerror or error}") from error
+
+
+def _resolved(path: str | Path) -> Path:
+    return Path(os.path.realpath(os.path.expanduser(path)))  # Path's own raise RuntimeError

@@ -115,6 +115,29 @@ def test_parts_share_the_description(tmp_path):
     assert processed(*recorder.save_in_parts(tmp_path, [1, 2])).written == 120
 
 
+def test_parts_share_the_held_part(tmp_path):
+    recorder = Recorder()
+    recorder.transforms([0], [np.eye(3)], [(0, 0, 0)], topic="/tf_static")
+    recorder.wrenches(TIMES, np.tile([0, 0, -9.81, 0, 0, 0], (120, 1)))
+    centre = recorder.make("geometry_msgs/Vector3", 0, 0, 0)
+    part = recorder.make("geometry_msgs/Inertia", 1.0, centre, *[0] * 6)
+    header = recorder.header(0.5, "sensor")
+    recorder.add(0.5, "/held_part", recorder.make("geometry_msgs/InertiaStamped", header, part))
+    done = processed(*recorder.save_in_parts(tmp_path, [1, 2]), gravity_frame="base")
+    close(done["base"].wrench.force[:, 2], [-9.81] * 20 + [0] * 100)
+
+
+def test_a_cut_in_a_compressed_file_keeps_what_comes_before(tmp_path):
+    recorder, noise = pushed(), np.random.default_rng(0).bytes(200_000).hex()
+    recorder.text("/noise", noise, logged=2.01)
+    (part,) = recorder.save_in_parts(tmp_path, [])
+    cut(compress(part))
+    part.unlink()
+    done = processed(part.parent)
+    assert done.written == 81
+    assert "is cut off: it could be read for 82 messages" in done.warnings[0]
+
+
 def test_separate_recordings_keep_their_own_frames(tmp_path):
     runs = []
     for number, turn in enumerate([QUARTER_TURN, np.eye(3)]):
@@ -185,10 +208,12 @@ def test_damage_inside_a_whole_file_is_not_called_a_cut(tmp_path):
     assert "cut" not in note.replace(str(part), "")
 
 
-@pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag"])
+@pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag", "a.mcap.zstd"])
 def test_a_file_that_is_no_bag_is_not_called_cut_off(tmp_path, name):
     (tmp_path / name).write_text("version https://git-lfs.github.com/spec/v1\n")
-    with pytest.raises(WrenchToolsError, match="cannot be read as a bag") as refusal:
+    with pytest.raises(
+        WrenchToolsError, match=r"cannot be (read as a bag|decompressed)"
+    ) as refusal:
         read_recording(tmp_path / name)
     assert "cut off" not in str(refusal.value)
 

@@ -41,7 +41,7 @@ def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> i
     except MemoryError:
         message = "there is not enough memory. Close other programs, or give a smaller input"
     except ImportError as error:  # also how a lack of memory shows while a library loads
-        reason = str(error).strip().splitlines()[-1]
+        reason = str(error).strip().rpartition("\n")[2]
         message = f"a library cannot be loaded: {reason}. Is it installed, and is memory free?"
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 
 from wrench_tools.errors import WrenchToolsError, import_optional
 from wrench_tools.recordings import bag_files
-from wrench_tools.recordings.salvage import readable, zstd
+from wrench_tools.recordings.salvage import UnreadablePart, readable, zstd
 from wrench_tools.recordings.source import add_notes
 
 if TYPE_CHECKING:
@@ -24,10 +24,6 @@ _LONGEST_PAUSE, _LONGEST_OVERLAP = 10**9, 10**8  # between two parts of one reco
 
 def rosbags(part: str) -> ModuleType:
     return import_optional(f"rosbags.{part}", "pip install rosbags")
-
-
-class UnreadablePart(WrenchToolsError):
-    """The file's content is at fault, so other parts may still be read."""
 
 
 class Part:

@@ -11,10 +11,14 @@ from struct import pack, unpack
 from types import ModuleType
 from typing import BinaryIO
 
-from wrench_tools.errors import import_optional
+from wrench_tools.errors import WrenchToolsError, import_optional
 
 _MAGIC, _SQLITE, _ROS1 = b"\x89MCAP0\r\n", b"SQLite format 3\0", b"#ROSBAG V2.0\n"
 _FOOTER, _CHUNK, _DATA_END = 0x02, 0x06, 0x0F
+
+
+class UnreadablePart(WrenchToolsError):
+    """The file's content is at fault, so other parts may still be read."""
 
 
 def zstd() -> ModuleType:
@@ -29,8 +33,12 @@ def readable(part: Path, new_folder: Callable[[], Path]) -> tuple[Path, bool]:
     # With both files, either may be the unfinished one: a killed recorder was still compressing,
     # or a player was still decompressing.
     if packed.exists() and (not part.exists() or is_cut_off(part)):
-        _unpack(packed, copy := new_folder() / part.name)
-        file = copy if _size(copy) >= _size(part) else part
+        try:
+            _unpack(packed, copy := new_folder() / part.name)
+            file = copy if _size(copy) >= _size(part) else part
+        except zstd().ZstdError as error:
+            if not part.exists():
+                raise UnreadablePart(f"{packed} cannot be decompressed ({error})") from error
 
     def own_copy() -> Path:
         return Path(shutil.copyfile(part, new_folder() / part.name)) if file == part else file
@@ -69,9 +77,8 @@ def _size(path: Path) -> int:
 
 
 def _unpack(packed: Path, copy: Path) -> None:
-    """Keep all that comes before a cut or other damage."""
-    damage = suppress(EOFError, zstd().ZstdError)
-    with zstd().open(packed) as source, copy.open("wb") as target, damage:
+    """Keep all that comes before a cut."""
+    with zstd().open(packed) as source, copy.open("wb") as target, suppress(EOFError):
         while block := source.read1(2**16):
             target.write(block)
 

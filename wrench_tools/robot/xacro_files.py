@@ -51,7 +51,7 @@ def run_xacro(path: Path, arguments: Mapping[str, str]) -> str:
 
 def find_package(name: str, file: Path) -> Path | None:
     """Look above the file, then in ROS_PACKAGE_PATH, then beside the file's own package."""
-    above = list(file.resolve().parents)
+    above = list(file.resolve().parents)[:-1]  # the whole disk is not searched
     if own := next((each for each in above if (_package_name(each) or each.name) == name), None):
         return own
     given = [
@@ -59,7 +59,9 @@ def find_package(name: str, file: Path) -> Path | None:
     ]
     start = next((k + 1 for k, each in enumerate(above) if _package_name(each)), 0)
     # The repository and the folder that holds it, or all up to a workspace's src.
-    end = next((k + 1 for k, each in enumerate(above) if each.name == "src"), start + 2)
+    end = next(
+        (k + 1 for k, each in enumerate(above) if k >= start and each.name == "src"), start + 2
+    )
     for folder in (*given, *above[start : min(end, start + 4)]):
         found = sorted(
             {each.resolve() for each in _packages(folder) if _package_name(each) == name}

@@ -1,5 +1,6 @@
 """The contact from joint efforts. MuJoCo gives the efforts of an arm with friction and rotors."""
 
+import csv
 import re
 from functools import cache
 
@@ -8,7 +9,17 @@ import pytest
 
 from support import close, urdfs
 from support.judge import Judge, mujoco
-from wrench_tools import Payload, Pipeline, Robot, Wrench, WrenchToolsError, demo
+from support.simulated import save
+from wrench_tools import (
+    Payload,
+    Pipeline,
+    Robot,
+    Wrench,
+    WrenchToolsError,
+    demo,
+    process,
+    read_recording,
+)
 from wrench_tools.robot.arm import Arm, ArmJoint
 from wrench_tools.robot.tree import pin
 
@@ -208,3 +219,47 @@ def test_efforts_that_cannot_be_used_give_no_estimate(tmp_path, efforts, estimat
 def test_an_arm_file_for_other_joints_is_refused_by_name(tmp_path):
     with pytest.raises(WrenchToolsError, match="no 'shoulder_pan'"):
         statics(tmp_path, urdfs.two_links(), arm_file=true_arm(tmp_path / "a.yaml"))
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.mcap"])
+def test_process_gives_the_same_estimates_and_feeds_the_transformer(tmp_path, output):
+    times, q, v, efforts, _ = fast_run()
+    arm_file, estimate = true_arm(tmp_path / "a.yaml"), {"link": "tcp", "force_only": True}
+    pipeline = statics(tmp_path, WRONG, estimate, arm_file=arm_file)
+    wrenches, torques = feed(pipeline, START + np.round(times * 1e9), q, v, efforts)
+    names = [f"{joint}/{kind}" for kind in ("position", "velocity", "effort") for joint in JOINTS]
+    file = save(tmp_path / "joints.csv", " ".join(["t", *names]), 100 + times, q, v, efforts)
+    config = {
+        "wrench_statics": {"ros__parameters": {"estimate": estimate, "arm_file": arm_file}},
+        "wrench_transformer": {
+            "ros__parameters": {"outputs.push.axes": "base_link", "touch.force": 10}
+        },
+    }
+    recording = read_recording(file, urdf=tmp_path / "arm.urdf")
+    done = process(recording, config)
+    close(done["estimated/torques"].torques, [each.torques for each in torques.values()], 1e-4)
+    close(done["estimated"].wrench.force, [each.wrench.force for each in wrenches.values()], 1e-3)
+    close(done["push"].wrench.force[-500:].mean(axis=0), PUSH, 0.5)
+    assert 1 < done["touch"].stamp[done["touch"].touch.argmax()] / 1e9 - 100 < 1.03
+
+    process(recording, config, output=tmp_path / output)
+    if output == "out.csv":
+        header = (tmp_path / output).read_text().partition("\n")[0].split(",")
+        assert {"fx", "touch", "estimated/elbow", "estimated/fx", "estimated/tz"} <= set(header)
+    else:
+        assert len(
+            read_recording(tmp_path / output, topic="/wrench_statics/estimated/wrench")
+        ) == len(wrenches)
+
+
+def test_a_row_with_no_wrench_keeps_its_torques(tmp_path):
+    times, straight = np.arange(50) / 100, REST * [1, 1, 1, 1, 0, 1]
+    state = np.tile([*straight, *ROBOT.gravity_torques(straight) - 1], (50, 1))
+    names = [f"{joint}/{kind}" for kind in ("position", "effort") for joint in JOINTS]
+    file = save(tmp_path / "joints.csv", " ".join(["t", *names]), times, state)
+    config = {
+        "wrench_statics": {"ros__parameters": {"estimate": {"link": "tcp", "effort": "whole"}}}
+    }
+    process(read_recording(file, urdf=demo.URDF), config, output=tmp_path / "out.csv")
+    *_, last = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert (float(last["estimated/elbow"]), last["estimated/fx"]) == (pytest.approx(1), "")

@@ -71,11 +71,6 @@ class StaticsNode(WrenchNode):
         self._loads = {"gravity": [], "holding": []}
         if not loads or version != model.version:
             return
-        tree, peaks = model.tree, np.abs(loads).max(axis=0)
-        near = [
-            f"{name!r} needs {peak:.1f} of its {limit:g} ({peak / limit:.0%})"
-            for name, peak, limit in zip(tree.joints, peaks, tree.effort_limits, strict=True)
-            if peak / limit > self.values["effort_warning"]
-        ]
-        if near:
-            self.health.report(Cause.NEAR_THE_EFFORT_LIMIT, ", ".join(near))
+        peaks = np.abs(loads).max(axis=0).tolist()
+        if near := model.tree.near_effort_limits(peaks, self.values["effort_warning"]):
+            self.health.report(Cause.NEAR_THE_EFFORT_LIMIT, near)

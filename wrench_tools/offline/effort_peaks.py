@@ -26,9 +26,5 @@ class EffortPeaks:
         if not self._peaks:
             return ""
         tree, share = statics.poses.model.tree, statics.settings.values["effort_warning"]
-        near = [
-            f"{joint!r} needs {peak:.1f} of its {limit:g} ({peak / limit:.0%})"
-            for joint, limit in zip(tree.joints, tree.effort_limits, strict=True)
-            if (peak := self._peaks.get(joint, 0)) / limit > share
-        ]
-        return f"{Cause.NEAR_THE_EFFORT_LIMIT}: {', '.join(near)}" if near else ""
+        near = tree.near_effort_limits([self._peaks.get(joint, 0) for joint in tree.joints], share)
+        return near and f"{Cause.NEAR_THE_EFFORT_LIMIT}: {near}"

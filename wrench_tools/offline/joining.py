@@ -9,6 +9,8 @@ from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import Transform
 from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.pipeline.estimator import TORQUES, WRENCH
+from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.results import Label, Result, TorqueResult, TouchResult, WrenchResult
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
@@ -27,7 +29,17 @@ def series_of(batch: Batch, replay: Replay) -> list[AnySeries]:
             series += _all_efforts(batch, pipeline.poses, replay.source.has_wrenches)
         elif pipeline.settings.node != STATICS and any(pipeline.settings.touch):
             series.append(_touches(batch))
+    if replay.estimates and (statics := replay.pipelines[-1]).poses.description:
+        series += _estimates(batch, statics)
     return series
+
+
+def _estimates(batch: Batch, statics: Pipeline) -> list[AnySeries]:
+    """Only the joints above the link have an estimate."""
+    model, estimate = statics.poses.model, statics.settings.estimate
+    link = model.named_link(estimate.link if estimate else "")
+    joints = tuple(model.tree.joints[k] for k in model.tree.joints_between(model.tree.root, link))
+    return [_efforts(batch, TORQUES, joints), replace(_wrenches(batch, WRENCH), node=STATICS)]
 
 
 def _wrenches(batch: Batch, name: str) -> Wrenches:
@@ -51,7 +63,9 @@ def _touches(batch: Batch) -> Touches:
 
 def _all_efforts(batch: Batch, poses: Poses, has_wrenches: bool) -> list[Efforts]:
     names = "gravity", "external", "holding", "motion"
-    gravity, external, holding, motion = (_efforts(batch, name, poses) for name in names)
+    gravity, external, holding, motion = (
+        _efforts(batch, name, poses.model.tree.joints) for name in names
+    )
     if not has_wrenches:
         return [gravity, replace(gravity, name="torque", values=gravity.values + motion.values)]
     gravity = replace(holding, name="gravity", values=holding.values + external.values)
@@ -59,9 +73,9 @@ def _all_efforts(batch: Batch, poses: Poses, has_wrenches: bool) -> list[Efforts
     return [gravity, external, holding, torque]
 
 
-def _efforts(batch: Batch, name: str, poses: Poses) -> Efforts:
+def _efforts(batch: Batch, name: str, joints: tuple[str, ...]) -> Efforts:
     found = [r for r in batch.results if isinstance(r, TorqueResult) and r.name == name]
-    joints = found[0].joints if found else poses.model.tree.joints
+    joints = found[0].joints if found else joints
     positions, torques = np.full((2, len(batch.stamps), len(joints)), np.nan)
     for result in found:
         if result.joints == joints:

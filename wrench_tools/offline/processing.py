@@ -19,11 +19,12 @@ from wrench_tools.offline.motion_torques import MotionTorques
 from wrench_tools.offline.refusals import check_process, shared_description
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.offline.tool_changes import ToolChanges
+from wrench_tools.pipeline.estimator import TORQUES
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.stage import PoseQueue
 from wrench_tools.problems import Tally
 from wrench_tools.recordings.recording import Recording, as_recording
-from wrench_tools.recordings.series import AnySeries, Efforts
+from wrench_tools.recordings.series import AnySeries, Efforts, Wrenches
 from wrench_tools.recordings.source import Source, add_notes
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
@@ -81,6 +82,7 @@ def process(
             *map(str, recording.files),
             recording.options.urdf_file,
             *(n.payload_file for n in nodes),
+            *(n.poses.arm_file for n in nodes),
         ]
         config_file = str(config) if isinstance(config, str | PathLike) else None
         files.check_output(str(output), [*inputs, config_file])
@@ -120,6 +122,11 @@ def process(
                 tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
                 queues = (q for q in pipeline.main_queues if not isinstance(q.stage, MotionTorques))
                 tallies[pipeline.settings.node] += [queue.tally for queue in queues]
+            last = replay.pipelines[-1]
+            if replay.estimates and last.estimator:
+                tallies[STATICS] += [replay.estimates.queue.tally, last.estimator.wrench_tally]
+            errors = (each.poses.take_prediction_error() for each in replay.pipelines)
+            add_notes(notes, *(f"the predicted poses were off by up to {e}" for e in errors if e))
             tallies["the recording"] += replay.pipelines[-1].poses.tallies.values()
         reasons = [line for name, each in tallies.items() for line in _reasons(name, each)]
         if unreadable := sum(source.unreadable for source in recording.sources):
@@ -151,6 +158,10 @@ def _is_full_torque(series: AnySeries) -> bool:
     return isinstance(series, Efforts) and series.name == "torque"
 
 
+def _is_estimate(series: AnySeries) -> bool:
+    return series.name == TORQUES or (isinstance(series, Wrenches) and series.node == STATICS)
+
+
 def _why_no_row(counts: Counter[str], read: int) -> str:
     if not any(counts.values()):
         return f"nothing came out of {read} samples."
@@ -160,8 +171,8 @@ def _why_no_row(counts: Counter[str], read: int) -> str:
 
 
 def _count_whole_rows(series: Sequence[AnySeries]) -> int:
-    """The full torque has no value at either end, which does not count as a loss."""
-    needed = [each for each in series if not _is_full_torque(each)]
+    """The full torque has no value at either end, nor an estimate at its start. That is no loss."""
+    needed = [each for each in series if not (_is_full_torque(each) or _is_estimate(each))]
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
 
 
@@ -181,7 +192,7 @@ def _with_parameters(recording: Recording, nodes: Sequence[Settings]) -> Recordi
     options, settings, text = recording.options, nodes[0], shared_description(nodes)
     options = replace(
         options,
-        joints_suffice=settings.node == STATICS,  # statics is the first only if it is alone
+        joints_suffice=nodes[-1].node == STATICS and (len(nodes) == 1 or bool(nodes[-1].estimate)),
         default_frame=settings.payload.frame if settings.payload else "",
         base=options.base or settings.poses.gravity_frame,
         description=options.description or (urdf.parse(text) if text else None),

@@ -1,11 +1,14 @@
 """The parameters that a recording cannot honour. To ignore one would give wrong numbers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from math import isclose
 
 from wrench_tools.config.parameters import STATICS
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Input, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.source import Source
+from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
 _NEED_TIME = ("low_pass_hz", "input.delay", "compensate_inertia", "drift.rate")
 
@@ -14,19 +17,27 @@ def check_source(source: Source, nodes: Sequence[Settings]) -> None:
     if len({each.input.stamps_on_arrival for each in nodes}) > 1:
         raise WrenchToolsError("input.stamp must be the same for both nodes")
     for settings in nodes:
-        if settings.input.stamps_on_arrival and not source.topic:
+        if settings.input.stamps_on_arrival and not source.is_bag:
             raise WrenchToolsError(
                 "input.stamp is 'arrival', but only a bag has the times of arrival"
             )
-        declared = settings.input.declared
-        units = declared.get("force_unit", "N"), declared.get("torque_unit", "N*m")
-        if source.has_units and units != ("N", "N*m"):
-            raise WrenchToolsError("the table's header names its units, so set no other unit")
-        if not source.has_times and (names := [n for n in _NEED_TIME if settings.values[n]]):
+        if not source.has_times and (names := [n for n in _NEED_TIME if settings.values.get(n)]):
             raise WrenchToolsError(
                 f"{' and '.join(names)} cannot work without the time of each row, and the table "
                 "has none. Name its time column with --columns, or give --rate HZ"
             )
+
+
+def input_for(source: Source, given: Input) -> Input:
+    """A table that names its units is in SI already. A unit that agrees must not count twice."""
+    facts = dict(given.facts)
+    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
+    for (fact, units, si), applied in zip(kinds, source.unit_factors, strict=True):
+        if applied and (unit := facts.get(fact, si)) != si:
+            if not isclose(units[unit], applied, rel_tol=1e-6):
+                raise WrenchToolsError("the table's header names its units, so set no other unit")
+            facts[fact] = si
+    return replace(given, facts=facts)
 
 
 def check_process(sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
@@ -36,6 +47,8 @@ def check_process(sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
         raise WrenchToolsError(
             "touch.force and touch.torque need the transformer: set target_frames, or remove them"
         )
+    if nodes[-1].estimate and any(output.name == "estimated" for output in first.outputs):
+        raise WrenchToolsError("with estimate.link, no output may be named 'estimated': rename it")
     if first.node == STATICS or first.poses.source != "model":
         return
     for source in sources:

@@ -16,12 +16,13 @@ from wrench_tools.config.settings import PoseSettings, Settings
 from wrench_tools.frames.clock import Clock, Times
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
+from wrench_tools.offline.estimates import Estimates
 from wrench_tools.offline.magnitudes import Magnitudes
-from wrench_tools.offline.refusals import check_source
+from wrench_tools.offline.refusals import check_source, input_for
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.poses import Poses
-from wrench_tools.pipeline.results import Result
+from wrench_tools.pipeline.results import Result, WrenchResult
 from wrench_tools.pipeline.sample import Sample
 from wrench_tools.pipeline.stage import EVERYBODY
 from wrench_tools.problems import Notices
@@ -66,6 +67,8 @@ class Replay:
         self.pipelines = [self._pipeline(each) for each in settings]
         self._stamps_on_arrival = settings[0].input.stamps_on_arrival
         self._magnitudes = Magnitudes()
+        statics = self.pipelines[-1]
+        self.estimates = statics.estimating and Estimates(statics, statics.estimating)
         self._readings: list[Reading] = []
         self._logged: list[int] = []
         self._batches: deque[Batch] = deque()
@@ -97,13 +100,18 @@ class Replay:
                 pipeline.watch_stamp(message.stamp, logged)
             self._readings.append(message)
             self._logged.append(logged)
+            if self.estimates:
+                self.estimates.add_row(message.stamp)
         elif isinstance(message, Transforms | JointState):
             if not all(pipeline.poses.only_extends(message) for pipeline in pipelines):
                 self.hand_over()
             self._clock.now, self._poses = logged, self._poses + 1
-            self._magnitudes.add(message)
+            if self.source.is_bag:  # a table's reader has looked
+                self._magnitudes.add(message)
             for pipeline in pipelines:
-                pipeline.poses.add(message)
+                is_of_use = pipeline.poses.add(message)
+            if self.estimates and is_of_use and isinstance(message, JointState):
+                self.estimates.add(message)
         else:
             self.hand_over()
             for pipeline in pipelines:
@@ -162,7 +170,11 @@ class Replay:
         rows = np.arange(self._rows, self._rows + len(stamps))
         self._batches.append(batch)
         self._rows += len(stamps)
-        is_kept, results = rows % self.keep_every == 0, []
+        is_kept = rows % self.keep_every == 0
+        torques, wrenches_felt = (
+            self.estimates.take(batch.stamps, rows) if self.estimates else (None, None)
+        )
+        results: list[Result] = [each for each in (torques, wrenches_felt) if each]
         for pipeline in self.pipelines if is_kept.any() else ():
             time = batch.stamps - pipeline.intake.delay
             columns = list(batch.wrenches.T)
@@ -171,8 +183,10 @@ class Replay:
             )
             if self.source.has_wrenches:
                 results += pipeline.push_sample(batch.frame, sample.only(is_kept))
-            else:
+            elif pipeline.settings.node == STATICS:
                 results += pipeline.push_joint_sample(sample.only(is_kept))
+            elif wrenches_felt:
+                results += _push_estimates(pipeline, wrenches_felt, sample)
         if self.source.has_wrenches and is_kept.any():
             self._magnitudes.add_wrenches(batch.frame, batch.wrenches, self.pipelines[0])
         return results
@@ -190,7 +204,8 @@ class Replay:
         poses.source.has_positions = source.has_positions
         if source.description:
             poses.describe(source.description)
-        return Pipeline(replace(settings, poses=pose_settings), poses=poses)
+        wrench_input = input_for(source, settings.input)
+        return Pipeline(replace(settings, poses=pose_settings, input=wrench_input), poses=poses)
 
     def _pose_settings(self, given: PoseSettings, delay: int) -> PoseSettings:
         """A table's own gravity stands over the default, and over any if the table has no base."""
@@ -200,3 +215,11 @@ class Replay:
         if self.source.gravity and (is_default or self.source.base == LEVEL):
             return replace(given, gravity=self.source.gravity, gravity_frame="")
         return given
+
+
+def _push_estimates(transformer: Pipeline, felt: WrenchResult, batch: Sample) -> list[Result]:
+    """Without a sensor, the transformer reads the estimated wrench, as in a running cell."""
+    transformer.declare(felt.convention.to_json(**felt.label.notes))
+    sample = batch.only(np.isin(batch.row, felt.row))
+    sample.wrench = felt.values
+    return transformer.push_sample(felt.frame, sample)

@@ -48,7 +48,7 @@ class Estimator(TorqueStage):
 
         super().prepare(context)
         tree, frame = self._tree, self._settings.link
-        link = frame if frame in tree.description.links else self._model.require_link(frame)
+        link = self._model.named_link(frame)
         if not (joints := tree.joints_between(tree.root, link)):
             raise SampleError(Cause.UNKNOWN_LINK, f"no joint moves estimate.link, {frame!r}")
         self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)

@@ -60,6 +60,7 @@ class Bag(Source):
             description=options.description or next(descriptions, None),
             topic=self._topic,
             notes=notes,
+            is_bag=True,
             has_wrenches=bool(self._topic),
             has_moving_tf=bool(self._count(Kind.TF)),
             has_joints=bool(self._count(Kind.JOINTS)),

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.messages import Transform
 from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import Convention
@@ -29,6 +30,7 @@ class Wrenches(Series):
     convention: Convention
     convention_text: str = ""
     transforms: Sequence[Transform] = ()
+    node: str = TRANSFORMER
 
 
 @dataclass(frozen=True)

@@ -51,10 +51,11 @@ class Source:
     has_joints: bool = False
     has_positions: bool = True
     has_times: bool = True
-    has_units: bool = False
+    unit_factors: tuple[float | None, float | None] = None, None  # that made force and torque SI
     base: str = ""
     gravity: tuple[float, ...] | None = None
     unreadable: int = 0
+    is_bag: bool = False
     topic: str = ""  # of the wrenches
     notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
 

@@ -58,7 +58,7 @@ class TableSource(Source):
             has_joints=bool(table.joints),
             has_positions=all(each.has_position for each in poses),
             has_times=table.timed,
-            has_units=table.has_units,
+            unit_factors=table.unit_factors,
             base=base,
             gravity=table.gravity,
         )

@@ -35,7 +35,7 @@ class Table:
     names: Sequence[str] = ()  # of the columns, as written
     wrench: Stream | None = None
     frame: str = ""
-    has_units: bool = False
+    unit_factors: tuple[float | None, float | None] = None, None  # of force and torque, if stated
     in_base_axes: bool = False
     pose: PoseStream | None = None  # of the sensor, in the base
     edges: dict[str, PoseStream] = field(default_factory=dict)  # of tf, by <parent>/<child>
@@ -169,11 +169,7 @@ class _Reader:
         if not len(reader.stream):
             raise WrenchToolsError(f"no row has a wrench in {' '.join(WRENCH)}")
         layout, force, torque = self._sheet.header.layout, reader.factors[0], reader.factors[3]
-        table.wrench, table.frame, table.has_units = (
-            reader.stream,
-            reader.frame,
-            any(reader.factors),
-        )
+        table.wrench, table.frame, table.unit_factors = reader.stream, reader.frame, (force, torque)
         table.in_base_axes = layout.in_base_axes
         if layout.negated:
             negated = (Track(block.stamps, -block.values) for block in reader.stream.blocks())

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TextIO
 import numpy as np
 
 from wrench_tools import cdr
+from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import replacing
 from wrench_tools.frames.clock import Times
@@ -81,11 +82,13 @@ class TableWriter:
 
     def _start(self, results: Sequence[AnySeries]) -> None:
         self._layout = {each.name: tuple(_names(each)) for each in results}
-        alone = sum(isinstance(each, Wrenches) for each in results) == 1
+        outputs = [
+            each.name for each in results if isinstance(each, Wrenches) and each.node == TRANSFORMER
+        ]
         header = [
             name
-            if isinstance(each, Touches) or (alone and isinstance(each, Wrenches))
-            else f"{each.name}/{name}"
+            if isinstance(each, Touches) or (isinstance(each, Wrenches) and outputs == [each.name])
+            else f"{_prefix(each)}/{name}"
             for each in results
             for name in _names(each)
         ]
@@ -93,6 +96,10 @@ class TableWriter:
 
 
 _FACTS = ("axes", "about", "sign", "weight")
+
+
+def _prefix(result: AnySeries) -> str:
+    return result.name.removesuffix("/torques") if isinstance(result, Efforts) else result.name
 
 
 def _names(result: AnySeries) -> Sequence[str]:
@@ -157,7 +164,7 @@ class BagWriter:
     def _wrench_messages(
         self, result: Wrenches, rows: list[int], stamps: list[int]
     ) -> list[tuple[int, Connection, bytes]]:
-        name, messages = f"/wrench_transformer/{result.name}/wrench", []
+        name, messages = f"/{result.node}/{result.name}/wrench", []
         text = result.convention_text
         if self._announced.get(name) != text:
             self._announced[name] = text

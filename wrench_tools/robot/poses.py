@@ -214,6 +214,10 @@ class ModelPoses(PoseSource):
             raise UnknownFrame(frame, f"the robot {self.tree.description.name!r}", self)
         return link
 
+    def named_link(self, name: str) -> str:
+        """Return the link for a name that may lack the prefix."""
+        return name if name in self.tree.description.links else self.require_link(name)
+
     def chain(self, target: str, source: str) -> Chain:
         if (target, source) not in self.chains:
             links = self.require_link(target), self.require_link(source)

@@ -130,6 +130,14 @@ class Tree:
         torques = pin.computeGeneralizedGravity(self.model, self.data, self.all_positions(q))
         return self.on_leaders(torques)
 
+    def near_effort_limits(self, peaks: Iterable[float], share: float) -> str:
+        """Name the joints whose torques pass this share of their limits."""
+        return ", ".join(
+            f"{name!r} needs {peak:.1f} of its {limit:g} ({peak / limit:.0%})"
+            for name, peak, limit in zip(self.joints, peaks, self.effort_limits, strict=True)
+            if peak / limit > share
+        )
+
     def bias_torques(self, q: Array, v: Array) -> Array:
         """Return C(q, v) v + g(q)."""
         both = pin.nonLinearEffects(self.model, self.data, self.all_positions(q), self.all_rates(v))

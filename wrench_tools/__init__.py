@@ -7,6 +7,7 @@ from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
     from wrench_tools.offline.commissioning import calibrate, diagnose
+    from wrench_tools.offline.identification import identify
     from wrench_tools.offline.processing import process
     from wrench_tools.pipeline.pipeline import Pipeline
     from wrench_tools.recordings.recording import read_recording
@@ -31,6 +32,7 @@ __all__ = [
     "calibrate",
     "check_power",
     "diagnose",
+    "identify",
     "process",
     "read_recording",
 ]
@@ -48,6 +50,7 @@ _MODULES = {
     "calibrate": "offline.commissioning",
     "check_power": "spatial.power_check",
     "diagnose": "offline.commissioning",
+    "identify": "offline.identification",
     "process": "offline.processing",
     "read_recording": "recordings.recording",
 }

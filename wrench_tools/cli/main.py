@@ -21,6 +21,7 @@ VERBS = {
     "dynamics": "M, C and g; torques from accelerations and back; a check of a URDF",
     "calibrate": "find a tool's mass and centre of mass, and the sensor's bias",
     "doctor": "find out which sign, axes, point, units and delay a sensor has",
+    "identify": "find an arm's masses, friction and rotors from its joint states",
     "process": "run the nodes' pipeline over a recording",
     "report": "write one HTML page about a recording",
     "rod": "a flexible tool: its sag, its frequencies, its swing, and a move without swing",

@@ -1,5 +1,6 @@
 """M(q) a + C(q, v) v + g(q) = τ + JᵀW, on a `Tree`'s plain arrays.
 
+An identified arm adds its friction and offsets on the left, and its rotors to M.
 Mimic followers enter through the constant coupling G: M is Gᵀ M̃ G, and so on.
 """
 
@@ -9,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.robot.arm import Friction
 from wrench_tools.robot.tree import Tree, pin
 from wrench_tools.spatial.arrays import Array
 
@@ -26,11 +28,23 @@ class SingularMassMatrix(WrenchToolsError):
 class Dynamics:
     def __init__(self, tree: Tree) -> None:
         self._tree, self._model, self._data = tree, tree.model, tree.data
+        self._friction = Friction(tree.arm, list(tree.moving)) if tree.arm else None
 
     def torques(self, q: Array, v: Array, a: Array, contacts: Contacts) -> Array:
         tree = self._tree
         state = tree.all_positions(q), tree.all_rates(v), tree.all_rates(a)
-        return tree.on_leaders(pin.rnea(self._model, self._data, *state, *self._forces(contacts)))
+        torques = pin.rnea(self._model, self._data, *state, *self._forces(contacts))
+        if self._friction:
+            torques = torques + self._friction.at(state[1])
+        return tree.on_leaders(torques)
+
+    def drive_torques(self, v: Array, a: Array) -> Array:
+        """Return the part of `torques` that is not in the regressor: friction, offsets, rotors."""
+        tree = self._tree
+        if not self._friction:
+            return np.zeros(len(v))
+        rotors = self._model.armature * tree.all_rates(a)
+        return tree.on_leaders(self._friction.at(tree.all_rates(v)) + rotors)
 
     def accelerations(self, q: Array, v: Array, torques: Array, contacts: Contacts) -> Array:
         if not self._all_bodies_are_solid:
@@ -38,6 +52,8 @@ class Dynamics:
         if self._tree.coupled:  # ABA would treat each follower as a free joint
             spare = torques - self.torques(q, v, 0 * v, contacts)
             return np.asarray(np.linalg.solve(self.mass_matrix(q), spare), float)
+        if self._friction:
+            torques = torques - self._friction.at(v)
         return pin.aba(self._model, self._data, q, v, torques, *self._forces(contacts)).copy()
 
     def mass_matrix(self, q: Array) -> Array:

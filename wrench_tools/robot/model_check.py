@@ -80,7 +80,7 @@ def _skew_symmetry(_: Tree, dynamics: Dynamics, q: Array, v: Array, __: Array) -
 
 
 def _regressor(_: Tree, dynamics: Dynamics, q: Array, v: Array, a: Array) -> Array:
-    torques = dynamics.torques(q, v, a, {})
+    torques = dynamics.torques(q, v, a, {}) - dynamics.drive_torques(v, a)
     return _relative(dynamics.regressor(q, v, a) @ dynamics.parameters(), torques)
 
 

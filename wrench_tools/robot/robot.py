@@ -10,7 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, listed, suggestion
+from wrench_tools.files import naming
 from wrench_tools.robot import inverse_statics, urdf
+from wrench_tools.robot.arm import Arm
 from wrench_tools.robot.batches import for_each
 from wrench_tools.robot.dynamics import Dynamics
 from wrench_tools.robot.inverse_statics import Estimate, ForceLimit
@@ -49,14 +51,20 @@ class Robot:
         *,
         gravity: ArrayLike = GRAVITY,
         xacro_args: Mapping[str, str] | None = None,
+        arm_file: str | Path | None = None,
     ) -> Robot:
-        """Read a URDF or xacro file. `gravity` is in the root link's axes: tilt the base here."""
-        return cls(Tree(urdf.read_file(path, xacro_args), _gravity(gravity)))
+        """Read a URDF or xacro file. `gravity` is in the root link's axes: tilt the base here.
+
+        `arm_file` is the result of `identify`: masses, friction, offsets and rotors.
+        """
+        return cls(_tree(urdf.read_file(path, xacro_args), gravity, arm_file))
 
     @classmethod
-    def from_urdf(cls, text: str, *, gravity: ArrayLike = GRAVITY) -> Robot:
+    def from_urdf(
+        cls, text: str, *, gravity: ArrayLike = GRAVITY, arm_file: str | Path | None = None
+    ) -> Robot:
         """Read URDF text, as on the topic `robot_description`."""
-        return cls(Tree(urdf.parse(text), _gravity(gravity)))
+        return cls(_tree(urdf.parse(text), gravity, arm_file))
 
     @property
     def name(self) -> str:
@@ -157,7 +165,10 @@ class Robot:
     def inverse_dynamics(
         self, q: JointValues, v: JointValues, a: JointValues, contacts: Contacts | None = None
     ) -> Array:
-        """Return τ = M a + C v + g − Σ JᵀW. Each contact is on its link, in that link's frame."""
+        """Return τ = M a + C v + g − Σ JᵀW. Each contact is on its link, in that link's frame.
+
+        With an arm file, τ holds friction and the offsets too, and M holds the rotors.
+        """
         q, v = self._vector("position", q), self._vector("velocity", v)
         return self._solve(self._dynamics.torques, q, v, self._vector("acceleration", a), contacts)
 
@@ -215,6 +226,8 @@ class Robot:
 
     def equations(self) -> Equations:
         """Derive M, C and g as SymPy matrices, from the energies. For up to four moving joints."""
+        if self._tree.arm:
+            raise WrenchToolsError("the equations come from the URDF alone: leave the arm file out")
         return derive(self._tree.description, self.joints, self._tree.model.gravity.linear)
 
     def check(self) -> list[Check]:
@@ -315,6 +328,15 @@ class Robot:
         arrays = [checked(f"the {what} of {name!r}", values[name]) for name in joints]
         batch = common_batch(*(each.shape for each in arrays))
         return np.stack([np.broadcast_to(each, batch) for each in arrays], axis=-1)
+
+
+def _tree(description: urdf.Description, gravity: ArrayLike, arm_file: str | Path | None) -> Tree:
+    tree = Tree(description, _gravity(gravity))
+    if not arm_file:
+        return tree
+    arm = Arm.from_file(arm_file)
+    with naming(arm_file):
+        return tree.with_arm(arm)
 
 
 def _gravity(value: ArrayLike) -> Array:

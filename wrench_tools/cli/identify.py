@@ -1,0 +1,67 @@
+"""`identify`: an arm file from recorded joint positions and efforts."""
+
+import argparse
+from dataclasses import asdict
+
+from wrench_tools.cli.common import Result, add_vector, assignments, number, table
+from wrench_tools.cli.recording_arguments import add_recording, warn
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.offline.identification import Identified, identify
+from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.recording import Recording
+
+_OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"
+_RECORDING_FLAGS = "topic", "frame", "base", "urdf", "columns", "time_unit", "gravity"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "--frame names the link that carries the known load; by default the last one."
+    add_recording(parser)
+    add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the arm file to write")
+    parser.add_argument("--output-urdf", metavar="FILE", help="write a URDF with the new inertials")
+    parser.add_argument("--plot", metavar="PNG", help="draw each joint's residual")
+    group = parser.add_argument_group("efforts that are reversed, or are motor currents")
+    group.add_argument(
+        "--effort-scale",
+        nargs="+",
+        type=number,
+        metavar="FACTOR",
+        help="torque over effort: one factor, or one for each joint in the URDF's order",
+    )
+    group.add_argument(
+        "--loaded", nargs="+", metavar="FILE", help="find the factors from a run with a known load"
+    )
+    group.add_argument("--load-mass", type=number, metavar="KG", help="the mass of that load")
+
+
+def run(arguments: argparse.Namespace) -> Result:
+    recording = Recording(arguments.files, Options())
+    flags = {name: getattr(arguments, name) for name in _OWN_FLAGS + _RECORDING_FLAGS}
+    try:
+        found = identify(
+            recording, xacro_args=assignments("--xacro-args", arguments.xacro_args), **flags
+        )
+    except WrenchToolsError:
+        warn(recording.notes)  # they may explain the error
+        raise
+    warn(found.warnings)
+    parts = [
+        _table(found),
+        f"From {found.seconds:.1f} s of motion, in SI units. Before and after are the rms torques "
+        "that the URDF\nand the fit leave, on data that was not fitted.",
+        "\n".join(f"{j!r} needs a richer motion: {why}." for j, why in found.needs_motion.items()),
+        f"Written to {arguments.output}: give it to wrench_statics as arm_file."
+        if arguments.output
+        else "No arm file was written: give -o FILE.",
+    ]
+    return Result(asdict(found), "\n\n".join(filter(None, parts)))
+
+
+def _table(found: Identified) -> str:
+    keys = "mass", "coulomb", "viscous", "rotor", "offset", "effort_scale"
+    rows = [
+        (name, *found.residual[name].values(), *(joint[key] for key in keys))
+        for name, joint in found.joints.items()
+    ]
+    return table([("joint", "before", "after", *keys), *rows], 3)

@@ -1,0 +1,1 @@
+"""Identifying an arm from its joint states: masses, friction, rotors and offsets."""

@@ -1,0 +1,110 @@
+"""The fit: least squares that weighs each joint by its noise, and stays near the URDF.
+
+Linear rounds find the weights and the friction speeds. A last step makes the result physically
+possible.
+"""
+
+import numpy as np
+from scipy.linalg import block_diag, cholesky, solve_triangular
+from scipy.optimize import least_squares
+
+from wrench_tools.robot.identification.model import (
+    COULOMB,
+    ROTOR,
+    VISCOUS,
+    Equations,
+    Model,
+    Solution,
+    rms,
+)
+from wrench_tools.robot.identification.motion import FRICTION_SPEEDS
+from wrench_tools.spatial.arrays import Array, Mask
+
+_ROUNDS = 5
+_OUTLIER = 3.0  # standard deviations, at which a sample has half its weight
+_MEMORY = 0.25  # s: a model's error lasts about this long, so closer samples tell nothing new
+_SHAPE = 0.1  # the pull toward the URDF's shape, which keeps a body from becoming flat or empty
+
+
+def fit(equations: Equations, slides: Mask, period: float, rows: Mask) -> Solution:
+    """Fit these rows. Where a joint sticks, its friction is unknown, so its effort is left out."""
+    model, used = equations.model, slides & rows[:, None]
+    sizes = torque_sizes(equations.effort[rows])
+    doubts = model.doubts(sizes)
+    solution = Solution(model.start, (len(FRICTION_SPEEDS) // 2,) * len(model.joints))
+    residuals = equations.residuals(solution)
+    for round_ in range(_ROUNDS):
+        weights = weights_of(residuals, used, sizes, period)
+        if round_:
+            solution = _with_best_speeds(equations, solution, residuals, weights, rows)
+        # In units of their doubts and from their start, the unknowns have the prior N(0, 1).
+        normal, right = np.eye(model.size), np.zeros(model.size)
+        at_start = equations.residuals(solution._replace(unknowns=model.start))
+        for joint, speed in enumerate(solution.speeds):
+            matrix = equations.matrix(joint, speed) * doubts * weights[:, joint, None]
+            normal += matrix.T @ matrix
+            right += matrix.T @ (at_start[:, joint] * weights[:, joint])
+        solution = solution._replace(unknowns=model.start + doubts * np.linalg.solve(normal, right))
+        residuals = equations.residuals(solution)
+    return solution._replace(unknowns=_possible(model, normal, right, doubts))
+
+
+def torque_sizes(efforts: Array) -> Array:
+    sizes = np.percentile(abs(efforts), 80, axis=0)
+    return np.maximum(sizes, 1e-3 * sizes.max() or 1.0)
+
+
+def weights_of(residuals: Array, used: Mask, sizes: Array, period: float) -> Array:
+    """Return a factor for each equation: one over its joint's noise, and less for an outlier."""
+    weights = np.zeros(residuals.shape)
+    for joint, rows in enumerate(used.T):
+        if rows.any():
+            left = residuals[rows, joint]
+            noise = max(1.48 * float(np.median(abs(left))), 1e-3 * sizes[joint])
+            weights[rows, joint] = 1 / np.hypot(noise, left / _OUTLIER)
+    return weights * np.sqrt(min(1.0, period / _MEMORY))
+
+
+def _with_best_speeds(
+    equations: Equations, solution: Solution, residuals: Array, weights: Array, rows: Mask
+) -> Solution:
+    """Choose each joint's friction speed. It is judged where the joint sticks too."""
+    speeds = list(solution.speeds)
+    for joint in np.flatnonzero(weights.any(axis=0)).tolist():
+        drive, weight = solution.unknowns[equations.model.drive(joint)], weights[:, joint]
+        torque = residuals[:, joint] + equations.drive_columns(joint, speeds[joint]) @ drive
+        limit, errors = 5 * np.median(abs(residuals[rows, joint])), []
+        for speed in range(len(FRICTION_SPEEDS)):
+            columns = equations.drive_columns(joint, speed)
+            found = np.linalg.lstsq(columns * weight[:, None], torque * weight, rcond=None)[0]
+            errors.append(rms(np.minimum(abs(torque - columns @ found)[rows], limit)))
+        speeds[joint] = int(np.argmin(errors))
+    return solution._replace(speeds=tuple(speeds))
+
+
+def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array:
+    """Solve the normal equations for real bodies, and with no negative friction or rotor."""
+    root, count = cholesky(normal), model.inertial_count
+    target = solve_triangular(root, right, trans="T")
+    shape = _SHAPE * np.eye(count, model.size)
+
+    def unknowns(free: Array) -> Array:
+        pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
+        return np.concatenate([*(b.parameters(x) for b, x in pairs), (free * doubts)[count:]])
+
+    def errors(free: Array) -> Array:
+        data = root @ ((unknowns(free) - model.start) / doubts) - target
+        return np.concatenate([data, shape @ free])
+
+    def jacobian(free: Array) -> Array:
+        pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
+        inner = block_diag(*(b.jacobian(x) for b, x in pairs), np.diag(doubts[count:]))
+        return np.vstack([root @ (inner / doubts[:, None]), shape])
+
+    lower, first = np.full(model.size, -np.inf), np.zeros(model.size)
+    for part in (COULOMB, VISCOUS, ROTOR):
+        lower[count + part :: 4], first[count + part :: 4] = 0.0, 0.1
+    found = least_squares(errors, first, jacobian, (lower, np.inf), ftol=1e-5, max_nfev=300)
+    result = unknowns(found.x)
+    result[count:][~right[count:].astype(bool)] = 0.0  # of joints that never moved
+    return result

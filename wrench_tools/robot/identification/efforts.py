@@ -10,11 +10,11 @@ import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.robot.identification.model import COULOMB, VISCOUS, Equations, rms
+from wrench_tools.robot.identification.motion import USUAL_SPEED
 from wrench_tools.spatial.arrays import Array, Mask
 
 _FAR = 3.0
 _LEAST_SAMPLES = 50
-_SPEED = 2  # any of the friction speeds will do
 
 
 class Evidence(NamedTuple):
@@ -44,7 +44,10 @@ def weigh_evidence(equations: Equations, slides: Mask) -> Evidence:
     for joint, rows in enumerate(slides.T):
         if rows.sum() < _LEAST_SAMPLES:
             continue
-        drive, effort = equations.drive_columns(joint, _SPEED)[rows], equations.effort[rows, joint]
+        drive, effort = (
+            equations.drive_columns(joint, USUAL_SPEED)[rows],
+            equations.effort[rows, joint],
+        )
         load, rest = (_without(drive, x) for x in (equations.by_urdf[rows, joint], effort))
         is_loaded = rms(load) > 0.1 * loads.max()
         if is_loaded and abs(load @ rest) > 0.8 * np.linalg.norm(load) * np.linalg.norm(rest):

@@ -17,10 +17,11 @@ from wrench_tools.robot.identification.model import (
     Solution,
     rms,
 )
-from wrench_tools.robot.identification.motion import FRICTION_SPEEDS
+from wrench_tools.robot.identification.motion import FRICTION_SPEEDS, USUAL_SPEED
 from wrench_tools.spatial.arrays import Array, Mask
 
 _ROUNDS = 5
+_CLEARLY = 0.85  # another friction speed must leave less than this share of the error
 _OUTLIER = 3.0  # standard deviations, at which a sample has half its weight
 _MEMORY = 0.25  # s: a model's error lasts about this long, so closer samples tell nothing new
 _SHAPE = 0.1  # the pull toward the URDF's shape, which keeps a body from becoming flat or empty
@@ -31,7 +32,7 @@ def fit(equations: Equations, slides: Mask, period: float, rows: Mask) -> Soluti
     model, used = equations.model, slides & rows[:, None]
     sizes = torque_sizes(equations.effort[rows])
     doubts = model.doubts(sizes)
-    solution = Solution(model.start, (len(FRICTION_SPEEDS) // 2,) * len(model.joints))
+    solution = Solution(model.start, (USUAL_SPEED,) * len(model.joints))
     residuals = equations.residuals(solution)
     for round_ in range(_ROUNDS):
         weights = weights_of(residuals, used, sizes, period)
@@ -78,7 +79,9 @@ def _with_best_speeds(
             columns = equations.drive_columns(joint, speed)
             found = np.linalg.lstsq(columns * weight[:, None], torque * weight, rcond=None)[0]
             errors.append(rms(np.minimum(abs(torque - columns @ found)[rows], limit)))
-        speeds[joint] = int(np.argmin(errors))
+        # For a small gain, a wide curve only imitates other errors, and is wrong in slow motion.
+        is_clear = min(errors) < _CLEARLY * errors[USUAL_SPEED]
+        speeds[joint] = int(np.argmin(errors)) if is_clear else USUAL_SPEED
     return solution._replace(speeds=tuple(speeds))
 
 

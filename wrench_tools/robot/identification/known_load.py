@@ -13,12 +13,12 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.robot.identification.efforts import weigh_evidence
 from wrench_tools.robot.identification.fit import torque_sizes, weights_of
 from wrench_tools.robot.identification.model import COULOMB, VISCOUS, Equations, Model
-from wrench_tools.robot.identification.motion import Motion
+from wrench_tools.robot.identification.motion import USUAL_SPEED, Motion
 from wrench_tools.spatial.arrays import Array, Mask
 
 _DETERMINED = 0.05  # the largest relative standard deviation of a factor that counts as found
 _LOAD_SIZE = 0.2  # m: roughly how far a load reaches from its joint
-_ROUNDS, _SPEED = 3, 2
+_ROUNDS = 3
 
 
 class Factors(NamedTuple):
@@ -67,7 +67,7 @@ def _system(both: list[Equations], joint: int, carrier: int, mass: float) -> Arr
     """Return a joint's columns in both motions, and last its torque if no unknown changes."""
     model, blocks = both[0].model, []
     for has_load, equations in enumerate(both):
-        matrix = equations.matrix(joint, _SPEED)
+        matrix = equations.matrix(joint, USUAL_SPEED)
         load = has_load * equations.regressor[joint, :, 10 * carrier : 10 * carrier + 10]
         friction = np.zeros((len(matrix), 2 * len(model.joints)))
         drive = matrix[:, model.drive(joint)]

@@ -17,6 +17,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.spatial.arrays import Array, Mask
 
 FRICTION_SPEEDS = np.array([0.002, 0.005, 0.01, 0.02, 0.05, 0.1])  # the fit chooses one of these
+USUAL_SPEED = 2  # the index of the one to start with
 STILL = 0.01  # rad/s or m/s: below this a joint may stick
 FIT_HZ = 5.0  # above this, a rigid model is poor and accelerations are mostly noise
 NOISE_HZ = 10.0  # the arm file's `noise` is behind a causal first-order filter with this corner

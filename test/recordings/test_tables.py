@@ -66,7 +66,8 @@ def test_units_in_the_header_are_converted(clean):
     header = "fx[kN] fy[kN] fz[kN] tx[Nmm] ty[Nmm] tz[Nmm] qx qy qz qw"
     other = save(clean.with_name("a.csv"), header, WRENCHES * np.repeat([1e-3, 1e3], 3), XYZW)
     close(payload_of(other), payload_of(clean))
-    assert "names its units" in refusal_of("calibrate", other, "--force-unit kN")
+    assert "names its units" in refusal_of("calibrate", other, "--force-unit lbf")
+    close(json_of("calibrate", other, "--force-unit kN")["mass"], json_of("calibrate", clean)["mass"])
 
 
 def test_a_row_of_units_below_the_header_is_obeyed(clean):

@@ -67,7 +67,7 @@ def test_each_result_has_its_verbs_json_keys_as_attributes(file, tmp_path, capfd
     ("function", "flags", "words"),
     [
         (calibrate, {"sign": "by_robot"}, "calibrate --sign by_robot"),
-        (calibrate, {"delay": 3.0}, "calibrate --delay 3"),
+        (calibrate, {"delay": 61.0}, "calibrate --delay 61"),
         (calibrate, {"gravity": (0, 0, 0)}, "calibrate --gravity 0 0 0"),
         (calibrate, {"frame": "base"}, "calibrate --frame base"),
         (diagnose, {"mass": -1.0}, "doctor --mass -1"),

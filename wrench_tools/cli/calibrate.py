@@ -27,6 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--force-unit", choices=FORCE_UNITS, help="by default N")
     group.add_argument("--torque-unit", choices=TORQUE_UNITS, help="by default N*m")
     group.add_argument("--delay", type=number, default=0.0, metavar="S", help="as input.delay")
+    group.add_argument("--scale", type=number, nargs=6, metavar="FACTOR", help="as input.scale")
     add_gravity(parser)
 
 
@@ -37,7 +38,7 @@ def run(arguments: argparse.Namespace) -> Result:
         pastes = exports(payload, gravity, arguments.base or "world")
         data = payload.as_dict() | {"exports": pastes}
     else:
-        names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "output"
+        names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "scale", "output"
         with tour_of(arguments) as tour:
             found = calibrate(tour, **{name: getattr(arguments, name) for name in names})
         warn(found.warnings)

@@ -31,6 +31,9 @@ def run(arguments: argparse.Namespace) -> Result:
         ),
         "For the parameter file:": diagnosis.parameters.rstrip(),
     }
+    for each in diagnosis.alternatives:
+        title = f"{'But if' if diagnosis.parameters else 'Only if'} {each['when']}:"
+        sections[fill(title, 98)] = each["parameters"].rstrip()
     text = "\n\n".join(f"{title}\n{indent(body, '  ')}" for title, body in sections.items() if body)
     return Result(diagnosis.as_dict(), text)
 

@@ -13,6 +13,7 @@ from wrench_tools.nodes.loop import Loop
 from wrench_tools.recordings.source import Kind, Logged, MessageReader
 
 _WRENCH = "geometry_msgs/msg/WrenchStamped"
+_OUR_TOPICS = ("tool", "external", "shape")  # of the transformer, statics and the flexible tool
 
 
 class Recorder:
@@ -30,10 +31,21 @@ class Recorder:
         )
 
     def wrench_topics(self) -> list[str]:
+        """Return the topics that may be a sensor's."""
         found = self.node.get_topic_names_and_types()
-        return sorted(
-            name for name, kinds in found if _WRENCH in kinds and self.node.count_publishers(name)
-        )
+        return sorted(name for name, kinds in found if _WRENCH in kinds and self._has_driver(name))
+
+    def _has_driver(self, topic: str) -> bool:
+        """Our nodes are known by their other topics, since their names and outputs can change."""
+        count = self.node.count_publishers
+        for each in self.node.get_publishers_info_by_topic(topic):
+            node = f"{each.node_namespace.rstrip('/')}/{each.node_name}"
+            if not count(f"{topic}/convention"):
+                return True
+            is_named = "_UNKNOWN_" not in node  # discovery tells a node's name last
+            if is_named and not any(count(f"{node}/{name}") for name in _OUR_TOPICS):
+                return True
+        return False
 
     def follow(self, topic: str) -> None:
         """Listen to a wrench, and to the robot in each namespace above it."""

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from wrench_tools import files
+from wrench_tools.config.parameters import LONGEST_DELAY, Factors
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.offline.gathering import Gatherer
 from wrench_tools.offline.live_tour import LiveTour
+from wrench_tools.offline.second_look import examine
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.sensor import calibration, doctor, verdict
+from wrench_tools.sensor.diagnosis import Diagnosis, numbers
 from wrench_tools.sensor.exchange import exports
+from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial.convention import CHOICES
 from wrench_tools.spatial.payload import Payload
@@ -44,16 +51,20 @@ class Calibrated:
 
 
 @dataclass
-class Diagnosed(doctor.Diagnosis):
-    """`parameters` is the block to paste. `premise` and `findings` are the verdict in words."""
+class Diagnosed(Diagnosis):
+    """`parameters` is the block to paste. `premise` and `findings` are the verdict in words.
+
+    Each of the `alternatives` has `parameters` that are right `when` its condition holds.
+    """
 
     parameters: str = ""
+    alternatives: list[dict[str, str]] = field(default_factory=list)
     premise: str = ""
     findings: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def as_dict(self) -> dict[str, Any]:
-        not_in_json = "premise", "findings", "warnings"
+        not_in_json = "premise", "findings", "warnings", "choices"
         return {key: value for key, value in asdict(self).items() if key not in not_in_json}
 
 
@@ -66,6 +77,7 @@ def calibrate(
     force_unit: str | None = None,
     torque_unit: str | None = None,
     delay: float = 0.0,
+    scale: Sequence[float] | None = None,
     output: str | PathLike[str] | None = None,
     **flags: object,
 ) -> Calibrated:
@@ -77,8 +89,12 @@ def calibrate(
         if value
     }
     facts["delay"] = seconds = files.number("--delay", delay)
-    if abs(seconds) > 1:
-        raise WrenchToolsError(f"--delay is {delay}; it is in seconds, from -1 to 1")
+    if abs(seconds) > LONGEST_DELAY:
+        raise WrenchToolsError(
+            f"--delay is {delay}; it is in seconds, from -{LONGEST_DELAY:g} to {LONGEST_DELAY:g}"
+        )
+    if scale is not None:
+        facts["scale"] = Factors("").read("--scale", np.ravel(scale).tolist())
     in_base = tuple(
         fact
         for fact, value in (("axes", axes), ("about", about))
@@ -89,8 +105,7 @@ def calibrate(
     if output:
         inputs = recording.files if isinstance(recording, Recording) else []
         files.check_output(str(output), [*inputs, recording.options.urdf_file])
-    readings, warnings = _gather(recording, facts, in_base)
-    fit = calibration.calibrate(readings, sign or "on_robot")
+    fit, readings, warnings = _calibrated(recording, facts, in_base)
     if output:
         fit.payload.save(str(output))
     base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
@@ -107,19 +122,59 @@ def calibrate(
     )
 
 
+def _calibrated(
+    recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
+) -> tuple[calibration.Calibration, Readings, list[str]]:
+    """If the fit fails or is poor, the cause may be a clock offset, or joints in degrees."""
+    sign, refusal = str(facts.get("sign", "on_robot")), None
+    readings, warnings = None, list[str]()
+    try:
+        readings, warnings = _gather(recording, facts, in_base)
+        fit = calibration.calibrate(readings, sign)
+        is_poor = fit.unexplained > calibration.POOR
+        if facts["delay"] or not (is_poor or any(find_offsets(readings))):
+            return fit, readings, warnings
+    except WrenchToolsError as error:
+        refusal = error
+    found = Diagnosis()
+    if isinstance(recording, Recording):
+        with suppress(WrenchToolsError):
+            found = examine(recording, None).diagnosis
+    elif readings and not in_base:
+        found = doctor.diagnose(readings)
+    if found.joints_in_degrees:
+        raise WrenchToolsError(verdict.IN_DEGREES[0].lower() + verdict.IN_DEGREES[1:])
+    if found.delay and abs(found.delay) > RESOLUTION and not facts["delay"]:
+        if isinstance(recording, LiveTour) and readings:
+            readings = shifted(readings, found.delay)
+        else:
+            readings, warnings = _gather(recording, {**facts, "delay": found.delay}, in_base)
+        fit, refusal = calibration.calibrate(readings, sign), None
+        note = (
+            f"The wrench lags the poses by {found.delay:.3f} s, and the fit allows for that. Give "
+            "the nodes the same input.delay"
+        )
+        fit = replace(fit, notes=[note, *fit.notes])
+    if refusal or readings is None:
+        raise refusal or WrenchToolsError("there are no wrenches")
+    return fit, readings, warnings
+
+
 def diagnose(
     recording: Recording | LiveTour, *, mass: float | None = None, **flags: object
 ) -> Diagnosed:
     """Find a sensor's sign, axes, point, units and delay. The tool's `mass` checks the units."""
     mass = known_mass(mass)
-    if not isinstance(recording, LiveTour):
-        recording = as_recording(recording, **flags)
-    readings, warnings = _gather(recording)
-    found = doctor.diagnose(readings, mass)
-    gravity = verdict.numbers(readings.gravity.tolist())
+    if isinstance(recording, LiveTour):
+        readings, warnings = _gather(recording)
+        found = doctor.diagnose(readings, mass)
+    else:
+        found, readings, warnings = examine(as_recording(recording, **flags), mass)
+    gravity = numbers(readings.gravity.tolist())
     return Diagnosed(
-        **asdict(found),
+        **vars(found),
         parameters=verdict.parameter_block(found, readings.frame, readings.base),
+        alternatives=verdict.alternatives(found, readings.frame, readings.base),
         premise=f"If gravity in {readings.base!r} is near {gravity}",
         findings=verdict.findings(found, readings.frame),
         warnings=warnings,

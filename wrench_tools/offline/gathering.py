@@ -1,12 +1,12 @@
 """`Readings` from a recording: each wrench beside the pose of the sensor in the base."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from wrench_tools.config import parameters
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Settings, nanoseconds
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
 from wrench_tools.frames.clock import Moment, Times
 from wrench_tools.frames.rules import REORDERING
@@ -72,10 +72,8 @@ class SensorRows(Stage[Result]):
 
     def run(self, sample: Sample) -> list[Result]:
         if self._gatherer.is_raw:
-            wrench, pose = (
-                sample.wrench,
-                self._base_T_sensor.at(Moment(sample.stamp, sample.arrived)),
-            )
+            time = sample.stamp - nanoseconds(self._gatherer.raw_delay)
+            wrench, pose = sample.wrench, self._base_T_sensor.at(Moment(time, sample.arrived))
         else:
             wrench, pose = (
                 self._to_sensor.follow(sample.wrench, sample),
@@ -112,16 +110,22 @@ class SensorRows(Stage[Result]):
 
 class Gatherer:
     """With `facts` None the wrenches stay as recorded. Otherwise they become SI, on the robot and
-    at the sensor, by those `input` parameters, by `in_base` and by a recorded convention."""
+    at the sensor, by those `input` parameters, by `in_base` and by a recorded convention.
+
+    `raw_delay` is the delay of wrenches that stay as recorded.
+    """
 
     def __init__(
         self,
         options: Options,
         facts: Mapping[str, object] | None = None,
         in_base: tuple[str, ...] = (),
+        *,
+        raw_delay: float = 0.0,
     ) -> None:
         self.options, self.is_raw, self.in_base = options, facts is None, in_base
-        given = {f"input.{fact}": value for fact, value in (facts or {}).items()}
+        given = {f"input.{fact}": value for fact, value in (facts or {"delay": raw_delay}).items()}
+        self.raw_delay, self.lost = raw_delay, 0.0
         values = parameters.read(parameters.TRANSFORMER, {**given, "target_frames": ["none"]})
         self._settings = replace(Settings.of(parameters.TRANSFORMER, values), outputs=())
         self._parts: list[tuple[SensorRows, Replay]] = []
@@ -137,10 +141,13 @@ class Gatherer:
         self._parts.append((stage, replay))
         return replay
 
-    def batches(self, recording: Recording) -> Iterator[Batch]:
-        """Gather from a recording, and yield its wrenches as they were recorded."""
+    def batches(self, recording: Recording, sources: Sequence[Source] = ()) -> Iterator[Batch]:
+        """Gather from a recording, and yield its wrenches as they were recorded.
+
+        `sources` stand in for the recording's own.
+        """
         keep_every = 1 + len(recording) // MOST_READINGS
-        for source in recording.sources:
+        for source in sources or recording.sources:
             for batch in self.replay(source, keep_every).batches():
                 recording.show_progress(len(batch.stamps))
                 yield batch
@@ -149,8 +156,9 @@ class Gatherer:
         for _, replay in self._parts:
             for tally in replay.pipelines[0].poses.tallies.values():
                 self.warnings += map(str, tally.errors.values())
-        if (lost := 1 - kept / max(len(recording) // keep_every, 1)) > 0.03:
-            words = f"{lost:.0%} of the wrenches are left out: they hold NaN, or have no pose"
+        self.lost = 1 - kept / max(len(recording) // keep_every, 1)
+        if self.lost > 0.03:
+            words = f"{self.lost:.0%} of the wrenches are left out: they hold NaN, or have no pose"
             self.warnings.append(words)
 
     def readings(self) -> Readings:
@@ -166,10 +174,12 @@ class Gatherer:
             stage.stamps, stage.rows = [np.concatenate(stage.stamps)], [np.concatenate(stage.rows)]
             if not stage.source.has_positions:
                 stage.rows[0][:, 15:] = np.nan
-        last, times = stages[-1], None
+        last, times, start = stages[-1], None, 0.0
         rows = np.concatenate([stage.rows[0] for stage in stages])
         if last.source.has_times:
-            seconds = _seconds(np.concatenate([stage.stamps[0] for stage in stages]))
+            stamps = np.concatenate([stage.stamps[0] for stage in stages])
+            seconds = _seconds(stamps)
+            start = 0.0 if (np.diff(stamps) < -REORDERING).any() else stamps[0] / 1e9
             times, firsts = np.unique(seconds, return_index=True)
             if (lost := 1 - len(firsts) / len(rows)) > 0.03:
                 self.warnings.append(f"{lost:.0%} of the wrenches are left out: their times repeat")
@@ -177,7 +187,8 @@ class Gatherer:
         stated = last.source.gravity if last.base == LEVEL else self.options.gravity
         gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))
         period = last.pose_period()
-        return Readings(times, rows[:, :6], rows[:, 6:], gravity, last.frame, last.base, period)
+        more = last.frame, last.base, period, float(start), self.raw_delay
+        return Readings(times, rows[:, :6], rows[:, 6:], gravity, *more)
 
     def _why_no_readings(self) -> str:
         if not self._parts:

@@ -16,7 +16,8 @@ from wrench_tools.sensor.observations import observe
 from wrench_tools.sensor.readings import in_own_axes
 
 _RATE = 200  # samples a second that are kept
-_POSES = 6
+_POSES = 8  # a fit needs seven to set one aside
+_COVERAGE_WITHOUT_ONE = 0.5
 _LATCHED_TOPICS = 400_000_000  # ns after the first wrench, by which they have been heard
 
 
@@ -53,7 +54,9 @@ class LiveTour(ABC):
         seen = observe(readings)
         down = in_own_axes(seen.poses[seen.still], readings.gravity)
         share, poses = coverage.coverage(down), len(coverage.directions(down))
-        advice = coverage.advice(down) or ("Add another pose" if poses < _POSES else "")
+        advice = coverage.advice(down)
+        if not advice and (poses < _POSES or coverage.without_one(down) < _COVERAGE_WITHOUT_ONE):
+            advice = "Add another pose, so that one with a contact can be set aside"
         bar = "#" * round(20 * share)
         return f"[{bar:.<20}] {share:4.0%} from {poses} poses. {advice}", not advice
 

@@ -15,10 +15,12 @@ from wrench_tools.offline.gathering import MOST_READINGS, Gatherer
 from wrench_tools.offline.joining import series_of
 from wrench_tools.offline.page import Page
 from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.offline.second_look import examine
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.sensor import coverage, verdict
 from wrench_tools.sensor.calibration import calibrate
-from wrench_tools.sensor.doctor import Diagnosis, diagnose
+from wrench_tools.sensor.diagnosis import Diagnosis
+from wrench_tools.sensor.offset import shifted
 from wrench_tools.sensor.readings import Readings, at_the_sensor, in_own_axes
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
@@ -41,7 +43,8 @@ def write_report(recording: Recording, output: str, mass: float | None) -> None:
     times = (np.concatenate(stamps) - stamps[0][0]) / 1e9
     _draw_wrenches(page, times if recording.sources[0].has_times else None, np.vstack(wrenches))
     try:
-        _add_findings(page, gatherer.readings(), mass, recording)
+        diagnosis, readings, _ = examine(recording, mass, gatherer)
+        _add_findings(page, diagnosis, readings, recording)
     except WrenchToolsError as error:
         page.add("p", f"The report ends here, because {error}.")
     with files.replacing(output) as new:
@@ -70,8 +73,9 @@ def _draw_wrenches(
     page.image(png, "forces and torques over time")
 
 
-def _add_findings(page: Page, readings: Readings, mass: float | None, recording: Recording) -> None:
-    diagnosis = diagnose(readings, mass)
+def _add_findings(
+    page: Page, diagnosis: Diagnosis, readings: Readings, recording: Recording
+) -> None:
     page.add("h2", "The doctor's verdict")
     page.bullets(verdict.findings(diagnosis, readings.frame))
     if diagnosis.doubts:
@@ -81,6 +85,9 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, recording:
         header, *rows = verdict.rival_rows(diagnosis)
         page.table(rows, header)
     page.add("pre", verdict.parameter_block(diagnosis, readings.frame, readings.base))
+    for each in verdict.alternatives(diagnosis, readings.frame, readings.base):
+        page.add("p", f"If {each['when']}:")
+        page.add("pre", each["parameters"])
 
     down = in_own_axes(readings.poses[:: 1 + len(readings.poses) // 500], readings.gravity)
     page.add("h2", "Pose coverage")
@@ -94,9 +101,9 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, recording:
     page.add("h2", "Calibration")
     convention = _convention(diagnosis, readings)
     readings = replace(readings, gravity=np.array(diagnosis.gravity or readings.gravity))
-    in_si = readings.wrenches * np.repeat(convention.scales, 3)
-    if diagnosis.delay and (times := readings.times) is not None:
-        in_si = np.stack([np.interp(times + diagnosis.delay, times, each) for each in in_si.T], 1)
+    readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
+    scale = diagnosis.scale or [1.0] * 6
+    in_si = readings.wrenches * scale * np.repeat(convention.scales, 3)
     in_si = at_the_sensor(
         in_si, readings.poses, diagnosis.axes or "sensor", diagnosis.about or "sensor"
     )
@@ -119,6 +126,7 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, recording:
     facts = ("axes", "about", "acts_on", "sign", "force_unit", "torque_unit")
     given = {f"input.{fact}": getattr(convention, fact) for fact in facts} | {
         "input.delay": diagnosis.delay or 0.0,
+        "input.scale": scale,
         "input.convention": "ignore",
         "gravity": readings.gravity.tolist(),
         "gravity_frame": readings.base,
@@ -128,14 +136,26 @@ def _add_findings(page: Page, readings: Readings, mass: float | None, recording:
 
 
 def _convention(diagnosis: Diagnosis, readings: Readings) -> Convention:
-    if diagnosis.swapped or diagnosis.mount_rpy or not (diagnosis.sign and diagnosis.axes):
+    is_known = verdict.parameter_block(diagnosis, readings.frame, readings.base)
+    if diagnosis.mount_rpy or not (is_known or _only_the_point_is_open(diagnosis)):
         raise WrenchToolsError("a calibration needs the convention settled first")
     axes, about = (
         readings.base if each == "base" else readings.frame
         for each in (diagnosis.axes, diagnosis.about)
     )
     units = diagnosis.force_unit or "N", diagnosis.torque_unit or "N*m"
-    return Convention(axes, about, readings.frame, diagnosis.sign, *units)
+    sign = diagnosis.sign or str(diagnosis.choices[0].options[0].facts["sign"])
+    return Convention(axes, about, readings.frame, sign, *units)
+
+
+def _only_the_point_is_open(diagnosis: Diagnosis) -> bool:
+    """A sensor at the base's origin has the same torque about either point."""
+    is_plain = not (diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.about)
+    return (
+        is_plain
+        and bool(diagnosis.sign and diagnosis.axes)
+        and all(each.is_settled for each in diagnosis.choices[1:])
+    )
 
 
 def _add_joint_loads(page: Page, recording: Recording, settings: Settings) -> None:

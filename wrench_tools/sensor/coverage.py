@@ -30,6 +30,12 @@ def coverage(gravity_in_sensor: Array) -> float:
     return float(np.sqrt(1.5 * max(least + middle, 0)))
 
 
+def without_one(gravity_in_sensor: Array) -> float:
+    """Return the coverage that is left if the most useful direction is set aside."""
+    units = directions(gravity_in_sensor)
+    return min(coverage(units[(units != each).any(axis=1)]) for each in _far_apart(units))
+
+
 def _far_apart(gravity_in_sensor: Array) -> Array:
     """Return a few directions that span the rest, so that a long sweep counts as few poses."""
     units = directions(gravity_in_sensor)

@@ -1,256 +1,271 @@
 """Finding a sensor's convention, by testing each hypothesis against the tool's weight.
 
 A fact is stated only if every rival that denies it fits clearly worse. Of hypotheses that fit
-alike, one that needs no mounting rotation and no tilt is preferred.
+alike, one that needs no negated axis, no mounting rotation and no tilt is preferred.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from dataclasses import replace
 
 import numpy as np
-from scipy.spatial.transform import Rotation
-from scipy.special import fdtri
 
 from wrench_tools.sensor import coverage, units
-from wrench_tools.sensor.calibration import is_lively
-from wrench_tools.sensor.fit import MASS, Fit, spread, untouched
-from wrench_tools.sensor.hypotheses import Hypothesis, Trial, attempt, hypotheses
-from wrench_tools.sensor.observations import Observations, observe
+from wrench_tools.sensor.diagnosis import Choice, Diagnosis, Option, numbers
+from wrench_tools.sensor.explanations import Explanation, negated, rpy
+from wrench_tools.sensor.fit import BIAS, MASS, spread
+from wrench_tools.sensor.misfit import CABLE, GAIN
+from wrench_tools.sensor.observations import is_lively, observe
+from wrench_tools.sensor.offset import LONGEST_OFFSET, RESOLUTION, find_offsets, shifted
+from wrench_tools.sensor.ranking import STRONGEST_CABLE, Ranking, beyond_half_turns
 from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
 from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
-from wrench_tools.spatial import flat
-from wrench_tools.spatial.arrays import Array
 
 _MOST_MOVING = 400
-_CLEARLY = 2.0  # a rival's force residual times its torque residual must be this much larger
-_LEAST_ANGLE = np.radians(1)
-_DELAY_ERROR = 0.002  # s: the largest standard deviation at which a delay is stated
-_LEAST_MASS = 0.1  # kg: a driver's payload is often wrong by less than this
+_DELAY_ERROR = 0.002  # s: the largest standard deviation at which a small delay is stated
+_CROSSTALK = np.radians(5)  # a larger rotation is more than a sensor's crosstalk
+_ON_THE_TOOLS_SIDE = 0.3  # the least cosine between +z and a centre of mass that lies that way
 _INVERTED = (
     "The poses fit far better inverted: they seem to be the base's pose in the sensor's frame. "
     "Give the sensor's pose in the base"
 )
-_Fact = TypeVar("_Fact")
-
-
-@dataclass
-class Diagnosis:
-    """A fact that the data cannot tell is None; `doubts` says why, and what to record."""
-
-    sign: str | None = None
-    axes: str | None = None
-    about: str | None = None
-    swapped: bool | None = None
-    delay: float | None = None
-    delay_margin: float | None = None
-    mount_rpy: list[float] | None = None
-    gravity: list[float] | None = None
-    force_unit: str | None = None
-    torque_unit: str | None = None
-    mass: float | None = None
-    com: list[float] | None = None
-    doubts: list[str] = field(default_factory=list)
-    rivals: list[dict[str, object]] = field(default_factory=list)
-
-
-@dataclass(frozen=True)
-class _Result:
-    trial: Trial
-    fit: Fit
-
-    @property
-    def rms(self) -> Array:
-        """Of the readings' first three numbers, and of their last."""
-        return self.fit.rms[::-1] if self.trial.hypothesis.swapped else self.fit.rms
-
-    @property
-    def sign(self) -> str:
-        return "on_robot" if self.fit.theta[MASS] > 0 else "by_robot"
+_NO_WEIGHT = (
+    "No hypothesis finds a tool's weight in the readings. A stream whose weight is removed "
+    "shows no sign: record it raw, with the driver's payload set to zero, or hang a known "
+    "mass on the tool. If the stream is raw, check that the poses are the sensor's, that "
+    f"contacts are few, that no cable pulls, that the clocks agree to {LONGEST_OFFSET:g} s, and "
+    "that a table's times are in seconds (see --time-unit)"
+)
 
 
 def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
+    offsets = [readings.delay + each for each in find_offsets(readings) or [0.0]]
+    readings = shifted(readings, offsets[0] - readings.delay)
     observations = observe(readings, LONGEST_DELAY).thinned(_MOST_MOVING)
     down = in_own_axes(observations.poses, readings.gravity)
     if coverage.coverage(down) < coverage.ENOUGH or len(coverage.directions(down)) < 4:
         advice = coverage.advice(down) or "Add more of them"
         return Diagnosis(doubts=[f"The poses are too few, or too much alike, to tell. {advice}"])
     lively = is_lively(observations, observations.motion())
-    ranking = _Ranking(observations, lively, 0.0)
+    ranking = Ranking(observations, lively, 0.0)
     if readings.base != LEVEL and ranking.prefers_inverted_poses():
         return Diagnosis(doubts=[_INVERTED])
     refinement = refine(ranking.winner.trial, ranking.used, lively)
     if refinement.delay_error < 5 * _DELAY_ERROR and abs(refinement.delay) > 0.001:
-        ranking = _Ranking(observations, lively, refinement.delay)
+        ranking = Ranking(observations, lively, refinement.delay)
         refinement = refine(ranking.winner.trial, ranking.used, lively, refinement.delay)
-    return _verdict(ranking, refinement, known_mass)
 
-
-class _Ranking:
-    """All hypotheses, best first, fitted on the rows in which nothing touched the tool."""
-
-    def __init__(self, observations: Observations, lively: bool, delay: float) -> None:
-        self._lively, self._delay = lively, delay
-        self._run(observations)
-        on_all, motion = self.winner, observations.motion(delay)
-        starts = [on_all] + [each for each in self.results if not each.trial.hypothesis.extras]
-        # Sort by the median residual: with all rows, one hard push can make any rival win.
-        starts.sort(
-            key=lambda each: np.median(abs(each.fit.residuals).reshape(-1, 2, 3), (0, 2)).prod()
-        )
-        found = [
-            untouched(*each.trial.system(observations.wrenches, motion, lively))
-            for each in starts[:3]
-        ]
-        kept, _ = min(found, key=lambda each: each[1].prod())
-        down = in_own_axes(motion.poses, on_all.trial.gravity)
-        if kept.all() or coverage.coverage(down[kept]) < coverage.ENOUGH:
-            return
-        self._run(observations[kept])
-        if self._score(on_all) < _CLEARLY * self._score(self.winner):
-            self._run(observations)
-
-    def _run(self, observations: Observations) -> None:
-        motion = observations.motion(self._delay)
-        self.used = observations
-        self.results = [
-            _Result(*attempt(each, observations, motion, self._lively))
-            for each in hypotheses(observations.readings)
-        ]
-        # No model of a real sensor is better than a few parts in a thousand.
-        self._floor = 0.003 * spread(observations.wrenches) + 1e-9
-        self.results.sort(key=self._score)
-        freedom = max(3 * len(observations) - 11, 1)
-        chance = np.sqrt(fdtri(freedom, freedom, 0.999))
-        limit = max(_CLEARLY, chance) * self._score(self.results[0])
-        alike = [each for each in self.results if self._score(each) <= limit]
-        fewest = min(each.trial.hypothesis.extras for each in alike)
-        self.tied = [each for each in alike if each.trial.hypothesis.extras == fewest]
-        self.winner = self.tied[0]
-
-    def _score(self, result: _Result) -> float:
-        return float(np.hypot(result.rms, self._floor).prod())
-
-    def prefers_inverted_poses(self) -> bool:
-        """With inverted poses, the force's bias looks like a weight in a tilted base's axes."""
-
-        def inverted(poses: Array) -> Array:
-            return np.stack(flat.inverse(list(poses.T)), axis=1)
-
-        used = self.used
-        readings = replace(used.readings, poses=inverted(used.readings.poses))
-        used = replace(used, readings=readings, poses=inverted(used.poses))
-        rival = _Result(*attempt(Hypothesis(), used, used.motion(self._delay), self._lively))
-        return _CLEARLY * self._score(rival) < self._score(self.winner)
-
-    def agreed(self, fact: Callable[[_Result], _Fact]) -> _Fact | None:
-        values = {fact(each) for each in self.tied}
-        return values.pop() if len(values) == 1 else None
-
-
-def _verdict(ranking: _Ranking, refinement: Refinement, known_mass: float | None) -> Diagnosis:
-    trial, fit, readings = ranking.winner.trial, ranking.winner.fit, ranking.used.readings
-    diagnosis = Diagnosis(rivals=_rivals(ranking))
-    mass, explained = abs(fit.theta[MASS]), spread(fit.matrix @ fit.theta)
-    if mass < 3 * fit.mass_margin + 1e-9 or fit.rms[0] > 0.3 * explained[0]:
-        diagnosis.doubts.append(
-            "No hypothesis finds a tool's weight in the readings. A stream whose weight is removed "
-            "shows no sign: record it raw, with the driver's payload set to zero, or hang a known "
-            "mass on the tool. If the stream is raw, check that the poses are the sensor's, that "
-            "contacts are few, and that a table's times are in seconds (see --time-unit)"
-        )
+    diagnosis, fit = Diagnosis(rivals=_rivals(ranking)), ranking.winner.fit
+    is_unexplained = fit.rms[0] > 0.3 * spread(fit.matrix @ fit.theta)[0]
+    if abs(fit.theta[MASS]) < 3 * fit.mass_margin + 1e-9 or is_unexplained:
+        diagnosis.doubts += [_NO_WEIGHT, *_unproven(ranking)]
         return diagnosis
+    _add_convention(diagnosis, ranking, refinement, known_mass)
+    _add_delay(diagnosis, refinement, offsets)
+    if ranking.bias_changes:
+        diagnosis.doubts.append("The bias drifts or steps during the tour: `calibrate` tells how")
+    return diagnosis
 
-    diagnosis.sign = ranking.agreed(lambda each: each.sign)
-    diagnosis.axes = ranking.agreed(lambda each: each.trial.hypothesis.axes)
-    diagnosis.about = ranking.agreed(lambda each: each.trial.hypothesis.about)
+
+def _add_convention(
+    diagnosis: Diagnosis, ranking: Ranking, refinement: Refinement, known_mass: float | None
+) -> None:
+    winner, doubts = ranking.winner, diagnosis.doubts
+    found, is_settled = _explanations(ranking, refinement, doubts)
+    first, fit = found[0], winner.fit
     diagnosis.swapped = ranking.agreed(lambda each: each.trial.hypothesis.swapped)
-    if fit.rms[1] > max(0.3 * explained[1], 0.01 * mass * np.linalg.norm(trial.gravity)):
-        diagnosis.about = None
-    if readings.base == LEVEL:
-        diagnosis.doubts.append("With gravity alone, the base's axes and a tilt were not tested")
+    for fact, value in first.facts().items():
+        if is_settled or all(each.facts()[fact] == value for each in found):
+            setattr(diagnosis, fact, value)
+    weight = first.mass * np.linalg.norm(winner.trial.gravity)
+    if fit.rms[1] > max(0.3 * spread(fit.matrix @ fit.theta)[1], 0.01 * weight):
+        diagnosis.about, is_settled = None, False
+    if ranking.used.readings.base == LEVEL:
+        doubts.append("With gravity alone, the base's axes and a tilt were not tested")
     if diagnosis.about is None:
-        diagnosis.doubts.append(
+        doubts.append(
             "The data cannot tell the torque's point: move the sensor, and record its x y z"
         )
-    if None in (diagnosis.sign, diagnosis.axes, diagnosis.swapped):
-        diagnosis.doubts.append("Several hypotheses fit equally well: tilt the tool about two axes")
-    _add_angles(diagnosis, ranking, refinement)
-    if refinement.delay_error < _DELAY_ERROR:
-        diagnosis.delay, diagnosis.delay_margin = refinement.delay, 2 * refinement.delay_error
+    if None in (diagnosis.axes, diagnosis.swapped) or len({each.sign for each in found}) > 1:
+        doubts.append("Several hypotheses fit equally well: tilt the tool about two axes")
+    if first.is_half_turn or (
+        first.scale and min(first.scale[:3]) < 0 and first.scale.count(-1) > 1
+    ):
+        diagnosis.sign = None
+        doubts.append(
+            "The data cannot tell the driver's sign by itself: one negated axis equals a reversed "
+            "sign plus a half turn. Both give the same wrench, so the parameters hold for either"
+        )
+    if diagnosis.swapped is None:
+        return
+
+    shares, has_misfit = ranking.shortfall(winner)
+    if has_misfit:
+        doubts.append(
+            f"The weight leaves {shares.max():.1%} of the signal unexplained, which is more than "
+            f"noise. The likely causes are {CABLE}, {GAIN}, or drift"
+        )
+    lever = winner.trial.lever_unit if diagnosis.about == "base" else None
+    has_bias = np.linalg.norm(fit.theta[BIAS][:3]) > 0.2 * weight
+    com = first.com if diagnosis.about else None
+    judged = units.judge(first.mass, com, lever, known_mass, has_bias=bool(has_bias))
+    diagnosis.force_unit, diagnosis.torque_unit = judged.force, judged.torque
+    diagnosis.mass, doubts[:] = judged.mass, doubts + judged.doubts
+    if is_settled or all(each.factors == first.factors for each in found):
+        diagnosis.com = judged.com
+    if not judged.tells_sign:
+        diagnosis.sign = None
+    elif has_misfit and shares[0] > 0.05 and weight < STRONGEST_CABLE and not judged.force:
+        diagnosis.sign, is_settled = None, False
+        found += [replace(each.upside_down(), gravity=None) for each in found]
+        doubts.append("The data cannot tell the sign, because a cable can lift so light a tool")
+    options = [Option(_condition(each, found, judged.metres), each.facts()) for each in found]
+    diagnosis.choices += [Choice(options, is_settled), judged.choice]
+
+
+def _explanations(
+    ranking: Ranking, refinement: Refinement, doubts: list[str]
+) -> tuple[list[Explanation], bool]:
+    """Return the conventions that fit, the likeliest first, and whether that one may be pasted."""
+    stated, winner = ranking.used.readings.gravity, ranking.winner
+    found = [Explanation.of(each, stated) for each in ranking.tied]
+    first = found[0]
+    if ranking.agreed(lambda each: each.trial.hypothesis.tilt) is None:
+        doubts.append("A turned mount and a tilted base fit equally well: vary the yaw")
+    elif first.mount is not None or first.gravity is not None:
+        if winner.mount.magnitude() < 4 * refinement.mount_error:
+            found = [replace(each, mount=None) for each in found]
+        if winner.tilt(stated) < 4 * refinement.tilt_error:
+            found = [replace(each, gravity=None) for each in found]
+        if found[0].mount is None and found[0].gravity is None:
+            doubts.append(
+                "The data cannot tell a turned mount or base from a delay: record rests as well"
+            )
+    if winner.tilt(stated) > np.radians(60):
+        doubts.append(
+            "The data cannot tell the sign, because gravity could be reversed too: give --gravity"
+        )
+        found += [each.upside_down() for each in found if each.gravity is not None]
+    doubts += _unproven(ranking)
+    if rival := ranking.unproven:
+        other = Explanation.of(rival, stated)
+        is_turned = first.mount is None and beyond_half_turns(rival.mount) > _CROSSTALK
+        is_other = (other.axes, other.about) != (first.axes, first.about)
+        if (
+            is_turned
+            or is_other
+            or (other.mount is None and other.factors[:3] != first.factors[:3])
+        ):
+            found.append(other)
+    for each in list(found):
+        if (
+            each.mount is not None
+            and each.about == "sensor"
+            and (each.is_half_turn or each.side < -_ON_THE_TOOLS_SIDE)
+        ):
+            found.append(each.mirrored())
+    found = list({repr(each.facts()): each for each in found[::-1]}.values())[::-1]
+
+    but_signs = {repr(each.facts() | {"scale": each.factors[:3]}) for each in found}
+    if len(but_signs) > 1 or len(found) == 1:
+        doubts += _untested_signs(ranking, first) if len(found) == 1 else []
+        return found, len(found) == 1
+    # They differ only in the torque's signs. Paste one if it is both the usual fault, and puts
+    # the centre of mass where tools are.
+    found.sort(key=lambda each: (each.rarity, -each.side))
+    doubts.append(
+        "The data cannot tell the torque's sign: in a mirrored (left-handed) frame the same "
+        "readings put the centre of mass on the opposite side. Check the centre with a ruler"
+    )
+    return found, found[0].rarity == 0 and found[0].side > _ON_THE_TOOLS_SIDE
+
+
+def _untested_signs(ranking: Ranking, only: Explanation) -> list[str]:
+    stated, doubts = ranking.used.readings.gravity, []
+    rivals = (Explanation.of(each, stated) for each in ranking.alike)
+    scales = [
+        e.scale for e in rivals if (e.sign, e.axes, e.about) == (only.sign, only.axes, only.about)
+    ]
+    singles = [each for each in scales if each and each.count(-1) == 1]
+    if singles and not only.scale and only.mount is None:
+        doubts.append(
+            f"The weight does not test the sign of {negated(np.min(singles, axis=0).tolist())}: "
+            "check that with a push by hand"
+        )
+    if only.side < -0.9 and only.about == "sensor":
+        doubts.append(
+            "The centre of mass lies along -z. If the tool points along +z, the driver negates "
+            "the torque: then multiply the last three factors of input.scale by -1"
+        )
+    return doubts
+
+
+def _unproven(ranking: Ranking) -> list[str]:
+    if ranking.unproven is None:
+        return []
+    rival, guesses = Explanation.of(ranking.unproven, ranking.used.readings.gravity), []
+    if rival.gravity is not None:
+        guesses.append(f"gravity at {numbers(rival.gravity.round(2).tolist())}")
+    if rival.mount is not None:
+        guesses.append(f'the sensor turned by rpy="{numbers(rpy(rival.mount))}"')
+    words = (
+        f"The fit is better with {' and '.join(guesses)}, but still not good. The cause may also "
+        f"be {CABLE}, or {GAIN}. Free the cable and record again, or measure the angle"
+    )
+    return [words] if guesses else []
+
+
+def _condition(one: Explanation, found: list[Explanation], metres: float) -> str:
+    """Return what to check, to tell this explanation from the others."""
+    facts = one.facts()
+    differs = {fact for fact in facts if any(each.facts()[fact] != facts[fact] for each in found)}
+    words = {
+        "sign": f"the driver's sign is {one.sign}",
+        "axes": f"the axes are the {one.axes}'s",
+        "about": f"the torque is about the {one.about}",
+        "scale": f"the driver negates {negated(one.scale or [1] * 6) or 'nothing'}, and the "
+        f"centre of mass is at {numbers((one.com * metres).tolist())} m",
+        "mount_rpy": f"the sensor is {'not ' if one.mount is None else ''}turned against its frame",
+        "gravity": "the base is level"
+        if one.gravity is None
+        else f"gravity is {numbers(one.gravity.round(2).tolist())}",
+    }
+    return ", and ".join(text for fact, text in words.items() if fact in differs)
+
+
+def _add_delay(diagnosis: Diagnosis, refinement: Refinement, offsets: list[float]) -> None:
+    delay, error = refinement.delay, refinement.delay_error
+    if error > RESOLUTION / 4 and offsets[0]:
+        delay, error = 0.0, RESOLUTION / 2  # as the search for the offset found it
+    if len(offsets) > 1:
+        options = [
+            Option(f"the wrench's clock is {each + delay:+.2f} s off", {"delay": each + delay})
+            for each in offsets
+        ]
+        diagnosis.choices.append(Choice(options, is_settled=False))
+        diagnosis.doubts.append(
+            "The data cannot tell the delay, because the tour repeats itself. Compare the two "
+            "clocks, or record rests of unequal lengths"
+        )
+    elif error < _DELAY_ERROR or offsets[0] or abs(delay) > max(0.03, 8 * error):
+        diagnosis.delay, diagnosis.delay_margin = offsets[0] + delay, 2 * error
     else:
         diagnosis.doubts.append(
             "The data cannot tell the delay. A delay does not show at rest, and looks like a "
             "rotation in a steady turn. Record fast swings of the wrist, with time stamps"
         )
-    if diagnosis.swapped is not None:
-        lever_unit = trial.lever_unit if diagnosis.about == "base" else None
-        found = units.judge(mass, fit.com if diagnosis.about else None, lever_unit, known_mass)
-        diagnosis.force_unit, diagnosis.torque_unit, diagnosis.mass, diagnosis.com = found[:4]
-        diagnosis.doubts += found.doubts
-        if not found.force and mass < (known_mass / 2 if known_mass else _LEAST_MASS):
-            diagnosis.sign = diagnosis.mass = diagnosis.com = None
-            diagnosis.doubts.append(
-                f"The data cannot tell the sign: the readings show only {mass:.3g} kg, which may "
-                "be the error of the driver's payload. Record the raw stream, and give --mass"
-            )
-        elif found.force != "N":
-            diagnosis.doubts.append(
-                "These results assume a raw stream. If the driver removes a payload, the weight "
-                "and the sign above describe the error of that payload"
-            )
-    return diagnosis
 
 
-def _add_angles(diagnosis: Diagnosis, ranking: _Ranking, refinement: Refinement) -> None:
-    trial, stated = ranking.winner.trial, ranking.used.readings.gravity
-    mount = Rotation.from_matrix(trial.frame_R_sensor)
-    tilt = np.arccos(np.clip(trial.gravity @ stated / (stated @ stated), -1, 1))
-    if ranking.agreed(lambda each: each.trial.hypothesis.tilt) is None:
-        diagnosis.doubts.append("A turned mount and a tilted base fit equally well: vary the yaw")
-    elif max(mount.magnitude(), tilt) > _LEAST_ANGLE:
-        if mount.magnitude() > max(_LEAST_ANGLE, 4 * refinement.mount_error):
-            diagnosis.mount_rpy = _rpy(mount)
-        if tilt > max(_LEAST_ANGLE, 4 * refinement.tilt_error):
-            diagnosis.gravity = trial.gravity.tolist()
-        if not (diagnosis.mount_rpy or diagnosis.gravity):
-            diagnosis.doubts.append(
-                "The data cannot tell a turned mount or base from a delay: record rests as well"
-            )
-    if mount.magnitude() > np.radians(170):
-        diagnosis.doubts.append(
-            f"The data cannot tell the sign. It is {ranking.winner.sign} with the half turn above, "
-            "but one negated axis equals a reversed sign plus a half turn. Check the driver for a "
-            "negated axis, and the sensor's markings against the URDF"
-        )
-        diagnosis.sign = None
-    if tilt > np.radians(60):
-        diagnosis.doubts.append(
-            "The data cannot tell the sign, because gravity could be reversed too: give --gravity"
-        )
-        diagnosis.sign = None
-
-
-def _rpy(rotation: Rotation) -> list[float]:
-    """SciPy warns at a pitch of 90°, which is a usual way to mount a sensor."""
-    matrix = rotation.as_matrix()
-    yaw = np.arctan2(matrix[1, 0], matrix[0, 0]) if np.hypot(*matrix[:2, 0]) > 0.02 else 0.0
-    rest = Rotation.from_rotvec((0, 0, -yaw)).as_matrix() @ matrix
-    roll, pitch = np.arctan2(-rest[1, 2], rest[1, 1]), np.arctan2(-rest[2, 0], rest[0, 0])
-    return [float(roll), float(pitch), float(yaw)]
-
-
-def _rivals(ranking: _Ranking) -> list[dict[str, object]]:
+def _rivals(ranking: Ranking) -> list[dict[str, object]]:
     """Return the winner, the plain hypotheses, and the winner with each extra, best first."""
     best, rivals = ranking.winner.trial.hypothesis, []
     for each in sorted(ranking.results, key=lambda each: each is not ranking.winner):
         it = each.trial.hypothesis
         like_best = (it.swapped, it.axes, it.about) == (best.swapped, best.axes, best.about)
-        if not it.extras or each is ranking.winner or (like_best and it.extras == 1):
+        is_near = like_best and it.extras == 1 and not it.negates
+        if not it.complexity or each is ranking.winner or is_near:
             rivals.append(
                 {
                     "sign": each.sign, "axes": it.axes, "about": it.about, "swapped": it.swapped,
-                    "mount": it.mount is not None, "tilt": it.tilt,
+                    "mount": it.mount is not None, "tilt": it.tilt, "negated": it.negates,
                     "force_rms": float(each.rms[0]), "torque_rms": float(each.rms[1]),
                 }
             )  # fmt: skip

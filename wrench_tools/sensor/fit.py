@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import fdtri, stdtrit
 
 from wrench_tools.sensor.observations import Motion
 from wrench_tools.spatial.arrays import Array, Mask, skew
@@ -13,6 +13,7 @@ CONFIDENCE = 0.95
 MASS, MOMENT, BIAS, INERTIA = 0, slice(1, 4), slice(4, 10), slice(10, 16)
 TENSOR = np.triu_indices(3)
 _LEVER = 0.1  # m: turns a floor on force into one on torque
+FINEST = 3e-4  # of the signal: a smaller error is rounding or interpolation
 _OUTLIER = 5.0  # times the median residual
 
 
@@ -60,6 +61,16 @@ class Fit:
         return np.sqrt(np.mean(self.residuals.reshape(-1, 2, 3) ** 2, axis=(0, 2)))
 
     @property
+    def variances(self) -> Array:
+        """Of one error in the force, and of one in the torque."""
+        return self.rms**2 * len(self.residuals) / self.freedom
+
+    @property
+    def independent_freedom(self) -> float:
+        """`freedom`, less what neighbouring rows share."""
+        return self.freedom / (correlation_length(self.residuals).mean() if self.series else 1)
+
+    @property
     def com(self) -> Array:
         return self.theta[MOMENT] / self.theta[MASS]
 
@@ -83,6 +94,22 @@ class Fit:
         return stdtrit(self.freedom, (1 + CONFIDENCE) / 2) * np.sqrt(np.maximum(variance, 0))
 
 
+def signal(wrenches: Array) -> Array:
+    """Return the size of what a fit must explain. A balanced tool gives no torque to explain."""
+    force, torque = spread(wrenches) + 1e-9
+    return np.array([force, max(torque, 0.05 * force)])
+
+
+def is_better(new: Fit, old: Fit, floor: Array, chance: float) -> bool:
+    """Tell whether further columns halve the variance of force or torque, and not by chance.
+
+    An F test with two channels' worth of freedom, because one axis often has most of the noise.
+    """
+    ratio = ((old.rms**2 + floor**2) / (new.rms**2 + floor**2)).max()
+    added, left = (len(new.theta) - len(old.theta)) / 3, 2 * new.independent_freedom
+    return bool(ratio > 2 and (ratio - 1) * left / added > fdtri(added, left, 1 - chance))
+
+
 def correlation_length(residuals: Array) -> Array:
     """Return, for each column, how many consecutive rows are worth one independent row."""
     squares = np.sum(residuals**2, axis=0) + 1e-300
@@ -92,42 +119,47 @@ def correlation_length(residuals: Array) -> Array:
 
 def least_squares(matrix: Array, wrenches: Array, *, series: bool = False) -> Fit:
     parts = matrix.reshape(len(matrix), 2, 3, -1).swapaxes(0, 1).reshape(2, -1, matrix.shape[2])
+    rows = matrix.reshape(-1, matrix.shape[2])
     targets = wrenches.reshape(-1, 2, 3).transpose(1, 0, 2).reshape(2, -1, 1)
     normals, rights = parts.transpose(0, 2, 1) @ parts, parts.transpose(0, 2, 1) @ targets
-    least = 1e-6 * spread(wrenches) + 1e-12
-    noise = spread(wrenches) + least
+    noise = spread(wrenches)
+    least = 1e-6 * noise + 1e-12
+    noise = noise + least
     for _ in range(3):
-        normal = np.tensordot(noise**-2, normals, 1)
-        inverse = _inverse(normal)
-        theta = inverse @ np.tensordot(noise**-2, rights, 1)[:, 0]
-        weights, residuals = np.repeat(1 / noise, 3), wrenches - matrix @ theta
+        inverse = _inverse(normals[0] / noise[0] ** 2 + normals[1] / noise[1] ** 2)
+        theta = inverse @ (noise**-2 @ rights[..., 0])
+        weights, residuals = np.repeat(1 / noise, 3), wrenches - (rows @ theta).reshape(-1, 6)
         noise = spread(residuals) + least
     return Fit(theta, residuals, weights, inverse, matrix, series)
 
 
 def spread(wrenches: Array) -> Array:
     """Return the rms deviation from the mean of the force's components, and of the torque's."""
-    return np.sqrt(wrenches.var(axis=0).reshape(2, 3).mean(axis=1))
+    centred = wrenches - np.full(len(wrenches), 1 / len(wrenches)) @ wrenches
+    squares = np.einsum("nc,nc->c", centred, centred)  # several times as fast as var()
+    return np.sqrt(squares.reshape(2, 3).sum(axis=1) / (3 * len(wrenches)))
 
 
-def untouched(matrix: Array, wrenches: Array) -> tuple[Mask, Array]:
+def untouched(matrix: Array, wrenches: Array, theta: Array | None = None) -> tuple[Mask, Array]:
     """Return the rows that one payload explains, and their median residuals of force and torque.
 
     Least median of squares: nearly half the rows may be contacts. Below seven rows, all are kept.
+    `theta` is a first guess, in place of that search.
     """
     count = len(matrix)
     kept = np.ones(count, bool)
     fit = least_squares(matrix, wrenches)
     floor = 0.01 * np.linalg.norm(matrix[:, :3, MASS], axis=1).mean() * np.array([1, _LEVER])
     if count < 7:
-        return kept, np.median(_sizes(fit.residuals), axis=0)
+        return kept, np.median(lengths(fit.residuals), axis=0)
 
-    theta = _best_of_subsets(matrix[..., :10] * fit.weights[:, None], wrenches * fit.weights)
-    sizes = _sizes(wrenches - matrix[..., :10] @ theta)
+    if theta is None:
+        theta = _best_of_subsets(matrix[..., :10] * fit.weights[:, None], wrenches * fit.weights)
+    sizes = lengths(wrenches - matrix[..., : len(theta)] @ theta)
     kept = (sizes <= _OUTLIER * np.median(sizes, axis=0) + floor * abs(theta[MASS])).all(axis=1)
     for _ in range(5):
         fit = least_squares(matrix[kept], wrenches[kept])
-        sizes = _sizes(wrenches - matrix @ fit.theta)
+        sizes = lengths(wrenches - matrix @ fit.theta)
         usual = np.median(sizes[kept], axis=0) * np.sqrt(kept.sum() / fit.freedom)
         # A row far from the kept ones is harder to predict, so it gets a wider limit.
         weighted = matrix * fit.weights[:, None]
@@ -139,6 +171,16 @@ def untouched(matrix: Array, wrenches: Array) -> tuple[Mask, Array]:
     return kept, np.median(sizes, axis=0)
 
 
+def robust_guess(matrix: Array, wrenches: Array) -> Array:
+    """Return a θ that a few contacts hardly move: a row far from the fit gets less weight."""
+    weights = np.ones((len(matrix), 1))
+    for _ in range(8):
+        fit = least_squares(matrix * weights[..., None], wrenches * weights)
+        sizes = np.linalg.norm((wrenches - matrix @ fit.theta) * fit.weights, axis=1, keepdims=True)
+        weights = 1 / np.maximum(sizes / (np.median(sizes) + 1e-12), 1)
+    return fit.theta
+
+
 def _best_of_subsets(matrix: Array, wrenches: Array) -> Array:
     rng = np.random.default_rng(0)
     test_rows = slice(None, None, max(1, len(matrix) // 300))
@@ -147,11 +189,12 @@ def _best_of_subsets(matrix: Array, wrenches: Array) -> Array:
     thetas = _inverse(some.transpose(0, 2, 1) @ some) @ some.transpose(0, 2, 1) @ targets
     residuals = wrenches[test_rows] - np.tensordot(thetas[..., 0], matrix[test_rows], (1, 2))
     rank = min(residuals.shape[1] // 2 + 2, residuals.shape[1] - 1)  # past the subset's own rows
-    medians = np.partition(_sizes(residuals), rank, axis=1)[:, rank]
+    medians = np.partition(lengths(residuals), rank, axis=1)[:, rank]
     return thetas[np.argmin(np.prod(medians + 1e-9, axis=1)), :, 0]
 
 
-def _sizes(residuals: Array) -> Array:
+def lengths(residuals: Array) -> Array:
+    """Return the length of each force and of each torque."""
     return np.linalg.norm(residuals.reshape(*residuals.shape[:-1], 2, 3), axis=-1)
 
 

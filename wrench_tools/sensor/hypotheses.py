@@ -10,16 +10,32 @@ from wrench_tools.sensor.observations import Motion, Observations
 from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes, rotations
 from wrench_tools.spatial.arrays import Array
 
+NONE_NEGATED, _MOST_NEGATIONS = (1,) * 6, 8
+_ONE_NEGATED = np.array([(1, 1, 1), (-1, 1, 1), (1, -1, 1), (1, 1, -1)])  # with ±, all eight
+
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """`mount` is None, or the sign under which a missing mounting rotation is sought."""
+    """`mount` is None, or the sign under which a missing mounting rotation is sought.
+
+    `signs` are factors on the six readings, which undo negated components.
+    """
 
     swapped: bool = False
     axes: str = "sensor"
     about: str = "sensor"
     mount: float | None = None
     tilt: bool = False
+    signs: tuple[int, ...] = NONE_NEGATED
+
+    @property
+    def negates(self) -> bool:
+        return self.signs != NONE_NEGATED
+
+    @property
+    def complexity(self) -> int:
+        """Negated axes are simpler than the half turn that gives the same readings."""
+        return 2 * self.extras + self.negates
 
     @property
     def extras(self) -> int:
@@ -37,12 +53,21 @@ class Trial:
 
     def system(self, wrenches: Array, motion: Motion, lively: bool) -> tuple[Array, Array]:
         """Return the regressor, and the readings in the frame that the poses describe."""
+        return regressor(motion, self.gravity, inertia=lively), self.in_frame(wrenches, motion)
+
+    def in_frame(self, wrenches: Array, motion: Motion) -> Array:
         hypothesis = self.hypothesis
         wrenches = np.roll(wrenches, 3, axis=1) if hypothesis.swapped else wrenches
-        wrenches = (wrenches.reshape(-1, 3) @ self.frame_R_sensor.T).reshape(-1, 6)
+        wrenches = ((wrenches * hypothesis.signs).reshape(-1, 3) @ self.frame_R_sensor.T).reshape(
+            -1, 6
+        )
         poses = motion.poses * np.repeat([1, self.lever_unit], [9, 3])
-        in_frame = at_the_sensor(wrenches, poses, hypothesis.axes, hypothesis.about)
-        return regressor(motion, self.gravity, inertia=lively), in_frame
+        return at_the_sensor(wrenches, poses, hypothesis.axes, hypothesis.about)
+
+    def as_read(self, wrenches: Array, motion: Motion) -> Array:
+        """Undo `in_frame`."""
+        maps = [self.in_frame(np.tile(unit, (len(wrenches), 1)), motion) for unit in np.eye(6)]
+        return np.asarray(np.linalg.solve(np.dstack(maps), wrenches[..., None])[..., 0], float)
 
 
 def hypotheses(readings: Readings) -> list[Hypothesis]:
@@ -59,6 +84,40 @@ def hypotheses(readings: Readings) -> list[Hypothesis]:
         )
         if axes == "sensor" or mount is None
     ]
+
+
+def negations(observations: Observations, motion: Motion, lively: bool) -> list[Hypothesis]:
+    """Return the few sets of negated components that may fit, the best first.
+
+    The force's signs are found first, and then the torque's. Both signs of the whole torque are
+    kept: they differ only in the side on which the centre of mass lies.
+    """
+    readings, poses, costs = observations.readings, motion.poses, {}
+    matrix = regressor(motion, readings.gravity, inertia=lively)
+    tilts = rotations(motion.mean_poses).transpose(0, 2, 1)[..., : 3 * (readings.base != LEVEL)]
+    options = [observations.wrenches * np.tile(signs, 2) for signs in _ONE_NEGATED]
+    for plain in (each for each in hypotheses(readings) if not (each.extras or each.swapped)):
+        both = np.dstack([at_the_sensor(each, poses, plain.axes, "sensor") for each in options])
+        of_force = _residuals(np.dstack([matrix[:, :3, :7], tilts]), both[:, :3])
+        for k in np.flatnonzero(of_force <= 2 * of_force.min()):
+            causes = matrix[:, 3:]
+            if plain.about == "base":
+                lever = np.cross(in_own_axes(poses, poses[:, 9:]), both[:, :3, k])
+                causes = np.dstack([causes, lever])
+            for torque, cost in zip(_ONE_NEGATED, _residuals(causes, both[:, 3:]), strict=True):
+                for side in (1, -1):
+                    signs = (*_ONE_NEGATED[k].tolist(), *(side * torque).tolist())
+                    costs[replace(plain, signs=signs)] = of_force[k] * cost
+    best = sorted(costs, key=lambda each: costs[each])[:_MOST_NEGATIONS]
+    return [each for each in best if each.negates and costs[each] <= 4 * costs[best[0]]]
+
+
+def _residuals(causes: Array, options: Array) -> Array:
+    """Return the rms that the causes leave of each option."""
+    floor = 0.003 * options.std(axis=0).mean() + 1e-12
+    causes, flat = causes.reshape(-1, causes.shape[2]), options.reshape(-1, options.shape[2])
+    left = flat - causes @ np.linalg.lstsq(causes, flat, rcond=1e-9)[0]
+    return np.hypot(left.std(axis=0), floor)
 
 
 def attempt(
@@ -92,6 +151,7 @@ def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion)
     if not hypothesis.extras:
         return trial
     force = observations.wrenches[:, 3:] if hypothesis.swapped else observations.wrenches[:, :3]
+    force = force * hypothesis.signs[:3]
     force = _centred(in_own_axes(motion.poses, force) if hypothesis.axes == "base" else force)
     causes = np.dstack([rotations(motion.mean_poses).transpose(0, 2, 1), motion.linear])
     causes = _centred(causes).reshape(-1, 4)
@@ -111,7 +171,7 @@ def _with_lever_unit(
 ) -> Trial:
     """A torque about the base holds p × f, whose size tells how the two units relate."""
     matrix, once = trial.system(observations.wrenches, motion, lively)
-    _, never = replace(trial, lever_unit=0.0).system(observations.wrenches, motion, lively)
+    never = replace(trial, lever_unit=0.0).in_frame(observations.wrenches, motion)
     unit = least_squares(np.dstack([matrix, never - once]), never).theta[-1]
     return (
         replace(trial, lever_unit=float(unit)) if unit > 0.5 else trial

@@ -15,7 +15,9 @@ _STEP = 0.025  # seconds, at least, over which poses are differentiated
 _STILL_TURN, _STILL_SPEED = 0.02, 0.005  # rad/s and m/s
 _LEAST_REST = 0.25  # seconds
 _LONGEST_SILENCE = 0.3
-_ROWS = ("times", "wrenches", "poses", "still")
+_LIVELY = 2.0  # rad/s²: the rms angular acceleration that an inertia needs about every axis
+_ROWS = ("times", "wrenches", "poses", "still", "noise")
+REST_PARTS = 4  # the means of this many parts of a rest show its noise, even if that is filtered
 
 
 class Motion(NamedTuple):
@@ -34,13 +36,17 @@ class Motion(NamedTuple):
 
 @dataclass(frozen=True)
 class Observations:
-    """`poses` is used for the rows that are `still`. A moving row's pose is found by its time."""
+    """`poses` is used for the rows that are `still`. A moving row's pose is found by its time.
+
+    `noise` is the variance of a rest's mean, from the scatter within that rest, or else NaN.
+    """
 
     readings: Readings
     times: Array
     wrenches: Array
     poses: Array
     still: Mask
+    noise: Array
     step: float = _STEP
 
     def __len__(self) -> int:
@@ -66,12 +72,28 @@ class Observations:
         return motion
 
 
+def is_stream(readings: Readings) -> bool:
+    """Tell a sensor's stream from a table with one row for each pose."""
+    times = readings.times
+    if times is None or len(times) < 3:
+        return False
+    return bool(np.median(np.diff(times)) <= _LONGEST_SILENCE)
+
+
+def is_lively(observations: Observations, motion: Motion) -> bool:
+    alpha = motion.alpha[~observations.still]
+    if len(alpha) < 30 or not observations.readings.has_position:
+        return False
+    return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LIVELY**2)
+
+
 def observe(readings: Readings, margin: float = 0.0) -> Observations:
     """Moving rows have poses for `margin` seconds on either side, so that a delay can be tried."""
     times, count = readings.times, len(readings.wrenches)
-    if times is None or count < 3 or np.median(np.diff(times)) > _LONGEST_SILENCE:
-        rows = np.arange(count, dtype=float)
-        return Observations(readings, rows, readings.wrenches, readings.poses, np.ones(count, bool))
+    if times is None or not is_stream(readings):
+        rows = np.arange(count, dtype=float) if times is None else times
+        still, noise = np.ones(count, bool), np.full((count, 6), np.nan)
+        return Observations(readings, rows, readings.wrenches, readings.poses, still, noise)
 
     # A step is whole pose periods. Otherwise the interpolation's corners look like acceleration.
     period = _period(readings)
@@ -88,7 +110,8 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
     run = np.searchsorted(edges, starts, "right") - 1
     room = np.minimum(centres - times[edges[run]], times[edges[run + 1] - 1] - centres)
 
-    windows = Observations(readings, centres, wrenches, poses, np.zeros(len(starts), bool), step)
+    still, noise = np.zeros(len(starts), bool), np.full_like(wrenches, np.nan)
+    windows = Observations(readings, centres, wrenches, poses, still, noise, step)
     still = _is_still(readings, centres, times[edges[run]], times[edges[run + 1] - 1])
     breaks = np.flatnonzero((np.diff(still) != 0) | (np.diff(run) != 0)) + 1
     rests = [
@@ -150,4 +173,8 @@ def _steady(rest: Observations) -> Observations:
         rest = rest[quiet]
     rows = rest.times, rest.wrenches, rest.poses
     time, wrench, pose = (each.mean(axis=0, keepdims=True) for each in rows)
-    return replace(rest, times=time, wrenches=wrench, poses=pose, still=np.ones(1, bool))
+    noise = np.full((1, 6), np.nan)
+    if len(rest) >= REST_PARTS:
+        means = [part.mean(axis=0) for part in np.array_split(rest.wrenches, REST_PARTS)]
+        noise[0] = np.var(means, axis=0, ddof=1) / REST_PARTS
+    return Observations(rest.readings, time, wrench, pose, np.ones(1, bool), noise, rest.step)

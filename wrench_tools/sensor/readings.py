@@ -7,6 +7,7 @@ import numpy as np
 from wrench_tools.spatial.arrays import Array
 
 LEVEL = "(level)"  # the base of a table that has only gravity: its z is up, its heading unknown
+COMPONENTS = ("fx", "fy", "fz", "tx", "ty", "tz")
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,7 @@ class Readings:
     """Rows of `wrenches`, force first and as recorded, and of `poses`, flat and in the base.
 
     `times` are rising seconds, or None if each row is a pose at rest. Unknown positions are NaN.
+    `start` is the first wrench's stamp in seconds. Each pose is from `delay` before that stamp.
     """
 
     times: Array | None
@@ -23,6 +25,8 @@ class Readings:
     frame: str = "sensor"
     base: str = "base"
     pose_period: float = 0.0
+    start: float = 0.0
+    delay: float = 0.0
 
     @property
     def has_position(self) -> bool:

@@ -1,60 +1,156 @@
-"""What a fitted payload says about a sensor's units."""
+"""What a fitted payload says about a sensor's units, and whether it is the tool's whole weight."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from wrench_tools.sensor.diagnosis import Choice, Option
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
-
-class Units(NamedTuple):
-    """`mass` and `com` assume N or N·m where the unit is unknown."""
-
-    force: str | None
-    torque: str | None
-    mass: float
-    com: list[float] | None
-    doubts: list[str]
+_FARTHEST, _HEAVIEST = 1.0, 300.0  # m and kg, for any tool
+# kg: a driver's payload may be wrong by this much; or by more, if the driver removed the bias too
+_PAYLOAD_ERROR, _PAYLOAD_ERROR_WITHOUT_BIAS = 0.15, 0.5
+_LEAST_MASS = 0.1  # kg: less than this is not stated as a tool's mass
 
 
-def judge(mass: float, com: Array | None, lever: float | None, known_mass: float | None) -> Units:
+@dataclass
+class Units:
+    """`mass` and `com` assume N or N·m where the unit is unknown. `metres` scales a raw centre."""
+
+    choice: Choice
+    doubts: list[str] = field(default_factory=list)
+    force: str | None = None
+    torque: str | None = None
+    mass: float | None = None
+    com: list[float] | None = None
+    metres: float = 1.0
+    tells_sign: bool = True
+
+
+def judge(
+    mass: float, com: Array | None, lever: float | None, known_mass: float | None, *, has_bias: bool
+) -> Units:
     """`mass` and `com` are fitted to raw numbers; `lever` is force unit · m / torque unit."""
-    force, torque, doubts = None, None, []
-    if known_mass is None:
-        doubts.append("The force unit needs the tool's mass: give --mass")
-    elif (force := _named(FORCE_UNITS, known_mass / mass)) is None:
-        doubts.append(
-            f"The readings show {mass:.4g} kg, and no force unit makes that {known_mass:g} kg. "
-            "The mass must include the adapter and the sensor's own outer half"
+    reach = 0.0 if com is None else float(np.linalg.norm(com))
+    may_be_si = reach < _FARTHEST if lever is None else _is_near(lever, 1)
+    force = _named(FORCE_UNITS, known_mass / mass) if known_mass else None
+    if known_mass and force != "N" and (may_be_si or not force):
+        return _other_mass(mass, com, lever, known_mass, force)
+    if not known_mass and mass < (_PAYLOAD_ERROR if has_bias else _PAYLOAD_ERROR_WITHOUT_BIAS):
+        options = [
+            option
+            for unit in FORCE_UNITS
+            for option in _raw_options(mass, reach, lever, unit)
+            if mass * FORCE_UNITS[unit] < _HEAVIEST
+        ]
+        doubt = (
+            f"The data cannot tell the sign: the readings show only {mass:.3g} kg, which may "
+            "be the error of the driver's payload. Record the raw stream, and give --mass"
         )
-    newtons = FORCE_UNITS[force or "N"]
-    if com is None:
-        return Units(force, None, float(mass * newtons), None, doubts)
-    if lever and force:
-        torque = _named(TORQUE_UNITS, newtons / lever)
-    elif lever and abs(lever - 1) > 0.08 and lever < 500:
-        doubts.append(f"The units do not match: the torques are {lever:.3g} times too large")
-    reach = np.linalg.norm(com) / newtons
-    if torque is None and (reach > 40 or (lever or 0) / newtons > 500) and force in (None, "N"):
-        torque = "N*mm"  # or kN with N·m; no other pair puts the centre that far away
-        if force is None:
-            doubts.append("The torque is in N*mm, unless the force is in kN")
-    elif torque is None and force == "lbf":
-        inches, feet = (reach * TORQUE_UNITS[unit] for unit in ("lbf*in", "lbf*ft"))
-        doubts.append(
-            f"The data cannot tell the torque unit. The centre of mass is {inches:.3g} m away with "
-            f"lbf*in, {feet:.3g} m with lbf*ft and {reach:.3g} m with N*m: check with a ruler"
+        found = Units(Choice(options, is_settled=False), [doubt], tells_sign=False)
+        return found if mass < _LEAST_MASS else _with_payload(found, mass, com)
+
+    options = _raw_options(mass, reach, lever, force or "N")
+    is_si = any(each.facts["torque_unit"] == "N*m" for each in options) and force in (None, "N")
+    found = Units(Choice(options, is_si or len(options) == 1), force=force)
+    if found.choice.is_settled:
+        torque = str(options[0].facts["torque_unit"])
+        found.torque = torque if (lever and force) or torque != "N*m" else None
+        facts = {"force_unit": force, "torque_unit": found.torque, "weight": "included"}
+        found.choice = Choice([Option("" if force else options[0].when, dict(facts))], True)
+    if not force:
+        found.doubts.append(
+            "The force unit needs the tool's mass: give --mass. These results assume N and a raw "
+            "stream. If the driver removes a payload, they describe the error of that payload"
         )
-        return Units(force, None, float(mass * newtons), None, doubts)
-    elif torque is None and reach > 1:
-        doubts.append(f"The centre of mass is {reach:.3g} m away, so the units do not match")
-    elif torque is None:
-        doubts.append("The torque unit shows only in the centre of mass: check that with a ruler")
-    in_metres = com * TORQUE_UNITS[torque or "N*m"] / newtons
-    return Units(force, torque, float(mass * newtons), in_metres.tolist(), doubts)
+    if not force and not is_si:  # other force units explain such a torque too
+        others = [
+            option
+            for unit, size in FORCE_UNITS.items()
+            for option in _raw_options(mass, reach, lever, unit)
+            if unit != "N" and mass * size < _HEAVIEST
+        ]
+        if others:
+            found.choice, found.torque = Choice(options + others, is_settled=False), None
+    if not found.choice.is_settled:
+        found.doubts.append(
+            "The data cannot tell the torque unit, and it is not N*m with a force in N: check the "
+            "centre of mass with a ruler"
+        )
+        return _with_payload(found, mass, None)
+    if com is not None and found.torque is None:
+        found.doubts.append(
+            "The torque unit shows only in the centre of mass: check that with a ruler"
+        )
+    return _with_payload(found, mass, com)
+
+
+def _with_payload(found: Units, mass: float, com: Array | None) -> Units:
+    newtons = FORCE_UNITS[found.force or "N"]
+    found.mass, found.metres = float(mass * newtons), TORQUE_UNITS[found.torque or "N*m"] / newtons
+    found.com = None if com is None else (com * found.metres).tolist()
+    return found
+
+
+def _raw_options(mass: float, reach: float, lever: float | None, force: str) -> list[Option]:
+    """Return each torque unit that suits this force unit, for a stream that holds the weight."""
+    newtons = FORCE_UNITS[force]
+    return [
+        Option(
+            f"the tool weighs {mass * newtons:.3g} kg, "
+            f"with its centre {reach * size / newtons:.2g} m away",
+            {"force_unit": force, "torque_unit": torque, "weight": "included"},
+        )
+        for torque, size in TORQUE_UNITS.items()
+        if (
+            _is_near(lever * size, newtons)
+            if lever
+            else _may_be_centre(reach * size / newtons, torque)
+        )
+    ]
+
+
+def _may_be_centre(metres: float, torque_unit: str) -> bool:
+    return metres < _FARTHEST and (metres > 5e-4 or torque_unit != "N*mm")
+
+
+def _other_mass(
+    mass: float, com: Array | None, lever: float | None, known_mass: float, force: str | None
+) -> Units:
+    """The readings do not show the known mass in N. A unit, counts or a driver may be the cause."""
+    reach, factor = 0.0 if com is None else float(np.linalg.norm(com)), known_mass / mass
+    options = _raw_options(mass, reach, lever, force) if force else []
+    options = [each._replace(when=f"the force is in {force}, and {each.when}") for each in options]
+    causes = [f"the force is in {force}"] if force else []
+    if not force and 0.5 < factor < 2:
+        causes.append("--mass lacks the adapter or the sensor's own outer half, or a cable pulls")
+        options += _raw_options(mass, reach, lever, "N")
+    elif not force:
+        causes.append("the driver sends counts")
+        gains = [factor] * 3 + [factor / (lever or 1)] * 3
+        centre = f"the centre of mass is {reach / (lever or 1):.2g} m away"
+        when = f"the driver sends counts, and {centre} (or else scale the torque to suit)"
+        options.append(Option(when, {"gains": gains, "weight": "included"}))
+    for removed, is_reversed in ((known_mass + mass, True), (known_mass - mass, False)):
+        if 0 < removed < 2 * known_mass:
+            causes.append(f"it is in N, and the driver removes a payload of {removed:.3g} kg")
+            facts = {"force_unit": "N", "weight": "removed", "is_reversed": is_reversed}
+            options.append(Option(f"the driver removes a payload of {removed:.3g} kg", facts))
+    is_most = factor < 2
+    doubt = (
+        f"The readings show {mass:.3g} kg, not {known_mass:g} kg, so the data cannot tell the "
+        f"{'unit' if is_most else 'sign or the unit'}. Either {'; or '.join(causes)}. Check the "
+        "driver's settings, and record with its payload set to zero"
+    )
+    found = Units(Choice(options, is_settled=False), [doubt], tells_sign=is_most)
+    return _with_payload(found, mass, com) if is_most else found
 
 
 def _named(units: Mapping[str, float], size: float) -> str | None:
-    return next((name for name, each in units.items() if abs(size / each - 1) < 0.12), None)
+    return next((name for name, each in units.items() if _is_near(size, each)), None)
+
+
+def _is_near(size: float, other: float) -> bool:
+    return abs(size / other - 1) < 0.12

@@ -1,0 +1,111 @@
+"""A large offset between the clocks of the wrenches and of the poses.
+
+Under every convention the weight's reading is linear in the sensor's rotation matrix, so the search
+needs no hypothesis. It compares changes over a short time, which a drift or a tare hardly touch.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from wrench_tools.sensor.fit import lengths
+from wrench_tools.sensor.observations import is_stream
+from wrench_tools.sensor.readings import Readings
+from wrench_tools.spatial.arrays import Array, Mask
+
+LONGEST_OFFSET, RESOLUTION = 10.0, 0.1  # s
+_SPAN = 0.4  # s, over which a change is taken
+_LONGEST_GAP = 0.35  # s
+_MOVING_ROWS, _STILL_ROWS = 200, 60
+_GOOD, _FAIR = 0.1, 0.4  # shares of the change that a shift leaves unexplained
+
+
+def find_offsets(readings: Readings) -> list[float]:
+    """Return the delays that fit alike, the smallest first: a tour that repeats has several.
+
+    The list is [0] if no large offset shows, and empty if nothing fits at all.
+    """
+    if readings.times is None or not is_stream(readings):
+        return [0.0]
+    times = readings.times
+    tried = times[:: 1 + len(times) // 5000]
+    turns, is_known = _changes(times, readings.poses[:, :9], tried)
+    moves = np.linalg.norm(turns, axis=1) > 0.02
+    groups = np.flatnonzero(is_known & moves), np.flatnonzero(is_known & ~moves)
+    if len(groups[0]) < 30:
+        return []
+    rows = np.concatenate(
+        [
+            each[:: 1 + len(each) // most]
+            for each, most in zip(groups, (_MOVING_ROWS, _STILL_ROWS), strict=True)
+        ]
+    )
+
+    def shares(shifts: Array) -> Array:
+        changes, known = _changes(times, readings.wrenches, tried[rows] + shifts[:, None])
+        is_enough = known[:, moves[rows]].mean(axis=1) > 0.4
+        return np.where(is_enough[:, None], _unexplained(turns[rows], changes, known), 1) + 0.01
+
+    near = shares(RESOLUTION * np.arange(-2, 3, dtype=float))
+    if near[2].min() < _GOOD and near.prod(axis=1).argmin() == 2:
+        return [0.0]
+    count = round(LONGEST_OFFSET / RESOLUTION) + 3
+    shifts = RESOLUTION * np.arange(-count, count + 1, dtype=float)
+    left = shares(shifts)
+    costs = left.prod(axis=1)
+    if left[costs.argmin()].min() > _FAIR:
+        return []
+    if costs[count - 1 : count + 2].min() < 1.5 * costs.min():
+        return [0.0]
+    offsets = []
+    for k in range(1, 2 * count):
+        if costs[k] == costs[max(k - 5, 0) : k + 6].min() and costs[k] < 3 * costs.min():
+            fine = shifts[k] + RESOLUTION * np.linspace(-1, 1, 21)
+            fine_costs = shares(fine).prod(axis=1)
+            offsets.append((float(fine_costs.min()), float(fine[fine_costs.argmin()])))
+    return sorted((shift for cost, shift in offsets if cost < 1.5 * min(offsets)[0]), key=abs)
+
+
+def shifted(readings: Readings, delay: float) -> Readings:
+    """Put each pose beside the wrench that is stamped `delay` later."""
+    if readings.times is None or not delay:
+        return readings
+    wrenches, known = _at(readings.times, readings.wrenches, readings.times + delay)
+    return replace(
+        readings,
+        times=readings.times[known],
+        wrenches=wrenches[known],
+        poses=readings.poses[known],
+        start=readings.start + delay,
+        delay=readings.delay + delay,
+    )
+
+
+def _unexplained(turns: Array, changes: Array, known: Mask) -> Array:
+    """Return, for each shift, the shares of force and torque that are not linear in `turns`."""
+    changes, weights = changes * known[..., None], known.astype(float)
+    totals = lengths(changes).sum(axis=1) + 1e-12
+    for _ in range(3):  # the start and the end of a contact get less weight
+        weighted = turns.T * weights[:, None]
+        left = changes - turns @ np.linalg.solve(
+            weighted @ turns + 1e-6 * np.eye(9), weighted @ changes
+        )
+        sizes = lengths(left) * known[..., None]
+        scaled = (sizes / (sizes.mean(axis=1, keepdims=True) + 1e-12)).max(axis=2)
+        weights = known / np.maximum(scaled, 1) ** 2
+    return (sizes.sum(axis=1) + 1e-12) / totals
+
+
+def _changes(times: Array, values: Array, starts: Array) -> tuple[Array, Mask]:
+    (first, has_first), (last, has_last) = (_at(times, values, starts + k) for k in (0, _SPAN))
+    return last - first, has_first & has_last
+
+
+def _at(times: Array, values: Array, wanted: Array) -> tuple[Array, Mask]:
+    """Interpolate, and tell which times lie between two near rows."""
+    after = np.clip(np.searchsorted(times, wanted), 1, len(times) - 1)
+    gap = times[after] - times[after - 1]
+    share = (wanted - times[after - 1]) / gap
+    known = (share >= 0) & (share <= 1) & (gap < _LONGEST_GAP)
+    before = values[after - 1]
+    return before + np.clip(share, 0, 1)[..., None] * (values[after] - before), known

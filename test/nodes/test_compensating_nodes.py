@@ -142,6 +142,8 @@ def test_the_live_verbs_end_when_the_poses_suffice(rig, verb):
     robot, rng = Robot.from_file(demo.URDF), np.random.default_rng(0)
     tool, postures, count = Tool.random(rng), rng.uniform(-2.5, 2.5, (12, 6)), iter(range(10**6))
     rig.latch("robot_description", demo.URDF.read_text())
+    rig.start("transformer", pose_source="model", target_frames=["tcp"])  # its output is no sensor
+    rig.until(lambda: rig.node.count_publishers(f"{TRANSFORMER}/tcp/wrench"))
     process = rig.run([sys.executable, "-m", "wrench_tools", verb, "--live", "--json"])
 
     def step():
@@ -150,8 +152,9 @@ def test_the_live_verbs_end_when_the_poses_suffice(rig, verb):
         pose = robot.pose(q, "sensor")
         reading = tool.reading(lambda _: (pose.rotation[None], pose.position[None]), np.zeros(1))[0]
         rig.send("joint_states", joint_message(stamp, dict(zip(robot.joints, q, strict=True))))
+        reading[0] += 8 * (tick // 50 % 12 == 8)  # a snag in one pose
         rig.send("ft", wrench_message(stamp, "sensor", reading))
 
     rig.until(lambda: process.popen.poll() is not None, step, timeout=60)
-    assert "% from" in process.log
+    assert "% from 8 poses" in process.log
     close(json.loads(process.log.splitlines()[-1])["mass"], tool.mass, 1e-6)

@@ -55,7 +55,10 @@ def _with_far_clocks(recording: Recording, mass: float | None) -> Examined | Non
         if all(each.has_times for each in recording.sources) and (
             found := _again(recording, mass, guess)
         ):
-            return _again(recording, mass, found.diagnosis.delay or guess) or found
+            delay = found.diagnosis.delay or guess
+            return (
+                _again(recording, mass, delay) if abs(delay - guess) > _FAR_OFF else None
+            ) or found
     return None
 
 

@@ -12,6 +12,7 @@ from wrench_tools.sensor.readings import COMPONENTS, Readings
 from wrench_tools.spatial.arrays import Array, Indices
 
 _END = 0.2  # s: the last readings, which the saved bias must explain
+_MOST_ROWS = 20_000
 
 
 def with_exact_steps(found: BiasFit, observations: Observations) -> BiasFit:
@@ -21,7 +22,7 @@ def with_exact_steps(found: BiasFit, observations: Observations) -> BiasFit:
     jumps, steps = model.factors(found.fit.theta)[len(model.drifts) :], []
     for step, jump in zip(model.steps, jumps, strict=True):
         rows = np.flatnonzero((times >= used[used < step][-1]) & (times <= used[used >= step][0]))
-        rows = rows[:: 1 + len(rows) // 20_000]
+        rows = rows[:: 1 + len(rows) // _MOST_ROWS]
         after = _left_at_rest(found, readings, rows) + np.outer(times[rows] < step, jump)
         along = jump * found.fit.weights**2
         is_before = after @ along > jump @ along / 2
@@ -50,8 +51,8 @@ def describe(found: BiasFit, readings: Readings) -> list[str]:
     return notes
 
 
-def check_the_end(found: BiasFit, everything: Observations) -> list[str]:
-    """A step in the last pose looks like a contact. Only a tare is plain: all readings are 0."""
+def check_the_end(found: BiasFit, everything: Observations, last_used: float) -> list[str]:
+    """A step in the last pose looks like a contact. Only a tare is plain: it reads 0 at first."""
     readings, times = everything.readings, _times(everything.readings)
     rows = np.flatnonzero(times >= times[-1] - (_END if is_stream(readings) else 0))
     is_still = np.ptp(readings.poses[rows, :9], axis=0).max() < 0.005
@@ -66,13 +67,13 @@ def check_the_end(found: BiasFit, everything: Observations) -> list[str]:
     limit = 5 * (np.sqrt(3 * found.fit.variances) + usual) + 0.02 * signal(everything.wrenches)
     if (off <= limit).all():
         return []
-    last = lengths(np.median(readings.wrenches[rows], axis=0))
-    if is_still and (last < np.minimum(limit, 0.2 * off + limit * (off <= limit))).all():
-        is_zero = (lengths(readings.wrenches) < np.maximum(limit, 0.3 * off)).all(axis=1)
-        since = min(np.flatnonzero(~is_zero).max(initial=-1) + 1, len(times) - 1)
+    rows = np.flatnonzero(times >= last_used)[-_MOST_ROWS:]
+    left = _left_at_rest(found, readings, rows)
+    is_zero = (lengths(readings.wrenches[rows]) < np.maximum(limit, 0.1 * off)).all(axis=1)
+    if len(tared := rows[is_zero & (lengths(left) > np.maximum(0.7 * off, limit)).any(axis=1)]):
         raise WrenchToolsError(
-            f"the bias steps by {off[0]:.3g} N {_when(readings, times[since])}: the sensor was "
-            "tared in the last pose. Add two poses after the tare, or record the tour again"
+            f"the bias steps by {off[0]:.3g} N {_when(readings, times[tared[0]])}: the sensor was "
+            "tared too late in the tour. Add two poses after the tare, or record the tour again"
         )
     return [
         f"The tour ends with {off[0]:.3g} N and {off[1]:.2g} N·m that are not the payload's. "

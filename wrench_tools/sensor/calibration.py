@@ -77,7 +77,7 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
     found = bias_notes.with_exact_steps(found, chosen)
     notes = bias_notes.describe(found, readings)
     notes += ["The payload holds the last value of the bias"] if notes else []
-    notes += doubts + bias_notes.check_the_end(found, everything)
+    notes += doubts + bias_notes.check_the_end(found, everything, chosen.times[used][-1])
     uncertainty, inertia = _uncertainty(fit, misfit), None
     steady = everything.wrenches - found.change(everything.times)
     if is_lively(everything, motion) and (

@@ -19,7 +19,7 @@ from wrench_tools.sensor.ranking import STRONGEST_CABLE, Ranking, beyond_half_tu
 from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
 from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
 
-_MOST_MOVING = 400
+_MOST_MOVING, _MOST_OFFSETS = 400, 3
 _DELAY_ERROR = 0.002  # s: the largest standard deviation at which a small delay is stated
 _CROSSTALK = np.radians(5)  # a larger rotation is more than a sensor's crosstalk
 _ON_THE_TOOLS_SIDE = 0.3  # the least cosine between +z and a centre of mass that lies that way
@@ -37,8 +37,46 @@ _NO_WEIGHT = (
 
 
 def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
-    offsets = [readings.delay + each for each in find_offsets(readings) or [0.0]]
-    readings = shifted(readings, offsets[0] - readings.delay)
+    if any(offsets := find_offsets(readings)):
+        # The search knows no inertial load, so each offset must also show the weight.
+        found = {
+            each: _diagnose(shifted(readings, each), known_mass) for each in offsets[:_MOST_OFFSETS]
+        }
+        if fitting := [each for each in found.values() if each.choices]:
+            best = _with_delays(fitting)
+            if (best.delay_margin or 0) < RESOLUTION / 4:
+                return best
+            plain = _diagnose(readings, known_mass)
+            return plain if plain.choices and _residual(plain) <= _residual(best) else best
+    return _diagnose(readings, known_mass)
+
+
+def _residual(diagnosis: Diagnosis) -> float:
+    return float(
+        np.prod(np.array([diagnosis.rivals[0][key] for key in ("force_rms", "torque_rms")]))
+    )
+
+
+def _with_delays(fitting: list[Diagnosis]) -> Diagnosis:
+    """Return the diagnosis with the least residual. Others that fit alike leave the delay open."""
+    alike = [
+        each for each in fitting if _residual(each) <= 10 * min(map(_residual, fitting)) + 1e-4
+    ]
+    diagnosis, delays = alike[0], [each.delay or 0.0 for each in alike]
+    if len(alike) > 1:
+        options = [
+            Option(f"the wrench's clock is {each:+.2f} s off", {"delay": each}) for each in delays
+        ]
+        diagnosis.choices.append(Choice(options, is_settled=False))
+        diagnosis.delay = diagnosis.delay_margin = None
+        diagnosis.doubts.append(
+            "The data cannot tell the delay, because the tour repeats itself. Compare the two "
+            "clocks, or record rests of unequal lengths"
+        )
+    return diagnosis
+
+
+def _diagnose(readings: Readings, known_mass: float | None) -> Diagnosis:
     observations = observe(readings, LONGEST_DELAY).thinned(_MOST_MOVING)
     down = in_own_axes(observations.poses, readings.gravity)
     if coverage.coverage(down) < coverage.ENOUGH or len(coverage.directions(down)) < 4:
@@ -59,7 +97,7 @@ def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
         diagnosis.doubts += [_NO_WEIGHT, *_unproven(ranking)]
         return diagnosis
     _add_convention(diagnosis, ranking, refinement, known_mass)
-    _add_delay(diagnosis, refinement, offsets)
+    _add_delay(diagnosis, refinement, readings.delay)
     if ranking.bias_changes:
         diagnosis.doubts.append("The bias drifts or steps during the tour: `calibrate` tells how")
     return diagnosis
@@ -105,11 +143,11 @@ def _add_convention(
         )
     lever = winner.trial.lever_unit if diagnosis.about == "base" else None
     has_bias = np.linalg.norm(fit.theta[BIAS][:3]) > 0.2 * weight
-    com = first.com if diagnosis.about else None
+    com = first.com if diagnosis.about or first.about == "sensor" else None
     judged = units.judge(first.mass, com, lever, known_mass, has_bias=bool(has_bias))
     diagnosis.force_unit, diagnosis.torque_unit = judged.force, judged.torque
     diagnosis.mass, doubts[:] = judged.mass, doubts + judged.doubts
-    if is_settled or all(each.factors == first.factors for each in found):
+    if diagnosis.about and (is_settled or all(each.factors == first.factors for each in found)):
         diagnosis.com = judged.com
     if not judged.tells_sign:
         diagnosis.sign = None
@@ -231,22 +269,12 @@ def _condition(one: Explanation, found: list[Explanation], metres: float) -> str
     return ", and ".join(text for fact, text in words.items() if fact in differs)
 
 
-def _add_delay(diagnosis: Diagnosis, refinement: Refinement, offsets: list[float]) -> None:
+def _add_delay(diagnosis: Diagnosis, refinement: Refinement, offset: float) -> None:
     delay, error = refinement.delay, refinement.delay_error
-    if error > RESOLUTION / 4 and offsets[0]:
+    if error > RESOLUTION / 4 and offset:
         delay, error = 0.0, RESOLUTION / 2  # as the search for the offset found it
-    if len(offsets) > 1:
-        options = [
-            Option(f"the wrench's clock is {each + delay:+.2f} s off", {"delay": each + delay})
-            for each in offsets
-        ]
-        diagnosis.choices.append(Choice(options, is_settled=False))
-        diagnosis.doubts.append(
-            "The data cannot tell the delay, because the tour repeats itself. Compare the two "
-            "clocks, or record rests of unequal lengths"
-        )
-    elif error < _DELAY_ERROR or offsets[0] or abs(delay) > max(0.03, 8 * error):
-        diagnosis.delay, diagnosis.delay_margin = offsets[0] + delay, 2 * error
+    if error < _DELAY_ERROR or offset or abs(delay) > max(0.03, 8 * error):
+        diagnosis.delay, diagnosis.delay_margin = offset + delay, 2 * error
     else:
         diagnosis.doubts.append(
             "The data cannot tell the delay. A delay does not show at rest, and looks like a "

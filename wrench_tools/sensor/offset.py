@@ -14,10 +14,10 @@ from wrench_tools.sensor.readings import Readings
 from wrench_tools.spatial.arrays import Array, Mask
 
 LONGEST_OFFSET, RESOLUTION = 10.0, 0.1  # s
-_SPAN = 0.4  # s, over which a change is taken
+_SPAN = 0.8  # s, over which a change is taken
 _LONGEST_GAP = 0.35  # s
 _MOVING_ROWS, _STILL_ROWS = 200, 60
-_GOOD, _FAIR = 0.1, 0.4  # shares of the change that a shift leaves unexplained
+_GOOD, _FAIR = 0.1, 0.6  # shares of the change that a shift leaves unexplained
 
 
 def find_offsets(readings: Readings) -> list[float]:
@@ -43,8 +43,10 @@ def find_offsets(readings: Readings) -> list[float]:
 
     def shares(shifts: Array) -> Array:
         changes, known = _changes(times, readings.wrenches, tried[rows] + shifts[:, None])
-        is_enough = known[:, moves[rows]].mean(axis=1) > 0.4
-        return np.where(is_enough[:, None], _unexplained(turns[rows], changes, known), 1) + 0.01
+        # A short overlap of the two streams is easy to fit, so it must fit that much better.
+        overlap = known[:, moves[rows]].mean(axis=1)[:, None]
+        left = _unexplained(turns[rows], changes, known) / np.maximum(overlap, 0.01)
+        return np.where(overlap > 0.4, left, 2) + 0.03
 
     near = shares(RESOLUTION * np.arange(-2, 3, dtype=float))
     if near[2].min() < _GOOD and near.prod(axis=1).argmin() == 2:
@@ -63,7 +65,7 @@ def find_offsets(readings: Readings) -> list[float]:
             fine = shifts[k] + RESOLUTION * np.linspace(-1, 1, 21)
             fine_costs = shares(fine).prod(axis=1)
             offsets.append((float(fine_costs.min()), float(fine[fine_costs.argmin()])))
-    return sorted((shift for cost, shift in offsets if cost < 1.5 * min(offsets)[0]), key=abs)
+    return sorted((shift for cost, shift in offsets if cost < 2 * min(offsets)[0]), key=abs)
 
 
 def shifted(readings: Readings, delay: float) -> Readings:

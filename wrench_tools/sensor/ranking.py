@@ -10,7 +10,16 @@ from scipy.special import fdtri
 
 from wrench_tools.sensor import coverage
 from wrench_tools.sensor.bias import BiasModel, BiasSearch
-from wrench_tools.sensor.fit import FINEST, MASS, Fit, least_squares, signal, spread, untouched
+from wrench_tools.sensor.fit import (
+    FINEST,
+    MASS,
+    MOMENT,
+    Fit,
+    least_squares,
+    signal,
+    spread,
+    untouched,
+)
 from wrench_tools.sensor.hypotheses import Hypothesis, Trial, attempt, hypotheses, negations
 from wrench_tools.sensor.misfit import beyond_noise
 from wrench_tools.sensor.observations import Observations
@@ -22,7 +31,7 @@ _CLEARLY = 2.0  # a rival's force residual times its torque residual must be thi
 # An angle counts if it is this many times the share of the signal that stays unexplained. A cable
 # can look much like a tilt, while crosstalk looks only partly like a rotation.
 _MOUNT_PROOF, _TILT_PROOF, _TILT_PROOF_WITH_MISFIT = 6.0, 12.0, 25.0
-STRONGEST_CABLE = 5.0  # N
+STRONGEST_CABLE, _FARTHEST = 5.0, 3.0  # N and m
 _Fact = TypeVar("_Fact")
 
 
@@ -39,6 +48,14 @@ class Result:
     @property
     def sign(self) -> str:
         return "on_robot" if self.fit.theta[MASS] > 0 else "by_robot"
+
+    @property
+    def is_possible(self) -> bool:
+        """A torque about the base fixes the units, so the centre of mass must then be near."""
+        moment = np.linalg.norm(self.fit.theta[MOMENT]) / self.trial.lever_unit
+        return bool(
+            self.trial.hypothesis.about != "base" or moment < _FARTHEST * abs(self.fit.theta[MASS])
+        )
 
     @property
     def mount(self) -> Rotation:
@@ -98,6 +115,7 @@ class Ranking:
         freedom = max(3 * len(self.used) - 11, 1)
         limit = max(_CLEARLY, np.sqrt(fdtri(freedom, freedom, 0.999))) * self._score(results[0])
         self.alike = [each for each in results if self._score(each) <= limit]
+        self.alike = [each for each in self.alike if each.is_possible] or self.alike
         least = min(each.trial.hypothesis.complexity for each in self.alike)
         self.tied = [each for each in self.alike if each.trial.hypothesis.complexity == least]
         self.winner, self._open = self.tied[0], results

@@ -16,8 +16,9 @@ endif
 demo: setup
 	$(PYTHON) -m wrench_tools demo
 
+# Most tests wait for a node most of the time, so several run side by side where pytest can do that.
 test: setup
-	$(PYTHON) -m pytest
+	$(PYTHON) -m pytest $$($(PYTHON) -c "import xdist; print('-n 3 --dist worksteal')" 2>/dev/null)
 
 test-gazebo: setup setup-gazebo
 	WRENCH_TOOLS_GAZEBO=$(GAZEBO) $(PYTHON) -m pytest test/gazebo

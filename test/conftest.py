@@ -7,7 +7,11 @@ from support import require
 from wrench_tools import demo
 
 # Before anything starts ROS: the tests' made-up robots must not reach a real one.
-os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
+if worker := os.environ.get("PYTEST_XDIST_WORKER"):  # each needs its own, and none of the demo's
+    DOMAIN = 20 + (4 * os.getppid() + int(worker.removeprefix("gw"))) % 40
+else:
+    DOMAIN = demo.spare_domain(os.getpid())
+os.environ.update(demo.isolation(DOMAIN))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")

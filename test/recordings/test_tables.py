@@ -67,7 +67,9 @@ def test_units_in_the_header_are_converted(clean):
     other = save(clean.with_name("a.csv"), header, WRENCHES * np.repeat([1e-3, 1e3], 3), XYZW)
     close(payload_of(other), payload_of(clean))
     assert "names its units" in refusal_of("calibrate", other, "--force-unit lbf")
-    close(json_of("calibrate", other, "--force-unit kN")["mass"], json_of("calibrate", clean)["mass"])
+    close(
+        json_of("calibrate", other, "--force-unit kN")["mass"], json_of("calibrate", clean)["mass"]
+    )
 
 
 def test_a_row_of_units_below_the_header_is_obeyed(clean):

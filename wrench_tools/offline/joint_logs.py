@@ -15,7 +15,7 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import JointState
-from wrench_tools.recordings.bags import is_bag
+from wrench_tools.recordings.bag_files import is_bag
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source

@@ -101,7 +101,6 @@ def test_a_push_in_fast_motion_is_found_within_the_stated_error(tmp_path, veloci
     rows = [k for k in wrenches if not 1 <= times[k] < 1.1]
     errors = np.linalg.norm([wrenches[k].wrench.force for k in rows] - push[rows], axis=1)
     stated = [wrenches[k].label.notes["expected_error"]["force"] for k in rows]
-    print(np.sqrt(np.mean(errors**2)), np.mean(errors < stated), np.mean(stated), len(rows))
     assert len(rows) > 1390
     assert np.sqrt(np.mean(errors**2)) < 2
     assert np.mean(errors < stated) > 0.9

@@ -1,5 +1,6 @@
 """`identify` on a simulated arm whose friction, rotors and masses are known."""
 
+import re
 from dataclasses import asdict
 
 import numpy as np
@@ -61,11 +62,13 @@ def test_friction_rotors_and_offsets_are_found(fitted):
     assert (folder / "p.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_noise_is_the_residual_of_another_motion_behind_a_10_hz_filter(fitted):
-    robot, state = Robot.from_file(demo.URDF, arm_file=fitted[0] / "arm.yaml"), tour(TIMES, seed=3)
+def test_noise_covers_the_residual_behind_a_10_hz_filter(fitted):
+    robot, state = Robot.from_file(demo.URDF, arm_file=fitted[0] / "arm.yaml"), (Q, V, A)
     kept = np.exp(-2 * np.pi * 10 * 0.01)
     left = lfilter([1 - kept], [1, -kept], efforts(*state) - robot.inverse_dynamics(*state), axis=0)
-    np.testing.assert_allclose(column(fitted[1], "noise"), np.sqrt(np.mean(left**2, axis=0)), 0.2)
+    # It is measured on held-out data, so it is somewhat above what the fitted data leave.
+    ratios = column(fitted[1], "noise") / np.sqrt(np.mean(left**2, axis=0))
+    assert 0.95 < ratios.min() <= ratios.max() < 1.5
 
 
 def test_a_push_of_20_n_in_another_fast_motion_is_found_to_10_percent(fitted):
@@ -141,17 +144,41 @@ def test_joints_that_need_a_richer_motion_are_named_and_fingers_are_left_alone(t
     assert "finger" not in (tmp_path / "arm.yaml").read_text()
 
 
-def test_a_known_load_gives_the_factors_that_it_determines(tmp_path):
-    bare = save(tmp_path / "a.csv", TIMES, Q, V, EFFORT / PER_AMPERE)
-    loaded = save(tmp_path / "b.csv", TIMES, Q, V, efforts(Q, V, A, load=2) / PER_AMPERE)
-    found = json_of("identify", bare, "--urdf", demo.URDF, "--loaded", loaded, "--load-mass 2")
-    np.testing.assert_allclose(column(found, "effort_scale")[:5], PER_AMPERE[:5], 0.03)
+def with_known_load(folder, state, load):
+    bare, loaded = (
+        save(folder / f"{k}.csv", TIMES, *state[:2], efforts(*state, load=mass) / PER_AMPERE)
+        for k, mass in enumerate((0, load))
+    )
+    return "identify", bare, "--urdf", demo.URDF, "--loaded", loaded, "--load-mass 2"
+
+
+def test_a_known_load_gives_the_factors(tmp_path):
+    found = json_of(*with_known_load(tmp_path, (Q, V, A), 2))
+    np.testing.assert_allclose(column(found, "effort_scale"), PER_AMPERE, 0.03)
+    assert found["warnings"] == []
+    assert "too little to find any factor" in refusal_of(*with_known_load(tmp_path, (Q, V, A), 0))
+
+
+def test_a_factor_that_the_load_does_not_determine_is_named(tmp_path):
+    state = tour(TIMES, size=np.array([1, 1, 1, 1, 1, 0]))
+    found = json_of(*with_known_load(tmp_path, state, 2), "--effort-scale 7")
+    np.testing.assert_allclose(column(found, "effort_scale"), [*PER_AMPERE[:5], 7], 0.03)
     (warning,) = found["warnings"]
     assert "does not determine the factor of 'wrist_3'" in warning
-    words = refusal(
-        tmp_path, TIMES, Q, V, EFFORT / PER_AMPERE, flags=f"--loaded {bare} --load-mass 2"
-    )
-    assert "too little to find any factor" in words
+
+
+def test_a_urdf_without_masses_is_enough(tmp_path, fitted):
+    urdf = tmp_path / "bare.urdf"
+    urdf.write_text(re.sub("(?s)<inertial>.*?</inertial>", "", demo.URDF.read_text()))
+    found = json_of("identify", fitted[0] / "tour.csv", "--urdf", urdf)
+    assert (column(found, "noise") < 1.5 * column(fitted[1], "noise")).all()
+
+
+def test_a_joint_whose_effort_is_only_noise_is_named(tmp_path):
+    effort = np.column_stack([EFFORT[:, :5], np.random.default_rng(0).normal(size=len(Q))])
+    found = json_of("identify", save(tmp_path / "a.csv", TIMES, Q, V, effort), "--urdf", demo.URDF)
+    (warning,) = found["warnings"]
+    assert "does not explain the effort of 'wrist_3'." in warning
 
 
 def test_a_given_scale_is_applied_and_stored(tmp_path):

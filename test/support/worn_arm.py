@@ -25,7 +25,7 @@ def tour(times, seed=0, size=1.0):
 
 
 def efforts(q, v, a, push=(0, 0, 0), load=0.0, noise=NOISE):
-    """`push` acts at the tcp, in the world's axes. `load` is a mass in kg on the last axis."""
+    """`push` acts at the tcp, in the world's axes. `load` is a mass in kg near the tcp."""
     judge, torques = Judge(demo.URDF.read_text(), JOINTS), []
     model, data = judge.model, judge.data
     wrong = 1 + 0.3 * (-1) ** np.arange(model.nbody)

@@ -7,11 +7,21 @@ from wrench_tools.cli.common import Result, add_vector, assignments, number, tab
 from wrench_tools.cli.recording_arguments import add_recording, warn
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.offline.identification import Identified, identify
-from wrench_tools.recordings.options import Options
+from wrench_tools.offline.joint_logs import AnyWrench
 from wrench_tools.recordings.recording import Recording
 
 _OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"
-_RECORDING_FLAGS = "topic", "frame", "base", "urdf", "columns", "time_unit", "gravity"
+_RECORDING_FLAGS = (
+    "topic",
+    "frame",
+    "base",
+    "urdf",
+    "columns",
+    "units",
+    "time_unit",
+    "rate",
+    "gravity",
+)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    recording = Recording(arguments.files, Options())
+    recording = Recording(arguments.files, AnyWrench())
     flags = {name: getattr(arguments, name) for name in _OWN_FLAGS + _RECORDING_FLAGS}
     try:
         found = identify(

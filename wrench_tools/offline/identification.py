@@ -29,6 +29,7 @@ from wrench_tools.robot.identification.validation import (
     Residuals,
     held_out_residuals,
     poor_motions,
+    unexplained_joints,
 )
 from wrench_tools.robot.tree import GRAVITY, Tree
 from wrench_tools.spatial.arrays import Array, checked
@@ -73,7 +74,7 @@ def identify(
     _check_outputs([output, output_urdf, plot], inputs)
     text = _urdf_text(options, flags.get("xacro_args")) if output_urdf else b""
 
-    logs = JointLogs(recording.files, options, recording.notes)
+    logs = JointLogs(recording, options, recording.notes)
     if logs.description is None:
         raise WrenchToolsError("the recording has no robot_description: give --urdf")
     tree = Tree(logs.description, options.gravity or GRAVITY)
@@ -83,7 +84,7 @@ def identify(
     warnings = list(recording.notes)
     scale = _given_scale(effort_scale, model.joints)
     if second is not None:
-        with_load = JointLogs(second.files, second.options, warnings).logs(tree, model.joints)
+        with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
         scale = _completed(factors, scale, model.joints, warnings)
@@ -121,6 +122,11 @@ def _identified(
     equations, slides = Equations(model, motion.smooth), motion.slides[:, model.indices]
     warnings += check_efforts(equations, slides, scale, trusted=given is not None)
     residuals = held_out_residuals(equations, motion)
+    if unexplained := unexplained_joints(model, motion, residuals):
+        warnings.append(
+            f"the fit does not explain the effort of {listed(unexplained)}. If it is reversed, "
+            "give -1 for that joint in --effort-scale. Otherwise record a richer motion"
+        )
     solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
     noises = rms(residuals.after).tolist()
     joints = {

@@ -5,7 +5,7 @@ from __future__ import annotations
 from array import array
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from math import nan
 from pathlib import Path
 from typing import NamedTuple
@@ -37,7 +37,7 @@ class _Run(NamedTuple):
     tracks: dict[str, Array]
 
 
-class _AnyWrench(Options):
+class AnyWrench(Options):
     """No wrench is needed, so the user does not have to choose among several."""
 
     def choose_topic(self, topics: Sequence[str], path: Path) -> str:
@@ -49,14 +49,14 @@ class _AnyWrench(Options):
 class JointLogs:
     """`description` is the URDF of the options, or else the one in a bag."""
 
-    def __init__(self, files: Sequence[Path], options: Options, notes: list[str]) -> None:
-        given = _AnyWrench(**{each.name: getattr(options, each.name) for each in fields(options)})
-        options = replace(given, joints_suffice=True, default_frame="sensor")
+    def __init__(self, whole: Recording, options: Options, notes: list[str]) -> None:
+        files, options = whole.files, replace(options, joints_suffice=True, default_frame="sensor")
         self.description: Description | None = options.description
         self._runs: list[_Run] = []
         self._notes = notes
         for file in files:
-            recording = Recording([file], options)  # alone, since no table needs another's poses
+            # Each file is opened alone, or tables would be paired as wrenches and their poses.
+            recording = Recording([file], options) if files[1:] else whole.with_options(options)
             for source in recording.sources:
                 self.description = self.description or source.description
                 runs = [_Run(file, tracks) for tracks in _tracks(source) if tracks]

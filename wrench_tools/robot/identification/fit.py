@@ -89,7 +89,6 @@ def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array
     """Solve the normal equations for real bodies, and with no negative friction or rotor."""
     root, count = cholesky(normal), model.inertial_count
     target = solve_triangular(root, right, trans="T")
-    shape = _SHAPE * np.eye(count, model.size)
 
     def unknowns(free: Array) -> Array:
         pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
@@ -97,11 +96,13 @@ def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array
 
     def errors(free: Array) -> Array:
         data = root @ ((unknowns(free) - model.start) / doubts) - target
-        return np.concatenate([data, shape @ free])
+        # The pull fades, so that a URDF's point mass can still grow into a real link.
+        return np.concatenate([data, _SHAPE * np.arcsinh(free[:count])])
 
     def jacobian(free: Array) -> Array:
         pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
         inner = block_diag(*(b.jacobian(x) for b, x in pairs), np.diag(doubts[count:]))
+        shape = _SHAPE * np.eye(count, model.size) / np.hypot(1, free)
         return np.vstack([root @ (inner / doubts[:, None]), shape])
 
     lower, first = np.full(model.size, -np.inf), np.zeros(model.size)

@@ -43,17 +43,15 @@ class Model:
         lengths = self._lengths(ids)
         self.bodies = [Body(i, typical_mass, x) for i, x in zip(inertias, lengths, strict=True)]
         self.start = np.concatenate([*(b.start for b in self.bodies), np.zeros(4 * len(joints))])
-        # A light link may carry a tool that the URDF lacks, so each gets some of the typical mass.
-        self._doubts = np.concatenate(
-            [
-                _DOUBT * (body.mass + typical_mass) * np.repeat([1, x / 2, x**2 / 4], [1, 3, 6])
-                for body, x in zip(inertias, lengths, strict=True)
-            ]
-        )
+        self._masses, self._reach = np.array([each.mass for each in inertias]), lengths.sum()
+        self._levers = np.repeat([lengths**0, lengths / 2, lengths**2 / 4], [1, 3, 6], axis=0).T
 
     def doubts(self, torque_sizes: Array) -> Array:
         """Return how far each unknown may be from `start`, as a standard deviation."""
-        return np.concatenate([self._doubts, np.outer(torque_sizes, [0.5, 0.5, 0.5, 0.2]).ravel()])
+        # A light link may carry a tool that the URDF lacks, and some URDFs have no masses at all.
+        typical_mass = max(self._masses.mean(), torque_sizes.max() / (9.81 * self._reach))
+        inertial = _DOUBT * (self._masses[:, None] + typical_mass) * self._levers
+        return np.append(inertial, np.outer(torque_sizes, [0.5, 0.5, 0.5, 0.2]))
 
     def drive(self, joint: int) -> slice:
         """Return where a joint's friction, rotor and offset are among the unknowns."""

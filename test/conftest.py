@@ -1,5 +1,8 @@
 import os
 
+# Before NumPy loads. On a busy machine, its threads wait for each other a hundred times too long.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
 import pytest
 from hypothesis import settings
 

@@ -5,7 +5,7 @@ from scipy.signal import lfilter
 
 from support import DATA, require
 from support.verbs import json_of
-from wrench_tools import Robot, identify, read_recording
+from wrench_tools import Robot, identify, process, read_recording
 
 require("data")
 
@@ -26,6 +26,17 @@ def test_a_panda_fitted_on_13_s_predicts_the_rest(tmp_path):
     force = robot.estimate_wrench(q[settled], left, "panda_link8").wrench.force
     assert np.sqrt(np.mean(left**2)) <= 0.35
     assert np.sqrt(np.mean(np.sum(force**2, axis=1))) <= 1.8
+
+    estimate = {"link": "panda_link8", "bandwidth_hz": 5}
+    parameters = {"arm_file": tmp_path / "arm.yaml", "estimate": estimate}
+    done = process(
+        read_recording(table, urdf=urdf), {"wrench_statics": {"ros__parameters": parameters}}
+    )
+    torques, wrench = done["estimated/torques"], done["estimated"]
+    forces = np.linalg.norm(wrench.wrench.force[wrench.stamp > 13.3e9], axis=1)
+    assert np.sqrt(np.mean(torques.torques[torques.stamp > 13.3e9] ** 2)) <= 0.35
+    assert np.sqrt(np.mean(forces**2)) <= 1.8
+    assert len(forces) > 0.97 * np.sum(rows[:, 0] > 13.3)  # the rest is near a singularity
 
 
 def test_the_friction_of_a_staubli_is_near_the_published_values():

@@ -69,5 +69,6 @@ def test_a_body_starts_at_the_urdfs_and_is_possible_for_any_free_numbers():
     body, free = Body(in_urdf, 1.0, 0.3), np.random.default_rng(0).normal(size=10)
     close(body.start, in_urdf.toDynamicParameters())
     assert np.linalg.eigvalsh(pseudo_inertia(body.parameters(free)))[0] > 0
+    close(body.free_near(body.parameters(free / 5)), free / 5)
     steps = [body.parameters(free + h) - body.parameters(free - h) for h in 1e-6 * np.eye(10)]
     close(body.jacobian(free), np.transpose(steps) / 2e-6, 1e-6)

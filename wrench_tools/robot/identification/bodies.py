@@ -35,6 +35,15 @@ class Body:
     def parameters(self, free: Array) -> Array:
         return self._map @ pin.LogCholeskyParameters(free).toDynamicParameters()
 
+    def free_near(self, parameters: Array) -> Array:
+        """Return the free numbers of a possible body that is near these parameters."""
+        values, axes = np.linalg.eigh(pseudo_inertia(np.linalg.solve(self._map, parameters)))
+        possible = axes * np.maximum(abs(values), 0.05) @ axes.T
+        upper = np.linalg.cholesky(possible[::-1, ::-1])[::-1, ::-1]
+        size, unit = upper[3, 3], upper / upper[3, 3]
+        shears = unit[[0, 1, 0], [1, 2, 2]]
+        return np.concatenate([np.log([size, *np.diag(unit)[:3]]), shears, unit[:3, 3]])
+
     def jacobian(self, free: Array) -> Array:
         return self._map @ pin.LogCholeskyParameters(free).calculateJacobian()
 

@@ -105,10 +105,14 @@ def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array
         shape = _SHAPE * np.eye(count, model.size) / np.hypot(1, free)
         return np.vstack([root @ (inner / doubts[:, None]), shape])
 
-    lower, first = np.full(model.size, -np.inf), np.zeros(model.size)
+    # The linear solution is the place to start: from the URDF, the way is long and curved.
+    lower, first = np.full(model.size, -np.inf), solve_triangular(root, target)
+    linear = (model.start + doubts * first)[:count].reshape(-1, 10)
+    first[:count] = np.ravel([b.free_near(x) for b, x in zip(model.bodies, linear, strict=True)])
     for part in (COULOMB, VISCOUS, ROTOR):
-        lower[count + part :: 4], first[count + part :: 4] = 0.0, 0.1
-    found = least_squares(errors, first, jacobian, (lower, np.inf), ftol=1e-5, max_nfev=300)
+        lower[count + part :: 4] = 0.0
+    first = np.maximum(first, lower + 1e-3)
+    found = least_squares(errors, first, jacobian, (lower, np.inf), ftol=1e-4, max_nfev=300)
     result = unknowns(found.x)
     result[count:][~right[count:].astype(bool)] = 0.0  # of joints that never moved
     return result

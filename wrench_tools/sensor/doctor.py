@@ -76,7 +76,7 @@ def _with_delays(fitting: list[Diagnosis]) -> Diagnosis:
     return diagnosis
 
 
-def _diagnose(readings: Readings, known_mass: float | None) -> Diagnosis:
+def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool = True) -> Diagnosis:
     observations = observe(readings, LONGEST_DELAY).thinned(_MOST_MOVING)
     down = in_own_axes(observations.poses, readings.gravity)
     if coverage.coverage(down) < coverage.ENOUGH or len(coverage.directions(down)) < 4:
@@ -87,9 +87,17 @@ def _diagnose(readings: Readings, known_mass: float | None) -> Diagnosis:
     if readings.base != LEVEL and ranking.prefers_inverted_poses():
         return Diagnosis(doubts=[_INVERTED])
     refinement = refine(ranking.winner.trial, ranking.used, lively)
-    if refinement.delay_error < 5 * _DELAY_ERROR and abs(refinement.delay) > 0.001:
+    if abs(refinement.delay) > 0.75 * LONGEST_DELAY and may_shift:  # it may lie beyond that limit
+        again = _diagnose(shifted(readings, refinement.delay), known_mass, may_shift=False)
+        if again.delay_margin is not None and again.delay_margin < RESOLUTION / 2:
+            return again
+    first = refinement.delay
+    if refinement.delay_error < 5 * _DELAY_ERROR and abs(first) > 0.001:
         ranking = Ranking(observations, lively, refinement.delay)
         refinement = refine(ranking.winner.trial, ranking.used, lively, refinement.delay)
+    if ranking.bias_changes:  # the fit of a changing bias can take in a part of the delay
+        error = max(refinement.delay_error, abs(refinement.delay - first) / 2)
+        refinement = replace(refinement, delay_error=error)
 
     diagnosis, fit = Diagnosis(rivals=_rivals(ranking)), ranking.winner.fit
     is_unexplained = fit.rms[0] > 0.3 * spread(fit.matrix @ fit.theta)[0]

@@ -120,12 +120,12 @@ def judge_the_doctor(seed):
 
 
 def judge_the_mass(seed):
-    """Return "within" its interval, "named" with a cause that is present, "refused" or "wrong"."""
+    """Return "within" its interval, "refused" or "wrong"; "named" if a true cause is given."""
     tour, faults = Tour.mixed(seed)
     try:
         found = calibrate(tour.readings())
-    except WrenchToolsError:
-        return "refused"
+    except WrenchToolsError as error:
+        return "refused, named" if any(fault in str(error) for fault in faults) else "refused"
     if abs(found.payload.mass - tour.tool.mass) <= found.payload.uncertainty["mass"]:
         return "within"
     return "named" if any(fault in " ".join(found.notes) for fault in faults) else "wrong"

@@ -158,6 +158,7 @@ def _judge(
         raise WrenchToolsError(
             f"no weight shows in the readings ({mass:.3f} ± {margin:.3f} kg). Does the driver "
             "remove it, or use the base's axes? `doctor` can tell"
+            + (f". If not, the weight is hidden. {misfit.words}" if misfit else "")
         )
     cause = misfit.words if misfit else "That looks like noise"
     if fault:

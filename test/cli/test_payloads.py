@@ -65,6 +65,8 @@ def test_force_torque_tools_result_is_imported(file):
     file.write_text(
         "bias: [1, 2, 3, 4, 5, 6]\ngripper_com_frame_id: /ft\n"
         "gripper_com_pose: [0.1, 0.2, 0.3, 0, 0, 0]\ngripper_mass: 0.8\n"
+        "calib_file_dir: ~/.ros/ft_calib\nloop_rate: 650.0\npose0: [0, 0, 1, 0, 0, 0]\n"
+        "random_poses: false\nplanner: {attempts: 3}\n"
     )
     assert "would overwrite" in refusal_of("calibrate", file, "-o", file)
     json_of("calibrate", file, "-o", file.with_name("ours.yaml"))

@@ -37,8 +37,9 @@ def from_force_torque_tools(path: str | Path, sign: float = 1.0) -> Payload:
     with files.naming(path):
         data = files.read_yaml(path)
         required = ("gripper_mass", "gripper_com_pose", "gripper_com_frame_id", "bias")
-        optional = ("gripper_com_child_frame_id", "gripper_com_broadcast_frequency")
-        data = files.fields("force_torque_tools' result", data, required, optional)
+        if isinstance(data, dict):  # the file holds all the other parameters of its node too
+            data = {key: value for key, value in data.items() if key.lower() in required}
+        data = files.fields("force_torque_tools' result", data, required)
         mass = sign * files.number("gripper_mass", data["gripper_mass"])
         if mass < 0:
             other = "by_robot" if sign > 0 else "on_robot"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 from os import PathLike, fspath
 
 import numpy as np
@@ -67,6 +68,7 @@ def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
             raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
         split = keys.index("ros__parameters")
         section = "/".join(keys[:split]).strip("/")
+        _check_spelling(section.rpartition("/")[2])
         for node in NODES:
             if section.rpartition("/")[2] in (node, "*", "**"):
                 given[node][".".join(keys[split + 1 :])] = value
@@ -83,6 +85,14 @@ def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
             f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
         )
     return {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in nodes}
+
+
+def _check_spelling(name: str) -> None:
+    """Refuse a near miss. A longer name, such as wrench_transformer_2, is another node's."""
+    if any(node in name and not name.endswith(f"{node}s") for node in NODES):
+        return
+    if near := get_close_matches(name.lower()[:200], NODES, n=1, cutoff=0.88):
+        raise WrenchToolsError(f"no node reads the section {name!r}. Did you mean {near[0]!r}?")
 
 
 def _leaves(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:

@@ -1,0 +1,42 @@
+import pytest
+
+from wrench_tools import WrenchToolsError
+from wrench_tools.config.parameter_file import read_config
+
+
+def with_section(name):
+    return {
+        "/**": {"ros__parameters": {"target_frames": ["base"]}},
+        name: {"ros__parameters": {"low_pass_hz": 5.0}},
+    }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "/**/wrench_transfomer",
+        "wrench_transform",
+        "wrench_transformers",
+        "wrench-transformer",
+        "/left/wrench_static",
+        "Wrench_Statics",
+    ],
+)
+def test_a_misspelt_section_is_refused(name):
+    with pytest.raises(WrenchToolsError, match="Did you mean 'wrench_"):
+        read_config(with_section(name))
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "/**/flexible_tool",
+        "robot_state_publisher",
+        "wrench_transformer_2",
+        "left_wrench_statics",
+        "wrench_stats_logger",
+        "fts_wrench_transformer",
+    ],
+)
+def test_another_nodes_section_is_passed_over(name):
+    assert read_config(with_section(name))

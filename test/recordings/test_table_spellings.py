@@ -69,6 +69,29 @@ def test_a_unit_that_is_only_mentioned_is_asked_about(read):
     assert "--units lbf" in read(f"Pull test (lbf)\nt,{SIX}\n0,{ONES}\n").notes[0]
 
 
+@pytest.mark.parametrize(
+    "title", ["Force in kg", "Units: oz, oz-in", "Units: counts", "# all values in volts"]
+)
+def test_a_titles_unit_that_is_no_force_is_asked_about(read, title):
+    assert "each force is read in N" in read(f"{title}\nt,{SIX}\n0,{ONES}\n").notes[0]
+
+
+@pytest.mark.parametrize(
+    "title", ["Sample time (ms): 10", "Integration time [ms],2", "Tool length (mm) = 120.5"]
+)
+def test_the_unit_of_a_setting_in_the_title_is_only_asked_about(read, title):
+    recording = read(f"{title}\nt,{SIX},x,y,z,qx,qy,qz,qw\n2,{ONES},0,0,1,0,0,0,1\n")
+    in_base = process(recording, {"target_frames": ["base"]})["base"]
+    assert in_base.stamp.tolist() == [2 * 10**9]
+    close(in_base.wrench.torque, [[0, 2, 1]])
+    assert "the title mentions" in recording.notes[0]
+
+
+def test_inches_in_brackets_are_a_unit(read):
+    recording = read(f"Position (in)\nt,{SIX},x,y,z,qx,qy,qz,qw\n0,1,0,0,0,0,0,0,0,1,0,0,0,1\n")
+    close(process(recording, {"target_frames": ["base"]})["base"].wrench.torque, [[0, 0.0254, 0]])
+
+
 def test_a_force_in_pounds_casts_doubt_on_the_torque(read):
     assert "the torque has no unit" in read(f"t,{SIX}\n0,{ONES}\n", units="lbf").notes[0]
 

@@ -149,6 +149,11 @@ class Sheet:
                 f"the title mentions {other_unit}, but each {quantity} is read in "
                 f"{examples(quantity)[0]}. If that is wrong, give --units {other_unit}"
             )
+        elif not unit and quantity == "force" and (word := title.unknown_force_unit()):
+            self.note(
+                f"the title gives the unit {word!r}, but each force is read in N. If that is "
+                "wrong, give --units, as in --units kgf, or the factors in input.scale"
+            )
         return unit
 
     def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:

@@ -19,6 +19,11 @@ _WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
 # In free text, these are more often a word or a name than a unit.
 _TOO_COMMON = ("in", "ft", "n", "m", "s", "h", "min", "us", "second", "dan", "kp", "mn", "nm")
 
+# As in "Sample time (ms): 10". That is the unit of the number, and maybe not of a column.
+_SETTING = re.compile(r"[^\s\d]+[ ]?[:=,;\t][ ]*[-+]?\d[\d.,]*\s*(?:[,;]|$)")
+# What loggers give as the unit of a force, although it cannot be converted as it stands.
+_NO_FORCE = r"(?:kg|kilograms?|g|gf|grams?|oz|ounces?|counts|m?V|volts?)(?![\w/])"
+
 
 @dataclass(frozen=True)
 class Title:
@@ -49,11 +54,18 @@ class Title:
         link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)"
         for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", self.text, re.I):
             unit = _leading_unit(quantity, re.findall(_WORD, rest))
-            if unit and unit != "in":
+            is_a_word = unit == "in" and not re.match(r"in[\])]", rest)
+            if unit and not is_a_word and not _SETTING.match(rest):
                 return unit
         lists = re.findall(r"(?<!per )\b(?:units?|(?:values|data|all) in)\b(.*)", self.text, re.I)
         units = [unit for rest in lists for unit in _units_in(rest) if factor_of(quantity, unit)]
         return next((unit for unit in units if unit.lower() not in ("in", "ft")), "")
+
+    def unknown_force_unit(self) -> str:
+        """Return the word of "Force in kg" or "Units: counts"."""
+        lead = r"(?:forces?|values|data|all)\s+(?:is |are )?in\s+|forces?\s*[\[(]|units?\s*[:=,;\t]"
+        match = re.search(rf"(?<![a-z])(?:{lead})\s*({_NO_FORCE})", self.text, re.I)
+        return match[1] if match and not self.number("Counts per Unit force") else ""
 
     def mentioned(self, quantity: str) -> str:
         """Return a unit other than SI that stands anywhere, unless it belongs to a number."""

@@ -250,7 +250,7 @@ def test_process_drops_a_faster_stray_from_its_first_message(tmp_path):
     close(done["base"].wrench.torque[:, 1], 10)
 
 
-def bag_with_clock(folder, wrench_stamp, pose_period=0.05):
+def bag_with_clock(folder, wrench_stamp, pose_period=0.05, arrival=lambda time: time):
     from support.bags import Recorder
 
     bag, times = Recorder(), np.arange(10, 14, 0.004)
@@ -260,7 +260,7 @@ def bag_with_clock(folder, wrench_stamp, pose_period=0.05):
     )
     for time in times:
         force = 10 * cos(time), -10 * sin(time), 0, 0, 0, 0
-        bag.wrenches([wrench_stamp(time)], [force], late=time - wrench_stamp(time))
+        bag.wrenches([wrench_stamp(time)], [force], late=arrival(time) - wrench_stamp(time))
     return read_recording(bag.save(folder))
 
 
@@ -284,4 +284,9 @@ def test_process_names_stamps_in_whole_seconds(tmp_path):
 @pytest.mark.parametrize("pose_period", [0.002, 0.2])
 def test_a_small_latency_is_no_offset(tmp_path, pose_period):
     bag = bag_with_clock(tmp_path, lambda time: time - 0.03, pose_period)
+    assert not process(bag, {"target_frames": ["base"]}).notes
+
+
+def test_wrenches_that_come_in_batches_with_right_stamps_are_no_offset(tmp_path):
+    bag = bag_with_clock(tmp_path, lambda time: time, arrival=lambda time: time // 0.1 / 10 + 0.1)
     assert not process(bag, {"target_frames": ["base"]}).notes

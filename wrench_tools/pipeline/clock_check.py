@@ -26,6 +26,8 @@ class ClockCheck:
             if not self._leads:
                 self._window_ends = arrived + _WINDOW
             self._leads.append((stamp, lead))
+            if min(lead, lead + delay) >= _TOLERANCE:
+                self.next_at = arrived  # this may be the oldest of a batch, so see the next too
             if arrived >= self._window_ends and len(self._leads) > 3:
                 self.warning, self._leads = _verdict(self._leads, delay), []
                 if self.warning:

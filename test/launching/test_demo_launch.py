@@ -37,14 +37,19 @@ def generate_test_description():
 class TestDemo(unittest.TestCase):
     def test_the_contact_is_the_true_one_for_a_whole_lap_and_rviz_has_its_frame(self):
         with patch.dict(os.environ, ROS_DOMAIN_ID=DOMAIN), Rig(None) as rig:
-            contacts = rig.collect(WrenchStamped, "/wrench_transformer/contact/wrench")
-            holding = rig.collect(JointState, "/wrench_statics/holding")
-            tf = rig.collect(TFMessage, "/tf")
-            rod = rig.collect(WrenchStamped, "/flexible_tool/mount/wrench")
-            texts = rig.collect(String, truth.TOPIC)
+            contacts = rig.collect_fast(WrenchStamped, "/wrench_transformer/contact/wrench")
+            holding = rig.collect_fast(JointState, "/wrench_statics/holding")
+            tf = rig.collect_fast(TFMessage, "/tf")
+            rod = rig.collect_fast(WrenchStamped, "/flexible_tool/mount/wrench")
+            texts = rig.collect_fast(String, truth.TOPIC)
             rig.until(lambda: len(contacts) > 100 and holding and rod and texts)
             for step in (Step.LEAVE, Step.PUSH):
-                rig.until(lambda step=step: step.value in texts[-1].data, timeout=120)
+                seen = len(texts)
+                rig.until(
+                    lambda s=step, k=seen: any(s.value in each.data for each in texts[k:]),
+                    timeout=120,
+                    period=0.1,
+                )
             frames = {"tcp", contacts[0].header.frame_id}
             rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
         found = {stamp_of(each): six(each) for each in contacts}

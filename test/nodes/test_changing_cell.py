@@ -35,6 +35,7 @@ from support.rig import (
     stamp_of,
 )
 from support.shift import Shift, part_message
+from wrench_tools.nodes.topics import latched
 
 
 @pytest.fixture(params=["model", "tf2"])
@@ -53,7 +54,7 @@ def test_no_sample_is_lost_or_wrong_across_the_changes_and_process_agrees(shift,
     holding = rig.collect_fast(JointState, f"{STATICS}/holding")
     tools = []
     rig.node.create_subscription(
-        String, f"{TRANSFORMER}/tool", lambda m: tools.append((shift.time, m.data)), LATCHED
+        String, f"{TRANSFORMER}/tool", lambda m: tools.append((shift.time, m.data)), latched(100)
     )
     shift.start("statics", drift={"rate": 0.01})
     shift.start("transformer", drift={"rate": 0.01})

@@ -78,6 +78,29 @@ def test_a_healthy_sensor_that_repeats_itself_loses_nothing(tmp_path, body, driv
         reading = driver(weight(angle, body or GRIPPER))
         pipeline.add_joint_state(k * 5 * MS, {"tilt": angle})
         assert pipeline.add_wrench(k * 5 * MS, "tool", Wrench.from_vector(reading, "force_torque"))
+        assert "0.00 kg" not in " ".join(pipeline.take_problems())
+
+
+def test_a_repeated_reading_or_a_simulated_jump_is_no_frozen_sensor(tmp_path):
+    heavy = 10, (0, 0, 0.1)
+    pipeline = Wrist(
+        tmp_path, payload_file=save_tool(tmp_path / "t.yaml", heavy, push(0)), tf_timeout=60
+    ).pipeline
+    for ms in range(2, 3000, 2):
+        angle = 0.003 * (ms - ms % 10) if ms <= 1000 else (ms - 1) // 500 + 2
+        pipeline.add_wrench(
+            ms * MS, "tool", Wrench.from_vector(weight(angle, heavy), "force_torque")
+        )
+        if ms % 50 == 0 or ms == 2:
+            pipeline.add_joint_state(ms * MS, {"tilt": 0.003 * ms if ms <= 1000 else angle})
+    assert not pipeline.dropped
+
+
+def test_one_stray_pose_is_named_even_if_it_cost_no_sample(tmp_path):
+    pipeline, pose = pose_feeder(tmp_path, "model")
+    for k, angle in enumerate((1, 1, 0, 1), 1):
+        pose(k * 10 * MS, angle)
+    assert "two publishers" in pipeline.take_problems()[0]
 
 
 def turn(wrist, seconds, speed=0.5, contact=lambda angle: push(0)):

@@ -70,4 +70,4 @@ def test_process_does_without_a_finger_too():
     table = read_recording(inputs / "tables/no_finger.csv", urdf=inputs / "robots/one.urdf")
     done = process(table, inputs / "statics.yaml", frame="tool0")
     close(done["external"].torques[:, 0], 5)
-    assert (done.dropped, "silent joint" in done.notes[-1]) == (0, True)
+    assert (done.dropped, "silent joint" in " ".join(done.notes)) == (0, True)

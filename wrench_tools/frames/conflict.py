@@ -26,7 +26,7 @@ class Conflicts:
         self.jumps: deque[int] = deque(maxlen=8)  # the last stamp before each sudden change
         self._last_end: int | None = None
 
-    def judge(self, stamps: tuple[int, int, int], away: float, back: float, across: float) -> None:
+    def judge(self, stamps: tuple[int, int, int], away: float, back: float, across: float) -> bool:
         """Take three values in the order of arrival: their stamps, and the distances among them."""
         first, middle, last = stamps
         overshoot = (away + back - across) / 2  # zero for a motion that does not turn round
@@ -35,8 +35,9 @@ class Conflicts:
         possible = _ACCELERATION * seconds**2 / 8 + _SPEED * disorder
         # Noise goes back and forth too, but does not return to where it was.
         least = across / 2 if self.covers(last) else max(3 * across, SMALLEST_JUMP)
-        if overshoot > possible + least:
+        if is_conflict := overshoot > possible + least:
             self.add(min(stamps), max(stamps))
+        return is_conflict
 
     def add(self, start: int, end: int, *, is_repeated: bool = False) -> None:
         """Distrust the time between two values and, unless that was all, until the next is due."""

@@ -47,7 +47,7 @@ class History(ABC, Generic[Value]):
         self.conflicts = Conflicts()
         self._last_two: tuple[tuple[int, Value], ...] = ()  # in the order of arrival
         self._last_move = 0.0
-        self.has_just_jumped = False
+        self.has_just_jumped, self.is_in_use = False, True
 
     @abstractmethod
     def distance(self, one: Value, other: Value) -> float:
@@ -69,7 +69,8 @@ class History(ABC, Generic[Value]):
             if move > SMALLEST_JUMP / 2 and move_before > SMALLEST_JUMP / 2:
                 three_stamps = last_two[0][0], last_two[1][0], stamp
                 across = self.distance(last_two[0][1], value)
-                self.conflicts.judge(three_stamps, move_before, move, across)
+                if self.conflicts.judge(three_stamps, move_before, move, across) and self.is_in_use:
+                    self._notices[Cause.TWO_PUBLISHERS] = self._why_conflict()
         else:
             self._last_two = ((stamp, value),) * 2
         if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
@@ -258,11 +259,13 @@ class History(ABC, Generic[Value]):
 
     def check_conflicts(self, time: int) -> None:
         if self.conflicts.covers(time):
-            raise SampleError(
-                Cause.TWO_PUBLISHERS,
-                f"{self.name} jumps to and fro between two values, so it has two publishers, such "
-                "as a driver and a joint_state_publisher. Stop the one that is wrong",
-            )
+            raise SampleError(Cause.TWO_PUBLISHERS, self._why_conflict())
+
+    def _why_conflict(self) -> str:
+        return (
+            f"{self.name} jumps to and fro between two values, so it has two publishers, such as a "
+            "driver and a joint_state_publisher. Stop the one that is wrong"
+        )
 
     def lead(self, stamp: int, arrived: int) -> int | None:
         """Return how far this stream's clock is ahead of a stamp that has just arrived."""

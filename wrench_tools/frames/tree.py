@@ -171,7 +171,8 @@ class FrameTree(PoseSource):
         return TreeChain(up, down)
 
     def _use(self, edge: Edge) -> Edge:
-        edge.in_use, edge.history.length = True, self._rules.history_length
+        edge.in_use = edge.history.is_in_use = True
+        edge.history.length = self._rules.history_length
         return edge
 
     def _store(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
@@ -187,6 +188,7 @@ class FrameTree(PoseSource):
         history = TransformHistory(repr(child), self._rules, self._clock, self._notices)
         # Until a frame is used, it keeps fewer values, and the fewer the more frames there are.
         history.length = min(history.length // 4, 8 * history.length // (len(self._edges) + 1))
+        history.is_in_use = False
         self.parents[child] = parent
         self._edges[child] = edge = Edge(parent, child, static, history)
         return edge

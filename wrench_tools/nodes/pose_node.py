@@ -84,7 +84,10 @@ class PoseNode(ABC):
                 f"{topic} comes faster than this node can take it, so DDS discards the oldest. "
                 "Lower its rate, give the node a core of its own, or end a frozen subscriber",
             )
-        if any(Cause.TWO_PUBLISHERS in each.errors for each in self.health.tallies):
+        errors = (each.errors for each in self.health.tallies)
+        if self.health.has(Cause.TWO_PUBLISHERS) or any(
+            Cause.TWO_PUBLISHERS in each for each in errors
+        ):
             self.health.more_words[Cause.TWO_PUBLISHERS] = self._name_publishers()
         self.health.update()
         before, self._received = self._received, sum(each.received for each in self.health.tallies)

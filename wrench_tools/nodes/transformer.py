@@ -63,7 +63,9 @@ class TransformerNode(WrenchNode):
         self._line.queue.rewind()
 
     def stop(self) -> None:
-        self._ready.set(False)
+        if self._ready.value:
+            self._ready.set(False)
+            self._ready.wait_until_heard()
         super().stop()
 
     def change_settings(self, settings: Settings, changes: Collection[str]) -> None:

@@ -28,7 +28,7 @@ class ClockCheck:
             self._leads.append((stamp, lead))
             if min(lead, lead + delay) >= _TOLERANCE:
                 self.next_at = arrived  # this may be the oldest of a batch, so see the next too
-            if arrived >= self._window_ends and len(self._leads) > 3:
+            if arrived >= self._window_ends and len(self._leads) > 2:
                 self.warning, self._leads = _verdict(self._leads, delay), []
                 if self.warning:
                     self._poses.notices[Cause.CLOCK_OFFSET] = self.warning

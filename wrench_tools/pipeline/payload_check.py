@@ -12,6 +12,7 @@ from math import cos, radians
 import numpy as np
 
 from wrench_tools.errors import Cause
+from wrench_tools.pipeline.frozen import DEAD_BAND
 from wrench_tools.pipeline.poses import Poses
 from wrench_tools.pipeline.route import Route
 from wrench_tools.pipeline.sample import Context, Sample
@@ -142,6 +143,8 @@ class PayloadCheck(Stage[Sample]):
         doubt = misfit + _ACCELERATION_ERROR * mass * np.linalg.norm(acceleration - means[2])
         if abs(extra) < least or doubt > _MOST_MISFIT * abs(extra) * size or mass + extra < -least:
             return False
+        if mass + extra < least and mass * np.linalg.norm(felt[0]) < DEAD_BAND:
+            return False  # a driver's dead band can hide the whole weight of a light tool
         self._extra_mass, self._offset = extra, means[1] - extra * means[0]
         self.warning = (
             f"a mass of {max(mass + extra, 0):.2f} kg would fit the arm's last turn, but the tool "

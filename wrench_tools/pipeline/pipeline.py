@@ -208,7 +208,9 @@ class Pipeline:
         for tally in (*self.tallies, *self.poses.tallies.values()):
             problems |= {cause: f"{cause}: {error}" for cause, error in tally.errors.items()}
             tally.errors.clear()
-        problems |= {cause: f"{cause}: {words}" for cause, words in self.warnings().items()}
+        notices = self.poses.notices | self.warnings()
+        self.poses.notices.clear()
+        problems |= {cause: f"{cause}: {words}" for cause, words in notices.items()}
         return list(problems.values())
 
     def _add(self, message: own_loop.Message) -> list[Result]:

@@ -140,3 +140,20 @@ def test_the_flat_rotation_vectors_are_scipys(numbers):
     )
     close(flat.turned_by(origin.tolist(), *turn), end)
     close(flat.turn_between(origin.tolist(), end.tolist()), turn)
+
+
+def test_a_finger_in_the_arms_message_does_not_spoil_it(tmp_path):
+    (tmp_path / "arm.urdf").write_text(urdfs.gripper())
+    config = {"outputs": {"out": {"axes": "base"}}, "pose_time": "predict"}
+    pipeline, errors = Pipeline(config, urdf=tmp_path / "arm.urdf"), []
+    for ms in range(0, 2000, 10):
+        if ms % 50 == 0:
+            pipeline.add_joint_state(
+                START + ms * MS, {"tilt": swing(ms / 1000), "grip": ms // 150 % 2 / 10}
+            )
+        force = cos(swing(ms / 1000)), 0, sin(swing(ms / 1000))
+        errors += [
+            abs(r.wrench.force[2])
+            for r in pipeline.add_wrench(START + ms * MS, "tool", Wrench(force))
+        ]
+    assert max(errors) < 0.002

@@ -262,3 +262,40 @@ def test_a_row_with_no_wrench_keeps_its_torques(tmp_path):
     process(read_recording(file, urdf=demo.URDF), config, output=tmp_path / "out.csv")
     *_, last = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
     assert (float(last["estimated/elbow"]), last["estimated/fx"]) == (pytest.approx(1), "")
+
+
+@pytest.mark.parametrize("stamps", ["jitter", "now and then late", "lost messages", "truly uneven"])
+def test_without_velocities_it_copes_with_real_stamps(tmp_path, stamps):
+    times, q, _, efforts, push = fast_run()
+    rng, rows = np.random.default_rng(2), np.arange(0, len(times), 5)
+    if stamps == "lost messages":
+        rows = rows[rng.random(len(rows)) > 0.05]
+    elif stamps == "truly uneven":
+        rows = rows + rng.integers(0, 3, len(rows))
+    late = {
+        "jitter": rng.uniform(0, 0.002, len(rows)),
+        "now and then late": 0.0099 * (rows % 200 == 100),
+    }
+    stamped = START + np.round((times[rows] + late.get(stamps, 0)) * 1e9)
+    pipeline = statics(
+        tmp_path, WRONG, {"force_only": True}, arm_file=true_arm(tmp_path / "a.yaml")
+    )
+    wrenches, _ = feed(pipeline, stamped, q[rows], None, efforts[rows])
+    errors = [
+        each.wrench.force - push[rows[k]] for k, each in wrenches.items() if times[rows[k]] > 1.1
+    ]
+    assert np.sqrt(np.mean(np.square(errors).sum(axis=1))) < 2
+
+
+def test_a_wrist_that_falls_silent_is_not_taken_for_a_gripper(tmp_path):
+    pipeline, efforts = statics(tmp_path, tf_timeout=0), ROBOT.gravity_torques(REST)
+    at_rest(pipeline, REST, efforts)
+    wrenches, _ = at_rest(pipeline, REST[:4], efforts[:4], START + 400 * MS, 80, JOINTS[:4])
+    assert max(wrenches) < 30
+    close([each.wrench.force for each in wrenches.values()], 0)
+
+
+def test_joint_states_that_are_too_slow_are_named(tmp_path):
+    pipeline, stamps = statics(tmp_path), START + 300 * MS * np.arange(6)
+    feed(pipeline, stamps, [REST] * 6, None, [ROBOT.gravity_torques(REST)] * 6)
+    assert "raise max_pose_gap" in " ".join(pipeline.take_problems())

@@ -1,6 +1,7 @@
 """`process`: what the nodes would have published, for a recording."""
 
 import argparse
+import gc
 
 from wrench_tools.cli.common import Result, table
 from wrench_tools.cli.recording_arguments import add_recording, recording_of, warn
@@ -23,6 +24,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    gc.set_threshold(100_000)  # each message makes a few tuples, and none forms a cycle
     with recording_of(arguments) as recording:
         done = process(
             recording, arguments.config, output=arguments.output, ignore_tool=arguments.ignore_tool

@@ -49,8 +49,7 @@ def _wrenches(batch: Batch, name: str) -> Wrenches:
         if isinstance(result, WrenchResult) and result.name == name:
             values[result.row - batch.first_row], label = as_array(result.values), result.label
             transforms += result.transforms
-    text = label.convention.to_json(**label.notes)
-    return Wrenches(name, label.frame, values, label.convention, text, transforms)
+    return Wrenches(name, label.frame, values, label.convention, label.notes, transforms)
 
 
 def _touches(batch: Batch) -> Touches:
@@ -101,7 +100,7 @@ def whole_result(parts: Sequence[tuple[Batch, AnySeries]]) -> Result:
         if len({each.weight for each in conventions}) > 1:  # a tare or a payload came midway
             convention = replace(convention, assumed=tuple({*convention.assumed, "weight"}))
         return WrenchResult(
-            first.name, stamps, rows, Label(first.frame, convention, {}), list(values.T)
+            first.name, stamps, rows, Label(first.frame, convention, first.notes), list(values.T)
         )
     q = np.concatenate(
         [each.positions[each.known] for _, each in parts if isinstance(each, Efforts)]

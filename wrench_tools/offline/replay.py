@@ -8,6 +8,7 @@ other change: a late pose, a new parent, a step back in time, another convention
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import chain
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class Replay:
         keep_every: int = 1,
         changes: ToolChanges | None = None,
     ) -> None:
-        self._changes = changes
+        self._changes = changes if changes and changes.coming else None
         self.warnings: Notices = {}
         self.source, self.keep_every, self._clock = source, keep_every, Clock()
         check_source(source, settings)
@@ -103,8 +104,10 @@ class Replay:
             if self.estimates:
                 self.estimates.add_row(message.stamp)
         elif isinstance(message, Transforms | JointState):
-            if not all(pipeline.poses.only_extends(message) for pipeline in pipelines):
-                self.hand_over()
+            for pipeline in pipelines:
+                if not pipeline.poses.only_extends(message):
+                    self.hand_over()
+                    break
             self._clock.now, self._poses = logged, self._poses + 1
             if self.source.is_bag:  # a table's reader has looked
                 self._magnitudes.add(message)
@@ -165,7 +168,7 @@ class Replay:
     def _push_batch(self) -> list[Result]:
         stamps, frames, wrenches = zip(*self._readings, strict=True)
         batch = Batch(
-            self._rows, np.array(stamps), np.array(self._logged), frames[0], np.array(wrenches)
+            self._rows, np.array(stamps), np.array(self._logged), frames[0], _as_rows(wrenches)
         )
         rows = np.arange(self._rows, self._rows + len(stamps))
         self._batches.append(batch)
@@ -223,3 +226,7 @@ def _push_estimates(transformer: Pipeline, felt: WrenchResult, batch: Sample) ->
     sample = batch.only(np.isin(batch.row, felt.row))
     sample.wrench = felt.values
     return transformer.push_sample(felt.frame, sample)
+
+
+def _as_rows(wrenches: Sequence[Sequence[float]]) -> Array:
+    return np.fromiter(chain.from_iterable(wrenches), float).reshape(len(wrenches), -1)

@@ -41,7 +41,7 @@ class Estimator(TorqueStage):
         self.tare: EstimateTare | None = None
         self._observer: MomentumObserver | None = None
         self._time, self._q, self._has_velocities = 0, np.zeros(0), False
-        self._velocities_lie = False
+        self._velocities_lie, self._gaps_in_a_row = False, 0
 
     def prepare(self, context: Context) -> None:
         from wrench_tools.robot.dynamics import Dynamics  # the transformer needs no Pinocchio
@@ -51,6 +51,7 @@ class Estimator(TorqueStage):
         link = self._model.named_link(frame)
         if not (joints := tree.joints_between(tree.root, link)):
             raise SampleError(Cause.UNKNOWN_LINK, f"no joint moves estimate.link, {frame!r}")
+        self.silent.never_do_without(joints)
         self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)
         self._others = np.setdiff1d(range(len(tree.joints)), joints)
         self._scale, self._dynamics = self._effort_scale(), Dynamics(tree)
@@ -69,8 +70,8 @@ class Estimator(TorqueStage):
     def run(self, sample: Sample) -> list[Result]:
         if not (isinstance(sample, JointSample) and isinstance(sample.time, int)):
             return []
-        if self._names[0] not in sample.names and not set(self._names) & set(sample.names):
-            return []  # a gripper's message
+        if self._names[0] not in sample.names:
+            return []  # a gripper's message, or another part of the arm's: once a period is enough
         if self._observer and 0 <= self._time - sample.time <= REORDERING:
             return []
         q = self._positions(sample)
@@ -88,6 +89,9 @@ class Estimator(TorqueStage):
             self._refuse_zeros(q)
         self._each_row(lambda q: self._observe(sample, q, v, effort), sample, q)
         observer = self._observer
+        if self._gaps_in_a_row > 2:
+            words = "the joint states come too seldom for the observer: raise max_pose_gap"
+            raise SampleError(Cause.GAP_IN_THE_POSES, words)
         if not (observer and observer.is_settled and observer.torques is not None):
             raise SampleError(
                 Cause.SETTLING, "the observer has just started, and has not settled yet"
@@ -111,9 +115,6 @@ class Estimator(TorqueStage):
             self._state_errors(sample.time)
         return [*results, WrenchResult(WRENCH, sample.stamp, sample.row, self._label, wrench)]
 
-    def restart(self) -> None:
-        self._observer = None
-
     def _refuse_zeros(self, q: Array) -> None:
         """A driver without efforts may send zeros, which would look like a contact."""
         if abs(self._tree.gravity_torques(q)).max() > 0.5:
@@ -129,11 +130,15 @@ class Estimator(TorqueStage):
         seconds, has_velocities = (time - self._time) / 1e9, v.dot(v) < LARGEST
         if observer:
             moved = q - self._q
+            if len(self._others):
+                moved[self._others] = 0
             if (squared := moved.dot(moved)) > 9:  # an angle may wrap
                 moved -= tau * np.round(moved / tau) * self._turns
                 squared = moved.dot(moved)
             has_jumped = squared > max(_FASTEST * seconds, _SMALLEST_JUMP) ** 2
-            if has_jumped or not 0 < seconds <= self._poses.settings.rules.max_gap / 1e9:
+            is_gap = seconds > self._poses.settings.rules.max_gap / 1e9
+            self._gaps_in_a_row = self._gaps_in_a_row + 1 if is_gap else 0
+            if has_jumped or is_gap or seconds <= 0:
                 observer = None
             elif has_velocities and np.count_nonzero(v):
                 self._velocities_lie = False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from contextlib import suppress
 from math import hypot, inf, pi, sin
 from typing import TYPE_CHECKING
@@ -31,6 +32,7 @@ class SilentJoints:
         self._last_stamps: dict[int, list[int]] = {}
         self._tree: Tree | None = None
         self._optional: list[int] | None = None
+        self._needed: Collection[int] = ()
         self.largest_error, self.words = 0.0, ""
 
     def prepare(self, tree: Tree, context: Context) -> None:
@@ -42,6 +44,10 @@ class SilentJoints:
             optional = self._optional_joints(tree)
             self.defaults = {k: value for k, value in self.defaults.items() if k in optional}
             self._describe(tree)
+
+    def never_do_without(self, joints: Collection[int]) -> None:
+        self._needed, self._optional = joints, None
+        self.defaults = {k: value for k, value in self.defaults.items() if k not in joints}
 
     def forget_those_that_spoke(self) -> None:
         for group in self._model.groups:
@@ -82,7 +88,7 @@ class SilentJoints:
             self._optional = [
                 index
                 for index, name in enumerate(tree.joints)
-                if index not in needed
+                if index not in (*needed, *self._needed)
                 and (tree.link_of(name) in beyond or carried[index] <= _LIGHT * carried.max())
             ]
         return self._optional

@@ -1,6 +1,6 @@
 """What is written of an output: a row for each recorded wrench, NaN where there is no result."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,7 +28,7 @@ class Wrenches(Series):
     """If `frame` is the output's own, `transforms` place it."""
 
     convention: Convention
-    convention_text: str = ""
+    notes: Mapping[str, object]  # further keys of the convention topic
     transforms: Sequence[Transform] = ()
     node: str = TRANSFORMER
 

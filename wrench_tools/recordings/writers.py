@@ -6,6 +6,8 @@ import csv
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -146,7 +148,7 @@ class BagWriter:
                 messages += self._touch_messages(result, rows)
             elif rows:
                 messages += self._wrench_messages(result, rows, times)
-        messages.sort(key=lambda message: message[0])
+        messages.sort(key=itemgetter(0))
         for row, connection, data in messages:
             self._writer.write(connection, log_times[row], data)
 
@@ -165,7 +167,7 @@ class BagWriter:
         self, result: Wrenches, rows: list[int], stamps: list[int]
     ) -> list[tuple[int, Connection, bytes]]:
         name, messages = f"/{result.node}/{result.name}/wrench", []
-        text = result.convention_text
+        text = result.convention.to_json(**result.notes)
         if self._announced.get(name) != text:
             self._announced[name] = text
             data = self._types.serialize_cdr(self._types.types[TEXT](data=text), TEXT)
@@ -174,9 +176,9 @@ class BagWriter:
         for transform in result.transforms:
             tf = self._connection("/tf", TF)
             messages.append((row_of[transform[0]], tf, cdr.write_transform(*transform)))
-        topic, write = self._connection(name, WRENCH), cdr.WrenchWriter(result.frame).write
-        values = result.values.tolist()
-        return messages + [(k, topic, write(stamps[k], values[k])) for k in rows]
+        topic, known = self._connection(name, WRENCH), np.array(stamps)[rows]
+        wrenches = cdr.WrenchWriter(result.frame).write_each(known, result.values[rows])
+        return messages + list(zip(rows, repeat(topic), wrenches))
 
     def _connection(self, topic: str, kind: str) -> Connection:
         if topic not in self._connections:

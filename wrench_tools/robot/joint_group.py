@@ -40,6 +40,7 @@ class JointGroup(History[Values]):
         self.places = slice(first, first + count) if is_a_row else self.indices  # a slice is faster
         others = f" (and {len(joints) - 1} more in its messages)" if len(joints) > 1 else ""
         super().__init__(f"joint {self.joints[0]!r}{others}", rules, clock, notices)
+        self.needed: set[int] = set()  # the indices of the joints that lie on some chain
         self.predictor = _JointPredictor(self, rules) if rules.predict else None
 
     def difference(self, origin: Values, value: Values) -> Values:
@@ -123,13 +124,19 @@ class _JointPredictor(Predictor):
         self._velocities = {}
 
     def velocity(self, stamp: int) -> Values | None:
-        return self._velocities.get(stamp)
+        velocity = self._velocities.get(stamp)
+        return velocity and self._of_needed_joints(velocity)
 
     def at_stamp(self, moment: Moment) -> Sequence[Number]:
         return self._group.at_time(self._group.time_for(moment))
 
     def difference(self, origin: Values, value: Values) -> Values:
-        return self._group.difference(origin, value)
+        return self._of_needed_joints(self._group.difference(origin, value))
+
+    def _of_needed_joints(self, values: Values) -> Values:
+        """A finger that starts and stops abruptly must not spoil the choice of the arm's curve."""
+        needed, indices = self._group.needed, self._group.indices
+        return [x if index in needed else 0.0 for x, index in zip(values, indices, strict=True)]
 
     def moved(self, origin: Values, difference: Values) -> Values:
         return [a + b for a, b in zip(origin, difference, strict=True)]

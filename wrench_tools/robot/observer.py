@@ -11,6 +11,7 @@ from __future__ import annotations
 from math import exp, tau
 from typing import TYPE_CHECKING
 
+from wrench_tools.robot.time_steps import TimeSteps
 from wrench_tools.spatial.arrays import Array
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ class MomentumObserver:
     def __init__(self, hertz: float) -> None:
         self._rate, self._age = tau * hertz, 0.0
         self.torques: Array | None = None
+        self._steps = TimeSteps()
         self._v: Array | None = None
         self._smooth_v: Array | None = None
         self._smooth_torques: Array | None = None
@@ -46,6 +48,7 @@ class MomentumObserver:
         self, model: Dynamics, seconds: float, q: Array, moved: Array, effort: Array
     ) -> None:
         """Take the change of the positions, where there are no velocities."""
+        seconds = self._steps.seconds(seconds, moved)
         before, self._v = self._v, moved / seconds
         share = 1 - exp(-_SMOOTHING * self._rate * seconds)
         self._smooth_v = v = _towards(self._smooth_v, self._v, share)

@@ -40,6 +40,8 @@ class ModelChain(Chain):
         self._tree, self._frames = tree, (tree.frame(target), tree.frame(source))
         moving = set(tree.joints_between(target, source))
         self.histories = [group for group in groups if moving & set(group.indices)]
+        for group in self.histories:
+            group.needed |= moving
         self._indices = np.array([k for group in self.histories for k in group.indices], int)
         self._q = np.zeros(len(tree.joints))
         self._answers: dict[tuple[Number, ...], FlatPose] = {}

@@ -59,6 +59,9 @@ class Predictor(ABC):
     @abstractmethod
     def angle_and_distance(self, difference: Values) -> tuple[float, float]: ...
 
+    def known_at(self, stamp: int) -> Sequence[Number]:
+        return self.at_stamp(Moment(stamp, 0))
+
     def velocity(self, stamp: int) -> Values | None:
         return None
 
@@ -143,7 +146,7 @@ class Predictor(ABC):
 
     def _value(self, stamp: int) -> Values | None:
         try:
-            return cast(Values, self.at_stamp(Moment(stamp, 0))) if stamp else None
+            return cast(Values, self.known_at(stamp)) if stamp else None
         except SampleError:
             return None
 
@@ -173,6 +176,9 @@ class PredictedChain(Predictor, Chain):
 
     def at_stamp(self, moment: Moment) -> FlatPose:
         return self._chain.at(moment)
+
+    def known_at(self, stamp: int) -> FlatPose:
+        return self._chain.at_time(stamp)
 
     def difference(self, origin: Values, value: Values) -> Values:
         shift = value[9] - origin[9], value[10] - origin[10], value[11] - origin[11]

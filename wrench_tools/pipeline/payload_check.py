@@ -36,7 +36,7 @@ class PayloadCheck(Stage[Sample]):
     name = "payload check"
 
     def __init__(self, poses: Poses) -> None:
-        self._poses, self.warning, self.next_at = poses, "", 0
+        self._poses, self.warning, self._slot = poses, "", 0
         self._context: Context | None = None
         self._rows: list[Sequence[Number]] = []  # of this block: time, force, centre, rotation
         self._blocks: deque[Array] = deque(maxlen=3)
@@ -46,18 +46,16 @@ class PayloadCheck(Stage[Sample]):
         """Return copies of the samples that are worth a look."""
         chosen: list[Sample] = []
         for sample in samples:
-            if not (sample.context.tool.payload or sample.context.tool.part):
-                continue
-            if not isinstance(sample.time, int):
-                chosen.append(sample.only(np.diff(sample.time // _EVERY, prepend=0) != 0))
-            elif (
-                not self.next_at - _EVERY
-                <= (time := sample.time or int(sample.arrived))
-                < self.next_at
-            ):
-                self.next_at = (time // _EVERY + 1) * _EVERY
+            if not isinstance(time := sample.time, int):
+                chosen.append(sample.only(np.diff(time // _EVERY, prepend=0) != 0))
+            elif (slot := (time or int(sample.arrived)) // _EVERY) != self._slot:
+                self._slot = slot
                 chosen.append(copy(sample))
-        return [each for each in chosen if each.size]
+        return chosen and [
+            each
+            for each in chosen
+            if each.size and (each.context.tool.payload or each.context.tool.part)
+        ]
 
     def prepare(self, context: Context) -> None:
         poses, frame = self._poses.source, context.tool.frame

@@ -278,8 +278,9 @@ class Pipeline:
 
     def _watch(self, compensated: Sequence[Sample], overdue: int | None) -> None:
         """Show the samples to those who only look at them."""
-        if compensated or self._payload_checking.waiting:
-            self._payload_checking.run(self._payload_check.choose(compensated), overdue)
+        chosen = compensated and self._payload_check.choose(compensated)
+        if chosen or self._payload_checking.waiting:
+            self._payload_checking.run(chosen, overdue)
         if self.measurement:
             self.measurement.add(compensated, overdue)
             if self.measurement.answer.done:

@@ -142,7 +142,7 @@ def test_the_report_applies_the_delay_to_the_joint_loads(tmp_path, monkeypatch):
     bag.text("/robot_description", demo.URDF.read_text())
     bag.joint_states(times, Robot.from_file(demo.URDF).joints, q)
     monkeypatch.setattr(
-        plots, "over_time", lambda _, found: panels.update({p[0]: p[2] for p in found}) or b""
+        plots, "over_time", lambda _, found, __: panels.update({p[0]: p[2] for p in found}) or b""
     )
     loads = []
     for delay in (0, 0.04):
@@ -151,5 +151,5 @@ def test_the_report_applies_the_delay_to_the_joint_loads(tmp_path, monkeypatch):
         late.wrenches(times + delay, wrenches)
         (folder := tmp_path / str(delay)).mkdir()
         json_of("report", late.save(folder), "-o", folder / "page.html")
-        loads.append(panels.pop("external (N·m or N)")[20:-20])
+        loads.append(panels.pop("external (N·m)")[20:-20])
     close(loads[1], loads[0], 0.05)

@@ -11,6 +11,8 @@ from wrench_tools.errors import import_optional
 from wrench_tools.spatial.arrays import Array
 
 _POINTS = 2000
+SIZE = "magnitude"  # the name of a line that is drawn in black, behind the others
+Panel = tuple[str, Sequence[str], Array]  # a title, the names of the lines, and their columns
 
 
 @contextmanager
@@ -23,9 +25,7 @@ def figure(height: float, into: io.BytesIO) -> Iterator[Any]:
         drawn.savefig(into, format="png")
 
 
-def over_time(
-    times: Array, panels: Sequence[tuple[str, Sequence[str], Array]], label: str = "time (s)"
-) -> bytes:
+def over_time(times: Array, panels: Sequence[Panel], label: str = "time (s)") -> bytes:
     """Draw one panel for each title, with a line for each name and column."""
     with figure(0.5 + 1.9 * len(panels), png := io.BytesIO()) as drawn:
         axes = drawn.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
@@ -33,11 +33,16 @@ def over_time(
             lines = panel.plot(
                 *envelope(times, values), lw=1, marker="." if len(times) < 100 else ""
             )
+            if names and names[-1] == SIZE:
+                lines[-1].set(color="black", zorder=1.9)
             texts = [name.replace("$", r"\$") for name in names]
             panel.legend(
                 lines[:12], texts[:12], loc="upper left", bbox_to_anchor=(1, 1), frameon=False
             )
             panel.set_ylabel(title)
+        # A curve that starts late gets the same time axis as the others.
+        axes[-1].update_datalim([(each, 0) for each in times[[0, -1]]], updatey=False)
+        axes[-1].autoscale_view()
         axes[-1].set_xlabel(label)
     return png.getvalue()
 
@@ -53,7 +58,7 @@ def residuals(values: Array, used: Any) -> bytes:
             if not used.all():
                 panel.plot(rows[~used], sizes[~used], "x", color="tab:red", label="set aside")
                 panel.legend()
-            panel.set(xlabel="observation", ylabel=f"residual {title}", yscale="log")
+            panel.set(xlabel="observation number", ylabel=f"residual {title}", yscale="log")
     return png.getvalue()
 
 

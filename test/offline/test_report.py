@@ -1,0 +1,209 @@
+"""`report`, read as a colleague would read it."""
+
+import re
+from datetime import date
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from bs4 import BeautifulSoup
+
+from support import DATA, close, require
+from support.simulated import Tool, at_rest, rewritten, save_posed, tour
+from support.verbs import json_of, refusal_of
+from wrench_tools import Payload, Wrench, process, read_recording
+from wrench_tools.offline import plots, replay
+from wrench_tools.offline.report.events import TouchList
+from wrench_tools.offline.report.traces import Traces
+
+RNG = np.random.default_rng(16)
+TOOL, PATH = Tool.random(RNG), tour(RNG, 8)
+TIMES = np.arange(0, 15, 0.02)
+PUSH = np.outer((TIMES > 4.11) & (TIMES < 4.31), [12.0, 0, 5, 0, 0, 0])  # 13 N
+
+
+@pytest.fixture
+def panels(monkeypatch):
+    """The plotted values, by the title of their axis. Each title has a list."""
+    found = {}
+
+    def over_time(_times, drawn, _label):
+        for title, _, values in drawn:
+            found.setdefault(title, []).append(values)
+        return b""
+
+    monkeypatch.setattr(plots, "over_time", over_time)
+    monkeypatch.setattr(plots, "residuals", lambda *_: b"")
+    monkeypatch.setattr(plots, "directions", lambda *_: b"")
+    return found
+
+
+@pytest.fixture
+def payload(tmp_path):
+    bias = Wrench.from_vector(TOOL.bias, "force_torque")
+    Payload("sensor", TOOL.mass, TOOL.com, bias).save(file := tmp_path / "tool.yaml")
+    return file
+
+
+def pushed(folder, extra=PUSH, factors=1, **convention):
+    """The tool's load is that at rest, so the contact is `extra` and nothing else."""
+    R, p = PATH(TIMES)
+    wrenches = TOOL.reading(lambda _: (R, p), 0 * TIMES) + extra
+    wrenches += np.random.default_rng(0).normal(0, [0.005] * 3 + [0.0005] * 3, wrenches.shape)
+    recorded = factors * rewritten(wrenches, R, p, **convention)
+    return save_posed(folder / "run.csv", recorded, R, p, TIMES)
+
+
+def config(folder, node="/**", **parameters):
+    (file := folder / "cell.yaml").write_text(yaml.dump({node: {"ros__parameters": parameters}}))
+    return file
+
+
+def report(folder, *words):
+    """Return the summary's lines by their names, and the page."""
+    json_of("report", *words, "-o", folder / "page.html")
+    page = BeautifulSoup((folder / "page.html").read_text("utf-8"), "html.parser")
+    assert page.h2.text == "Summary"
+    summary = {}
+    for line in page.dl("dd"):
+        summary.setdefault(line.find_previous("dt").text, []).append(line.text)
+    return {name: " ".join(lines) for name, lines in summary.items()}, page
+
+
+def first_number(text):
+    return float(re.search(r"[\d.]+", text)[0])
+
+
+@pytest.mark.parametrize(
+    "driver",
+    [{}, {"sign": "by_robot", "axes": "base", "about": "base"}, {"factors": [-1, 1, 1, 1, 1, 1]}],
+    ids=["plain", "in the base", "fx negated"],
+)
+def test_the_contact_follows_the_doctors_verdict(tmp_path, panels, driver):
+    summary, _ = report(tmp_path, pushed(tmp_path, **driver))
+    close(panels["force (N)"][0][:, :3], PUSH[:, :3], 0.1)
+    close(panels["torque (N·m)"][0][:, :3], PUSH[:, 3:], 0.02)
+    assert summary["Peak contact"].startswith("13.0 N at 4.")
+    close(first_number(summary["Payload"]), TOOL.mass, 0.005)
+    assert summary["Recorded"] == "750 wrenches in the frame 'sensor', over 15.0 s at 50.0 Hz."
+    version = re.search("<version>(.*)<", (Path(__file__).parents[2] / "package.xml").read_text())
+    day, writer = summary["Written"].split(" by ")
+    assert abs((date.fromisoformat(day) - date.today()).days) <= 1
+    assert writer == f"wrench_tools {version[1]}"
+
+
+def test_a_parameter_file_gives_touches_drift_and_the_warnings_of_process(
+    tmp_path, panels, payload, monkeypatch
+):
+    monkeypatch.setattr(replay, "_MOST_WRENCHES", 70)  # a batch ends within the touch
+    extra = PUSH + np.outer(TIMES, [0, 0.05, 0, 0, 0, 0])
+    extra[100] = np.nan
+    run = pushed(tmp_path, extra)
+    outputs = {"soft": {"axes": "base", "dead_band": [5.0, 1.0]}}
+    given = {"touch": {"force": 5.0}, "drift": {"rate": 0.2}, "outputs": outputs}
+    cell = config(tmp_path, payload_file=str(payload), **given)
+    summary, page = report(tmp_path, run, "--config", cell)
+    assert summary["Touches"] == "1, the first at 4.12 s."
+    assert summary["Peak contact"].startswith("13.0 N")
+    close(panels["force (N)"][1][-1], [0, 0.7, 0], 0.06)
+    notes = process(read_recording(run), cell).notes
+    shown = [each.text for each in page.find("h2", string="Warnings").find_next("ul")("li")]
+    assert notes
+    assert [each.rstrip(".").lower() for each in shown] == [n.rstrip(".").lower() for n in notes]
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_payload_flag_replaces_a_file_that_is_not_here(tmp_path, payload):
+    cell = config(tmp_path, "wrench_transformer", target_frames=["base"], payload_file="gone.yaml")
+    words = pushed(tmp_path, sign="by_robot"), "--config", cell
+    assert "gone.yaml" in refusal_of("report", *words, "-o", tmp_path / "page.html")
+    summary, _ = report(tmp_path, *words, "--payload", payload)
+    assert summary["Payload"].endswith("from tool.yaml.")
+    assert "Check input.sign" in summary["What to do next"]
+    for each in (cell, payload):
+        assert "would overwrite" in refusal_of("report", *words, "--payload", payload, "-o", each)
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_tools_weight_is_never_called_a_contact(tmp_path):
+    cell = config(tmp_path, target_frames=["base"])
+    summary, _ = report(tmp_path, pushed(tmp_path), "--config", cell)
+    assert summary["Peak contact"].startswith("Not known")
+    assert "--payload" in summary["What to do next"]
+
+
+@pytest.mark.usefixtures("panels")
+def test_a_fitted_drift_is_told_beside_the_peak(tmp_path):
+    drift = np.outer(TIMES, [0, 0, 0.1, 0, 0, 0])
+    summary, _ = report(tmp_path, pushed(tmp_path, drift))  # eight poses cannot prove a drift
+    assert "more than noise" in summary["What to do next"]
+    wrenches, R, p = at_rest(np.random.default_rng(1), TOOL, 24)
+    wrenches[:, 2] += np.linspace(0, 4, 24)
+    summary, _ = report(tmp_path, save_posed(tmp_path / "rests.csv", wrenches, R, p))
+    assert summary["Drift"].startswith("The bias drifts during the tour: fz by")
+    close(first_number(summary["Drift"]), 4, 0.1)
+    assert "need not be a real contact" in summary["Peak contact"]
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_payload_of_another_tool_is_pointed_out(tmp_path, payload):
+    run = pushed(tmp_path, sign="by_robot")
+    summary, _ = report(tmp_path, run, "--payload", payload)
+    assert summary["Peak contact"].startswith("13.0 N")  # under the doctor's sign
+    assert "the doctor weighs" not in summary["What to do next"]
+    Payload("sensor", 2 * TOOL.mass, TOOL.com).save(payload)
+    assert "the doctor weighs" in report(tmp_path, run, "--payload", payload)[0]["What to do next"]
+
+
+def test_skredes_push_peaks_at_the_known_force(tmp_path):
+    require("matplotlib", "data")
+    json_of("calibrate", *DATA.glob("skrede/0-*"), "-o", tool := tmp_path / "<i>.yaml")
+    summary, page = report(tmp_path, *DATA.glob("skrede/3-*"), "--time-unit us --payload", tool)
+    assert summary["Peak contact"].startswith("24.7 N at 1.46 s")
+    assert page.find("img", alt="the measured contact")["src"].startswith("data:image/png")
+    assert summary["Payload"].endswith("from <i>.yaml.")
+    assert not page(["i", "script", "link"])
+
+
+def test_joints_alone_give_an_estimate_and_the_arm(tmp_path, panels):
+    require("data")
+    folder, joint = DATA / "panda_excitation", "panda_joint7"
+    rows = (folder / "joints.csv").read_text().splitlines()[:600]
+    (tmp_path / "joints.csv").write_text("\n".join(rows))
+    inertia = {"ixx": 0.01, "iyy": 0.01, "izz": 0.01, "ixy": 0, "ixz": 0, "iyz": 0}
+    body = {"mass": 0.75, "com": [0, 0, 0.06], "inertia": inertia}
+    (arm := tmp_path / "arm.yaml").write_text(yaml.dump({"schema": 1, "joints": {joint: body}}))
+    cell = config(tmp_path, "wrench_statics", arm_file=str(arm), estimate={"link": "panda_link8"})
+    urdf = folder / "panda.urdf"
+    summary, page = report(tmp_path, tmp_path / "joints.csv", "--urdf", urdf, "--config", cell)
+    done = process(read_recording(tmp_path / "joints.csv", urdf=urdf), cell)
+    peak = np.linalg.norm(done["estimated"].wrench.force, axis=1).max()
+    close(first_number(summary["Peak contact"]), peak, 0.051)
+    assert summary["Recorded"].startswith("599 joint states")
+    assert page.find("td", string=joint).find_next("td").text == "0.750"
+    assert panels["estimated (N·m)"][0].shape == (599, 7)
+
+
+def test_a_long_curve_is_bounded_and_keeps_a_peak_of_one_sample():
+    class Long(list):
+        sources = ()
+
+    traces = Traces(Long([0] * 1_000_000))
+    for start in range(0, 1_000_000, 10_000):
+        rows, _ = traces.advance((np.arange(start, start + 10_000) % 600_000) * 1_000_000)
+        traces.add("curve", "x", rows, (7.0 * (rows == 777_777) - (rows == 3))[:, None])
+    assert len(traces["curve"]) == len(traces.places) <= 8000
+    assert (traces["curve"].min(), traces["curve"].max()) == (-1, 7)
+    close(traces.places[traces["curve"].argmax()], 777.777, 0.3)  # though the clock was reset
+
+
+def test_all_touches_are_counted_and_the_first_are_kept():
+    touches, flags = TouchList(), np.tile([0, 1, np.nan, 1], 100)
+    for rows in np.array_split(np.arange(400), 37):
+        touches.add(rows, flags[rows], rows)
+    assert (touches.count, len(touches.first)) == (100, 50)
+    assert [(t.start, t.end, t.force.size) for t in touches.first[-2:]] == [
+        (193, 195, 195),
+        (197, 199, 199),
+    ]

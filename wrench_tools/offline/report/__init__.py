@@ -1,0 +1,1 @@
+"""`report`: one HTML page about a recording, to hand to a colleague."""

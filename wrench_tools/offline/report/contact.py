@@ -1,0 +1,140 @@
+"""One run of the nodes' pipeline over a recording, of which the report keeps curves and peaks."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wrench_tools.config.parameters import STATICS, TRANSFORMER
+from wrench_tools.config.settings import Output, Settings
+from wrench_tools.offline.effort_peaks import EffortPeaks
+from wrench_tools.offline.estimates import Estimates
+from wrench_tools.offline.joining import series_of
+from wrench_tools.offline.processing import _reasons
+from wrench_tools.offline.refusals import check_process
+from wrench_tools.offline.replay import Replay
+from wrench_tools.offline.report.events import Peak, TouchList
+from wrench_tools.offline.report.traces import Traces
+from wrench_tools.offline.tool_changes import ToolChanges
+from wrench_tools.pipeline.sample import Context, Sample
+from wrench_tools.pipeline.stage import Stage
+from wrench_tools.problems import Tally
+from wrench_tools.recordings.recording import Recording
+from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
+from wrench_tools.recordings.source import Source, add_notes
+from wrench_tools.sensor.readings import COMPONENTS
+from wrench_tools.spatial.arrays import Array, Indices
+from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.flat import as_array
+
+# The names of the curves. No output of a user can have a space in its name.
+MEASURED, ESTIMATED, TOUCH, DRIFT = "measured contact", "estimated contact", "touch", "drift"
+
+
+class Contact:
+    """A wrench on the robot, in `convention`: the sensor's, or the estimate from the joints."""
+
+    def __init__(self, curve: str, convention: Convention) -> None:
+        self.curve, self.convention = curve, convention
+        self.force, self.torque = Peak(), Peak()
+
+
+class Run:
+    """`notes` are those that `process` gives for the same settings."""
+
+    def __init__(
+        self, recording: Recording, nodes: Sequence[Settings], *, ignore_tool: bool
+    ) -> None:
+        self.traces, self.touches, self.notes = Traces(recording), TouchList(), list[str]()
+        self.contacts: dict[str, Contact] = {}
+        self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
+        self._tallies = defaultdict[str, list[Tally]](list)
+        first = recording.sources[0]
+        if len(nodes) > 1 and not (first.description and first.has_joints):
+            nodes = nodes[:1]
+            self.notes.append("joint torques are left out: they need joint states and a URDF")
+        check_process(recording.sources, nodes)
+        self.nodes = nodes
+        for source in recording.sources:
+            self._replay(recording, source, ToolChanges(source, ignore_tool=ignore_tool))
+        reasons = [line for name, each in self._tallies.items() for line in _reasons(name, each)]
+        if unreadable := sum(source.unreadable for source in recording.sources):
+            reasons.append(f"{unreadable} messages are unreadable")
+        self.notes = reasons + self.notes
+
+    def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
+        nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
+        replay, peaks = Replay(source, nodes, changes=changes), EffortPeaks()
+        first, last = replay.pipelines[0], replay.pipelines[-1]
+        first.compensation.stage = _WatchDrift(first.compensation.stage, self.traces)
+        for batch in replay.batches():
+            series = series_of(batch, replay)
+            peaks.add(series)
+            self._keep(*self.traces.advance(batch.stamps), series)
+            recording.show_progress(len(batch.stamps))
+        warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
+        add_notes(self.notes, changes.note, *warnings, peaks.warning(last))
+        errors = (each.poses.take_prediction_error() for each in replay.pipelines)
+        add_notes(self.notes, *(f"the predicted poses were off by up to {e}" for e in errors if e))
+        for pipeline in replay.pipelines:
+            self._tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
+            self._tallies[pipeline.settings.node] += [each.tally for each in pipeline.main_queues]
+        if isinstance(replay.estimates, Estimates) and last.estimator:
+            self._tallies[STATICS] += [replay.estimates.queue.tally, last.estimator.wrench_tally]
+        self._tallies["the recording"] += last.poses.tallies.values()
+        self.inputs.append(first.context.convention)
+
+    def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:
+        forces = {}
+        for each in series:
+            if isinstance(each, Efforts):
+                self.traces.add(each.name, each.joints, rows, each.values)
+            elif isinstance(each, Wrenches) and (each.node == STATICS or each.name == MEASURED):
+                curve = ESTIMATED if each.node == STATICS else MEASURED
+                forces[curve] = self._keep_contact(curve, rows, places, each)
+        for each in series:
+            if isinstance(each, Touches):
+                self.traces.add(TOUCH, (TOUCH,), rows, each.values)
+                unknown = np.full(len(rows), np.nan)
+                force = forces.get(MEASURED, forces.get(ESTIMATED, unknown))
+                self.touches.add(places, each.values[:, 0], force)
+
+    def _keep_contact(self, curve: str, rows: Indices, places: Array, wrenches: Wrenches) -> Array:
+        """Return the size of the force in each row."""
+        force, torque = np.linalg.norm(wrenches.values.reshape(-1, 2, 3), axis=2).T
+        if wrenches.known.any():
+            contact = self.contacts.setdefault(curve, Contact(curve, wrenches.convention))
+            contact.force.add(places, force)
+            contact.torque.add(places, torque)
+            values = np.column_stack([wrenches.values, force, torque])
+            self.traces.add(curve, (*COMPONENTS, "force", "torque"), rows, values)
+        return np.asarray(force)
+
+
+def _with_contact_output(nodes: Sequence[Settings]) -> list[Settings]:
+    """Add an output at the sensor: a user's outputs may have a dead band or a far point."""
+    first = nodes[0]
+    frame = first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
+    outputs = (*first.outputs, Output(MEASURED, frame, frame))
+    if first.node == TRANSFORMER:
+        return [replace(first, outputs=outputs), *nodes[1:]]
+    poses = replace(first.poses, source="model", arm_file="")
+    return [replace(first, node=TRANSFORMER, outputs=outputs, estimate=None, poses=poses), *nodes]
+
+
+class _WatchDrift(Stage[Sample]):
+    """Stands in for the compensation, because the later stages do not see the drift."""
+
+    def __init__(self, compensation: Stage[Sample], traces: Traces) -> None:
+        self.name, self._compensation, self._traces = compensation.name, compensation, traces
+        self._first_row = traces.rows
+
+    def prepare(self, context: Context) -> None:
+        self._compensation.prepare(context)
+
+    def run(self, sample: Sample) -> Sequence[Sample]:
+        if drift := sample.context.tool.drift:
+            rows = self._first_row + np.asarray(sample.row)
+            self._traces.add(DRIFT, COMPONENTS, rows, as_array(drift.at(sample.time)))
+        return self._compensation.run(sample)

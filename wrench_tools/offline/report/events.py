@@ -1,0 +1,53 @@
+"""The peaks and the touches of a contact, found in every sample and not in the thinned curves."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from wrench_tools.spatial.arrays import Array
+
+_MOST_TOUCHES = 50
+
+
+@dataclass
+class Peak:
+    """The largest size so far, and its place in the recording."""
+
+    size: float = -np.inf
+    place: float = 0.0
+
+    def add(self, places: Array, sizes: Array) -> None:
+        if (sizes > self.size).any():
+            row = np.nanargmax(sizes)
+            self.size, self.place = float(sizes[row]), float(places[row])
+
+
+@dataclass
+class Touch:
+    start: float
+    end: float
+    force: Peak = field(default_factory=Peak)
+
+
+class TouchList:
+    """Counts all touches, and keeps the `first` ones."""
+
+    def __init__(self) -> None:
+        self.count, self.first, self._is_on = 0, list[Touch](), False
+
+    def add(self, places: Array, flags: Array, forces: Array) -> None:
+        """A flag is 1, 0, or NaN for a dropped sample, which does not end a touch."""
+        known = np.flatnonzero(np.isfinite(flags))
+        if not len(known):
+            return
+        for rows in np.split(known, np.flatnonzero(np.diff(flags[known])) + 1):
+            was_on, self._is_on = self._is_on, bool(flags[rows[0]])
+            if not self._is_on:
+                continue
+            if not was_on:
+                self.count += 1
+            if self.count <= _MOST_TOUCHES:
+                if not was_on:
+                    self.first.append(Touch(float(places[rows[0]]), 0.0))
+                self.first[-1].end = float(places[rows[-1]])
+                self.first[-1].force.add(places[rows], forces[rows])

@@ -112,7 +112,9 @@ def _payload(found: Findings) -> list[str]:
             )
         return [f"None was fitted, because {found.why_no_calibration}."]
     margin = (payload.uncertainty or {}).get("mass")
-    mass = f"{payload.mass:.3f}" + (f" ± {margin:.3f}" if isinstance(margin, float) else "")
+    mass = f"{payload.mass:.3f}" + (
+        f" ± {max(margin, 0.001):.3f}" if isinstance(margin, float) else ""
+    )
     file = Path(found.payload_file).name
     origin = "fitted to this recording" if found.calibration else f"from {file}"
     centre = numbers(payload.com.tolist()).replace(" ", ", ")
@@ -142,6 +144,13 @@ def _peaks(found: Findings) -> list[str]:
         lines.append("This includes the change of the bias, so it need not be a real contact.")
     elif found.calibration:
         lines.append("If nothing touched the tool, this is noise, inertia and the fit's error.")
+    elif (
+        found.payload
+        and found.raw.has_times
+        and found.has_wrenches
+        and not found.run.nodes[0].compensate_inertia
+    ):
+        lines.append("In fast motion, this includes the load of the tool's own acceleration.")
     return lines
 
 

@@ -20,11 +20,11 @@ NODES = (TRANSFORMER, STATICS)
 _MOST_PARAMETERS = 10_000
 
 
-class _Loader(yaml.SafeLoader):
+class ParameterLoader(yaml.SafeLoader):
     """Reads 1e-3 as a number, as rcl does."""
 
 
-_Loader.add_implicit_resolver(
+ParameterLoader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"),
     list("-+.0123456789"),
@@ -47,7 +47,7 @@ def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings
     if not isinstance(config, str | PathLike):
         raise WrenchToolsError(f"config is {config!r}; give a parameter file, or a dict")
     with naming(fspath(config)):
-        return _settings(read_yaml(fspath(config), _Loader, MAX_BYTES), nodes)
+        return _settings(read_yaml(fspath(config), ParameterLoader, MAX_BYTES), nodes)
 
 
 def dotted(parameters: Mapping[str, object]) -> dict[str, object]:

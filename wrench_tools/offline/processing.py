@@ -1,6 +1,6 @@
 """`process`: what the nodes would have published for a recording."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
@@ -12,17 +12,17 @@ from wrench_tools import files
 from wrench_tools.config.parameter_file import Config, read_config
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Settings
-from wrench_tools.errors import Cause, WrenchToolsError, suggestion
+from wrench_tools.errors import WrenchToolsError, suggestion
 from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.joining import series_of, whole_result
 from wrench_tools.offline.motion_torques import MotionTorques
-from wrench_tools.offline.refusals import check_process, shared_description
+from wrench_tools.offline.outcome import Outcome
+from wrench_tools.offline.refusals import shared_description
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.estimator import TORQUES
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.stage import PoseQueue
-from wrench_tools.problems import Tally
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Wrenches
 from wrench_tools.recordings.source import Source, add_notes
@@ -76,7 +76,7 @@ def process(
 ) -> Processed:
     """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
     nodes = list(read_config(config).values())
-    recording = _with_parameters(as_recording(recording, **flags), nodes)
+    recording = with_parameters(as_recording(recording, **flags), nodes)
     if output:
         inputs = [
             *map(str, recording.files),
@@ -86,11 +86,8 @@ def process(
         ]
         config_file = str(config) if isinstance(config, str | PathLike) else None
         files.check_output(str(output), [*inputs, config_file])
-    first, done, notes = recording.sources[0], Processed(), []
-    if len(nodes) > 1 and not (first.description and first.has_joints):
-        nodes, notes = nodes[:1], ["joint torques are left out: they need joint states and a URDF"]
-    check_process(recording.sources, nodes)
-    counts, tallies = Counter[str](), defaultdict[str, list[Tally]](list)
+    outcome, done, counts = Outcome(recording.sources, nodes), Processed(), Counter[str]()
+    nodes, notes = list(outcome.nodes), outcome.warnings
     with open_writer(str(output)) if output else nullcontext() as writer:
         for source in recording.sources:
             changes = ToolChanges(source, ignore_tool=ignore_tool)
@@ -114,28 +111,15 @@ def process(
                 done.read += len(batch.stamps)
                 done.written += _count_whole_rows(series)
                 recording.show_progress(len(batch.stamps))
-            warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
-            add_notes(notes, changes.note, *warnings, peaks.warning(replay.pipelines[-1]))
+            outcome.add(replay, changes, peaks)
             if nodes[-1].node == STATICS and not source.has_times:
                 add_notes(notes, _NO_FULL_TORQUE)
-            for pipeline in replay.pipelines:
-                tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
-                queues = (q for q in pipeline.main_queues if not isinstance(q.stage, MotionTorques))
-                tallies[pipeline.settings.node] += [queue.tally for queue in queues]
-            last = replay.pipelines[-1]
-            if replay.estimates and last.estimator:
-                tallies[STATICS] += [replay.estimates.queue.tally, last.estimator.wrench_tally]
-            errors = (each.poses.take_prediction_error() for each in replay.pipelines)
-            add_notes(notes, *(f"the predicted poses were off by up to {e}" for e in errors if e))
-            tallies["the recording"] += replay.pipelines[-1].poses.tallies.values()
-        reasons = [line for name, each in tallies.items() for line in _reasons(name, each)]
-        if unreadable := sum(source.unreadable for source in recording.sources):
-            reasons.append(f"{unreadable} messages are unreadable")
+        reasons = outcome.reasons()
         if not done.written:
             raise WrenchToolsError(
                 f"{_why_no_row(counts, done.read)} " + "; ".join(reasons + notes)
             )
-    done.read += unreadable
+    done.read += outcome.unreadable
     done.dropped, done.outputs = done.read - done.written, dict(counts)
     done.warnings = recording.notes + notes
     done.notes = reasons + done.warnings
@@ -176,18 +160,7 @@ def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
 
 
-def _reasons(name: str, tallies: Sequence[Tally]) -> list[str]:
-    errors = {cause: error for tally in tallies for cause, error in tally.errors.items()}
-    by_stage = Counter[tuple[str, Cause]]()
-    for tally in tallies:
-        by_stage.update({(tally.name, cause): count for cause, count in tally.dropped.items()})
-    return [
-        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause]}"
-        for (stage, cause), count in by_stage.items()
-    ]
-
-
-def _with_parameters(recording: Recording, nodes: Sequence[Settings]) -> Recording:
+def with_parameters(recording: Recording, nodes: Sequence[Settings]) -> Recording:
     """A table's two frames take their names from the parameters, unless the flags name them."""
     options, settings, text = recording.options, nodes[0], shared_description(nodes)
     options = replace(

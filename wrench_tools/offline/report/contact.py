@@ -1,6 +1,5 @@
 """One run of the nodes' pipeline over a recording, of which the report keeps curves and peaks."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,20 +8,17 @@ import numpy as np
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Output, Settings
 from wrench_tools.offline.effort_peaks import EffortPeaks
-from wrench_tools.offline.estimates import Estimates
 from wrench_tools.offline.joining import series_of
-from wrench_tools.offline.processing import _reasons
-from wrench_tools.offline.refusals import check_process
+from wrench_tools.offline.outcome import Outcome
 from wrench_tools.offline.replay import Replay
 from wrench_tools.offline.report.events import Peak, TouchList
 from wrench_tools.offline.report.traces import Traces
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.sample import Context, Sample
 from wrench_tools.pipeline.stage import Stage
-from wrench_tools.problems import Tally
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
-from wrench_tools.recordings.source import Source, add_notes
+from wrench_tools.recordings.source import Source
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array, Indices
 from wrench_tools.spatial.convention import Convention
@@ -46,43 +42,26 @@ class Run:
     def __init__(
         self, recording: Recording, nodes: Sequence[Settings], *, ignore_tool: bool
     ) -> None:
-        self.traces, self.touches, self.notes = Traces(recording), TouchList(), list[str]()
+        self.traces, self.touches = Traces(recording), TouchList()
         self.contacts: dict[str, Contact] = {}
         self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
-        self._tallies = defaultdict[str, list[Tally]](list)
-        first = recording.sources[0]
-        if len(nodes) > 1 and not (first.description and first.has_joints):
-            nodes = nodes[:1]
-            self.notes.append("joint torques are left out: they need joint states and a URDF")
-        check_process(recording.sources, nodes)
-        self.nodes = nodes
+        self._outcome = outcome = Outcome(recording.sources, nodes)
+        self.nodes = outcome.nodes
         for source in recording.sources:
             self._replay(recording, source, ToolChanges(source, ignore_tool=ignore_tool))
-        reasons = [line for name, each in self._tallies.items() for line in _reasons(name, each)]
-        if unreadable := sum(source.unreadable for source in recording.sources):
-            reasons.append(f"{unreadable} messages are unreadable")
-        self.notes = reasons + self.notes
+        self.notes = outcome.reasons() + outcome.warnings
 
     def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
         nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
         replay, peaks = Replay(source, nodes, changes=changes), EffortPeaks()
-        first, last = replay.pipelines[0], replay.pipelines[-1]
+        first = replay.pipelines[0]
         first.compensation.stage = _WatchDrift(first.compensation.stage, self.traces)
         for batch in replay.batches():
             series = series_of(batch, replay)
             peaks.add(series)
             self._keep(*self.traces.advance(batch.stamps), series)
             recording.show_progress(len(batch.stamps))
-        warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
-        add_notes(self.notes, changes.note, *warnings, peaks.warning(last))
-        errors = (each.poses.take_prediction_error() for each in replay.pipelines)
-        add_notes(self.notes, *(f"the predicted poses were off by up to {e}" for e in errors if e))
-        for pipeline in replay.pipelines:
-            self._tallies[pipeline.settings.node].append(pipeline.held_parts.tally)
-            self._tallies[pipeline.settings.node] += [each.tally for each in pipeline.main_queues]
-        if isinstance(replay.estimates, Estimates) and last.estimator:
-            self._tallies[STATICS] += [replay.estimates.queue.tally, last.estimator.wrench_tally]
-        self._tallies["the recording"] += last.poses.tallies.values()
+        self._outcome.add(replay, changes, peaks)
         self.inputs.append(first.context.convention)
 
     def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:

@@ -11,7 +11,7 @@ from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.offline.gathering import Gatherer
-from wrench_tools.offline.processing import _with_parameters
+from wrench_tools.offline.processing import with_parameters
 from wrench_tools.offline.report.contact import Run
 from wrench_tools.offline.report.request import Request
 from wrench_tools.offline.report.traces import Traces
@@ -70,7 +70,7 @@ class Findings:
 def find(recording: Recording, request: Request) -> Findings:
     nodes, payload_file = request.nodes, request.payload_file
     if nodes:
-        recording = _with_parameters(recording, nodes)
+        recording = with_parameters(recording, nodes)
         payload_file, payload = nodes[0].payload_file, nodes[0].payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))

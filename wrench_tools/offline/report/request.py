@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wrench_tools import files
-from wrench_tools.config.parameter_file import _Loader, read_config
+from wrench_tools.config.parameter_file import ParameterLoader, read_config
 from wrench_tools.config.settings import Settings
 from wrench_tools.offline.commissioning import known_mass
 from wrench_tools.recordings.options import Options
@@ -42,7 +42,7 @@ def _read_nodes(config: str, flags: Mapping[str, object]) -> list[Settings]:
     """The flags go in before the check: the file's own payload_file may be on another computer."""
     if flags:
         with files.naming(config):
-            if isinstance(content := files.read_yaml(config, _Loader, MAX_BYTES), dict):
+            if isinstance(content := files.read_yaml(config, ParameterLoader, MAX_BYTES), dict):
                 last_section = {"/flags/**": {"ros__parameters": flags}}
                 return list(read_config(content | last_section).values())
     return list(read_config(config).values())

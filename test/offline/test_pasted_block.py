@@ -1,5 +1,6 @@
 """What the doctor prints goes into `process`, which must then find a known push."""
 
+import re
 from itertools import product
 
 import numpy as np
@@ -11,6 +12,7 @@ from support import close
 from support.faulty_tours import Tour
 from support.simulated import Tool, at_rest, rewritten, save, save_posed
 from wrench_tools import calibrate, diagnose, process, read_recording
+from wrench_tools.sensor import verdict
 
 PUSH = np.array([3, -2, -10, 0.4, 0.2, -0.3])  # in the sensor's frame
 CONVENTIONS = list(product(("on_robot", "by_robot"), ("sensor", "base"), ("sensor", "base")))
@@ -19,6 +21,8 @@ FAULTS = {
     **{name: 1 - 2 * np.eye(6)[k] for k, name in enumerate(["fx", "fy", "fz", "tx", "ty", "tz"])},
     **{name: 1 - 2 * np.tile(np.eye(3)[k], 2) for k, name in enumerate("xyz")},
     "left-handed": np.array([1, -1, 1, -1, 1, -1]),
+    "all forces": np.repeat([-1, 1], 3),
+    "all torques": np.repeat([1, -1], 3),
     "N*mm": np.repeat([1, 1000], 3),
     "lbf": 1 / np.repeat([4.44822, 0.112985], 3),
     "kN": np.repeat([1e-3, 1], 3),
@@ -61,6 +65,29 @@ def test_the_block_or_else_an_alternative_recovers_a_push(tmp_path, fault):
         )
         assert any(is_the_push(processed(push, each)) for each in blocks), convention
         assert found.parameters or fault != "none"
+
+
+@pytest.mark.parametrize("fault", ["none", "all forces", "all torques"])
+@pytest.mark.parametrize(
+    ("seen", "is_pasted"), [((-0.02, 0.01, -0.07), False), ((0.08, 0.02, -0.01), True)]
+)
+def test_a_centre_that_is_not_towards_z_gives_both_torque_signs(tmp_path, fault, seen, is_pasted):
+    tool = Tool.random(rng := np.random.default_rng(0))
+    tool.com = np.array(seen) * (1 if fault == "none" else -1)
+    wrenches, R, p = at_rest(rng, tool, 14)
+    tour = save_posed(tmp_path / "tour.csv", wrenches * FAULTS[fault], R, p)
+    push = save_posed(tmp_path / "push.csv", np.tile(PUSH, (14, 1)) * FAULTS[fault], R, p)
+    found = diagnose(read_recording(tour), mass=tool.mass)
+    assert bool(found.parameters) == is_pasted
+    assert "cannot tell the torque's sign" in found.doubts[0]
+    assert verdict.fault(found) == ""
+    blocks = {each["when"]: each["parameters"] for each in found.alternatives}
+    if is_pasted:
+        blocks[found.parameters.splitlines()[0]] = found.parameters
+    assert len(blocks) == 2
+    for when, block in blocks.items():
+        centre = np.array(re.search("is at (.*?) m", when)[1].split(), float)
+        assert is_the_push(processed(push, block)) == np.allclose(centre, tool.com, atol=0.005)
 
 
 @pytest.mark.parametrize("sign", ["on_robot", "by_robot"])

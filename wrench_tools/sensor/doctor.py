@@ -201,27 +201,47 @@ def _explanations(
             or (other.mount is None and other.factors[:3] != first.factors[:3])
         ):
             found.append(other)
-    for each in list(found):
-        if (
-            each.mount is not None
-            and each.about == "sensor"
-            and (each.is_half_turn or each.side < -_ON_THE_TOOLS_SIDE)
-        ):
-            found.append(each.mirrored())
-    found = list({repr(each.facts()): each for each in found[::-1]}.values())[::-1]
+    # About the base, the force's lever tests the torque's sign. About the sensor, nothing does.
+    found += [
+        each.mirrored()
+        for each in found
+        if each.about == "sensor" and (each.is_half_turn or each.side <= _ON_THE_TOOLS_SIDE)
+    ]
+    distinct: dict[str, Explanation] = {}
+    for each in found:
+        distinct.setdefault(repr(each.facts()), each)
+    found = list(distinct.values())
 
     but_signs = {repr(each.facts() | {"scale": each.factors[:3]}) for each in found}
     if len(but_signs) > 1 or len(found) == 1:
         doubts += _untested_signs(ranking, first) if len(found) == 1 else []
         return found, len(found) == 1
-    # They differ only in the torque's signs. Paste one if it is both the usual fault, and puts
-    # the centre of mass where tools are.
-    found.sort(key=lambda each: (each.rarity, -each.side))
+    return _by_torque_sign(ranking, found, doubts)
+
+
+def _by_torque_sign(
+    ranking: Ranking, found: list[Explanation], doubts: list[str]
+) -> tuple[list[Explanation], bool]:
+    """Order conventions that differ only in the torque's signs, and say if the first is pasted.
+
+    A usual fault is pasted if it puts the centre of mass towards +z, where tools are. A convention
+    without a fault is pasted unless it puts the centre towards -z.
+    """
+    found = sorted(found, key=lambda each: (each.rarity, -each.side))
+    first = found[0]
+    if first.scale or first.is_half_turn:
+        doubts.append(
+            "The data cannot tell the torque's sign: in a mirrored (left-handed) frame the same "
+            "readings put the centre of mass on the opposite side. Check the centre with a ruler"
+        )
+        return found, first.rarity == 0 and first.side > _ON_THE_TOOLS_SIDE
     doubts.append(
-        "The data cannot tell the torque's sign: in a mirrored (left-handed) frame the same "
-        "readings put the centre of mass on the opposite side. Check the centre with a ruler"
+        "The data cannot tell the torque's sign. The centre of mass does not lie towards +z, as "
+        "most tools' do. If the driver negates all three torques or all three forces, the true "
+        "centre is on the opposite side. Check the centre with a ruler, or twist the tool by hand"
     )
-    return found, found[0].rarity == 0 and found[0].side > _ON_THE_TOOLS_SIDE
+    doubts += _untested_signs(ranking, first)
+    return found, first.side >= -_ON_THE_TOOLS_SIDE
 
 
 def _untested_signs(ranking: Ranking, only: Explanation) -> list[str]:
@@ -235,11 +255,6 @@ def _untested_signs(ranking: Ranking, only: Explanation) -> list[str]:
         doubts.append(
             f"The weight does not test the sign of {negated(np.min(singles, axis=0).tolist())}: "
             "check that with a push by hand"
-        )
-    if only.side < -0.9 and only.about == "sensor":
-        doubts.append(
-            "The centre of mass lies along -z. If the tool points along +z, the driver negates "
-            "the torque: then multiply the last three factors of input.scale by -1"
         )
     return doubts
 

@@ -13,6 +13,7 @@ from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array
 
 LEAST_ANGLE = np.radians(1)
+_LEAST_REACH = 0.001  # m: a nearer centre of mass lies on neither side of the sensor
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +58,8 @@ class Explanation:
     @property
     def side(self) -> float:
         """Return how far the centre of mass leans to +z, from -1 to 1."""
-        return float(self.com[2] / (np.linalg.norm(self.com) + 1e-12))
+        reach = np.linalg.norm(self.com)
+        return float(self.com[2] / reach) if reach > _LEAST_REACH else 0.0
 
     @property
     def rarity(self) -> int:

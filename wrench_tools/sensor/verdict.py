@@ -90,15 +90,18 @@ def fault(diagnosis: Diagnosis) -> str | None:
         f"The wrench lags the poses by {diagnosis.delay or 0:.3f} s": abs(diagnosis.delay or 0)
         > _LARGE_DELAY,
     }
-    none = (
-        ""
-        if diagnosis.axes
-        and diagnosis.about
-        and diagnosis.choices
-        and diagnosis.choices[0].is_settled
-        else None
-    )
-    return next((words for words, is_so in faults.items() if is_so), none)
+    is_known = diagnosis.axes and diagnosis.about and _is_fit_settled(diagnosis)
+    return next((words for words, is_so in faults.items() if is_so), "" if is_known else None)
+
+
+def _is_fit_settled(diagnosis: Diagnosis) -> bool:
+    """The sign of the whole torque may stay open: a payload fits as well with either."""
+    if not diagnosis.choices:
+        return False
+    options, is_settled = diagnosis.choices[0]
+    first = options[0].facts
+    mirrored = first | {"scale": [1, 1, 1, -1, -1, -1]}
+    return is_settled or [each.facts for each in options] == [first | {"scale": None}, mirrored]
 
 
 def parameter_block(diagnosis: Diagnosis, frame: str, base: str) -> str:

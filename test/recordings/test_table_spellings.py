@@ -87,9 +87,28 @@ def test_the_unit_of_a_setting_in_the_title_is_only_asked_about(read, title):
     assert "the title mentions" in recording.notes[0]
 
 
-def test_inches_in_brackets_are_a_unit(read):
-    recording = read(f"Position (in)\nt,{SIX},x,y,z,qx,qy,qz,qw\n0,1,0,0,0,0,0,0,0,1,0,0,0,1\n")
-    close(process(recording, {"target_frames": ["base"]})["base"].wrench.torque, [[0, 0.0254, 0]])
+@pytest.mark.parametrize(
+    ("title", "metres"),
+    [
+        ("Position (in)", 0.0254),
+        ("Position: in", 0.0254),
+        ("Units: lbf, lbf-in, in", 0.0254),
+        ("Units: in; lbf; lbf in", 0.0254),
+        ("Units: lbf lbf-in in", 0.0254),
+        ("Units: N, Nm, ft", 0.3048),
+        ("All values in N, Nm and ft.", 0.3048),
+        ("Units: lbf, lbf in", 1),
+        ("Units: lbf, ft lbf", 1),
+        ("Units: in N and Nm", 1),
+        ("Units: N, Nm, ft/s", 1),
+        ("Unit plugged in", 1),
+        ("Units of the FT sensor: N, Nm", 1),
+    ],
+)
+def test_inches_and_feet_are_told_from_words(read, title, metres):
+    recording = read(f"{title}\nt,{SIX},x,y,z,qx,qy,qz,qw\n0,1,0,0,0,0,0,0,0,1,0,0,0,1\n")
+    wrench = process(recording, {"target_frames": ["base"]})["base"].wrench
+    close(wrench.torque[0, 1] / wrench.force[0, 0], metres)
 
 
 def test_a_force_in_pounds_casts_doubt_on_the_torque(read):

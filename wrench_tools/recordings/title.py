@@ -54,12 +54,14 @@ class Title:
         link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)"
         for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", self.text, re.I):
             unit = _leading_unit(quantity, re.findall(_WORD, rest))
-            is_a_word = unit == "in" and not re.match(r"in[\])]", rest)
+            is_a_word = unit == "in" and not re.match(r"in\s*([\]),;]|$)", rest)
             if unit and not is_a_word and not _SETTING.match(rest):
                 return unit
         lists = re.findall(r"(?<!per )\b(?:units?|(?:values|data|all) in)\b(.*)", self.text, re.I)
         units = [unit for rest in lists for unit in _units_in(rest) if factor_of(quantity, unit)]
-        return next((unit for unit in units if unit.lower() not in ("in", "ft")), "")
+        units = [unit for unit in units if unit.lower() not in ("in", "ft")]
+        units += [unit for rest in lists for unit in _listed(rest) if factor_of(quantity, unit)]
+        return next(iter(units), "")
 
     def unknown_force_unit(self) -> str:
         """Return the word of "Force in kg" or "Units: counts"."""
@@ -79,6 +81,15 @@ def _leading_unit(quantity: str, words: Sequence[str]) -> str:
     """A torque's unit may be two words, as in "N mm"."""
     starts = (" ".join(words[:count]) for count in (2, 1))
     return next((start for start in starts if factor_of(quantity, start)), "")
+
+
+def _listed(text: str) -> Iterator[str]:
+    """Yield the units that stand among units only. There, "in" and "ft" are not words."""
+    for part in re.split(r"[,;\t|:=()\[\]]|/(?!s)|\band\b", text.strip().rstrip(".")):
+        words = part.replace('"', " ").split()
+        if "/" not in part and all(map(quantity_of, words)):
+            is_a_word = len(words) > 1 and words[0].lower() == "in"
+            yield from (unit for unit in _units_in(part) if not (is_a_word and unit == words[0]))
 
 
 def _units_in(text: str) -> Iterator[str]:

@@ -44,6 +44,8 @@ def force_in_base(recording):
         f"# Units: lbf, lbf-in\nt,{SIX}",
         f"t,{SIX}\n# forces in lbf, torques in lbf in",
         f"Force unit,lbf\nTorque unit,in-lb\nt,{SIX}",
+        f"Force unit,Torque unit\nlbf,lbf-in\nt,{SIX}",
+        f"Sensor,Torque unit,Force unit,,,,\nGamma,in-lb,lbf,,,,\n\nt,{SIX}",
         f"Test 3, all values in lbf and lbf-in\nt,{SIX}",
     ],
 )

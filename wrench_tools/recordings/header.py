@@ -9,7 +9,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.cells import SEPARATORS, is_number, split
 from wrench_tools.recordings.columns import Joints, meaning, name_and_unit
 from wrench_tools.recordings.layouts import LAYOUTS, Layout, echoed, layout_of
-from wrench_tools.recordings.title import Title
+from wrench_tools.recordings.title import Title, named_units
 from wrench_tools.recordings.units import quantity_of
 
 HEAD = 100  # lines in which the header must stand
@@ -93,7 +93,8 @@ def _written_header(
     ):  # they stand behind the names, and have no cells
         written = written[:-1]
     names, above = list(written), index + 1
-    for k in (*below[:1], *range(index)[-1:]):
+    is_title_above = index == 0 or (index > 1 and named_units(head[index - 2], head[index - 1]))
+    for k in below[:1] if is_title_above else [*below[:1], index - 1]:
         if units := _as_units(head[k], (separator, its_own), written, joints):
             names = [_with_unit_of(f"[{u}]", n) for n, u in zip(names, units, strict=True)]
             above = max(above, k + 1)

@@ -41,8 +41,8 @@ class Title:
         """Return the unit of "Force units: lbf", "torque in Nmm", "Force (kN)" or "Units: lbf"."""
         if quantity not in _WORDS:
             return ""
-        subject = rf"(?<![a-z])(?:{_WORDS[quantity]})s?"
-        for match in re.finditer(rf"{subject}[ _](?:units?){_GAP}(.*)", self.text, re.I):
+        subject, text = rf"(?<![a-z])(?:{_WORDS[quantity]})s?", self._with_pairs()
+        for match in re.finditer(rf"{subject}[ _](?:units?){_GAP}(.*)", text, re.I):
             words = re.findall(_WORD, match[1])
             if unit := _leading_unit(quantity, words) or _leading_unit(quantity, words[1:]):
                 return unit
@@ -52,7 +52,7 @@ class Title:
                     f"{listed(examples(quantity))}. Give the right one with --units"
                 )
         link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)"
-        for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", self.text, re.I):
+        for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", text, re.I):
             unit = _leading_unit(quantity, re.findall(_WORD, rest))
             is_a_word = unit == "in" and not re.match(r"in\s*([\]),;]|$)", rest)
             if unit and not is_a_word and not _SETTING.match(rest):
@@ -62,6 +62,14 @@ class Title:
         units = [unit for unit in units if unit.lower() not in ("in", "ft")]
         units += [unit for rest in lists for unit in _listed(rest) if factor_of(quantity, unit)]
         return next(iter(units), "")
+
+    def _with_pairs(self) -> str:
+        """Return the text, with a line "name: value" for each name that has its value below."""
+        lines = [line for line in self.text.splitlines() if line.strip()]
+        for k in range(len(lines) - 1):
+            if pairs := named_units(lines[k], lines[k + 1]):
+                lines[k : k + 2] = "\n".join(pairs), ""
+        return "\n".join(lines)
 
     def unknown_force_unit(self) -> str:
         """Return the word of "Force in kg" or "Units: counts"."""
@@ -75,6 +83,18 @@ class Title:
             if factor_of(quantity, unit) not in (None, 1.0) and unit.lower() not in _TOO_COMMON:
                 return unit
         return ""
+
+
+def named_units(above: str, below: str) -> list[str]:
+    """Return "Force unit: lbf" and so on, for "Force unit,Torque unit" above "lbf,lbf-in"."""
+    names, values = (
+        [cell.strip('#%" ') for cell in re.split(r"[,;\t|]", line.rstrip(",;\t|\r\n "))]
+        for line in (above, below)
+    )
+    has_names = [any(re.search(r"(?i)[ _]units?$", c) for c in row) for row in (names, values)]
+    if has_names != [True, False] or len(names) != len(values) or any(map(quantity_of, names)):
+        return []
+    return [f"{name}: {value}" for name, value in zip(names, values, strict=True)]
 
 
 def _leading_unit(quantity: str, words: Sequence[str]) -> str:

@@ -1,6 +1,7 @@
 """The ways in which a table states its units, its times, its rotations and its frames."""
 
 import gzip
+import re
 import zipfile
 
 import numpy as np
@@ -111,6 +112,27 @@ def test_inches_and_feet_are_told_from_words(read, title, metres):
     recording = read(f"{title}\nt,{SIX},x,y,z,qx,qy,qz,qw\n0,1,0,0,0,0,0,0,0,1,0,0,0,1\n")
     wrench = process(recording, {"target_frames": ["base"]})["base"].wrench
     close(wrench.torque[0, 1] / wrench.force[0, 0], metres)
+
+
+@pytest.mark.parametrize(
+    ("title", "comment", "words"),
+    [
+        ("", "# Units: lbf, lbf-in", "line 4 mentions lbf, .* --units lbf$"),
+        ("", "% time in ms", "each time is read in s"),
+        ("", "# Force in kg", "mentions kg"),
+        ("", "# Force unit: stone", "an unknown unit"),
+        ("Units: kN, Nm", "# Units: N, Nm", "each force is read in kN. If"),
+    ],
+)
+def test_a_unit_below_the_first_row_is_asked_about(read, title, comment, words):
+    text = f"{title}\nt,{SIX}\n0,{ONES}\n{comment}\n"
+    assert any(re.search(words, note) for note in read(text).notes)
+    assert not read(text, units="lbf lbf*in ms").notes
+
+
+@pytest.mark.parametrize("comment", ["# Units: N, Nm, mm", "# stopped after 20 ms, at 3 kN"])
+def test_a_comment_below_the_rows_that_changes_nothing_gets_no_note(read, comment):
+    assert not read(f"t,{SIX}\n0,{ONES}\n{comment}\n").notes
 
 
 def test_a_force_in_pounds_casts_doubt_on_the_torque(read):

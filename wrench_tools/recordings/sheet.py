@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -14,6 +15,7 @@ from wrench_tools.recordings.columns import Column, Joints, meaning
 from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time
 from wrench_tools.recordings.header import HEAD, find_header
 from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.title import QUANTITIES, Title
 from wrench_tools.recordings.units import examples, factor_of
 from wrench_tools.spatial.arrays import Array, Indices, Mask
 
@@ -56,6 +58,8 @@ class Sheet:
             if (first := self.groups.setdefault(column.group, {}).setdefault(key, k)) != k:
                 self._twice[first] = k
         self._needed = 0
+        self._assumed: dict[str, str] = {}  # by quantity: the title's unit, or else SI
+        self._late_units: dict[tuple[str, str], int] = {}  # the line of a quantity and its unit
 
     def having(self, roles: Sequence[str], *, is_optional: bool = False) -> list[str]:
         """Return the groups with all these columns. One with most of them has a column missing."""
@@ -110,6 +114,7 @@ class Sheet:
         if not count:
             raise WrenchToolsError("the table has no rows under known columns")
         self.notes += self._numbers.doubts()
+        self._ask_about_late_units()
 
     def numbers(self, block: Block, index: int) -> Array:
         return self._numbers.read(block.cells(index), block.lines, self.header.names[index])
@@ -154,15 +159,37 @@ class Sheet:
                 f"the title gives the unit {word!r}, but each force is read in N. If that is "
                 "wrong, give --units, as in --units kgf, or the factors in input.scale"
             )
+        if not units:
+            self._assumed[quantity] = unit or examples(quantity)[0]
         return unit
+
+    def _look_for_units(self, line: int, comment: str) -> None:
+        """Keep the units of a comment below the first row. The rows above it are read already."""
+        for quantity, unit in _units_of(re.sub(r"\d+", "1", comment)):
+            self._late_units.setdefault((quantity, unit), line)
+
+    def _ask_about_late_units(self) -> None:
+        for (quantity, unit), line in self._late_units.items():
+            assumed = self._assumed.get(quantity)
+            if assumed and factor_of(quantity, unit) != factor_of(quantity, assumed):
+                self.note(
+                    f"line {line} mentions {unit}, but a comment below the first row sets no "
+                    f"unit: each {quantity} is read in {assumed}. If that is wrong, give --units "
+                    f"{unit if factor_of(quantity, unit) else 'with the right unit'}"
+                )
 
     def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows of data, each with a cell for each name."""
         names, written = self.header.names, list(self.header.written)
         count, start = len(names), next(filter(None, written), "")
         width = max(k for k, name in enumerate(names) if name) + 1
+        has_rows = False
         for line, cells in self._rows:
-            if not (text := "".join(cells)).strip() or _COMMENT.match(cells[0]):
+            if not (text := "".join(cells)).strip():
+                continue
+            if _COMMENT.match(cells[0]):
+                if has_rows:
+                    self._look_for_units(line, self.header.separator.join(cells))
                 continue
             if _SUMMARY.fullmatch(cells[0]):
                 self.note(f"line {line} is left out: it is a {cells[0]!r} row")
@@ -175,4 +202,18 @@ class Sheet:
                         f"line {line} has {len(cells)} cells, but {width} are named"
                     )
                 cells = (cells + [""] * count)[:count]
+            has_rows = True
             yield line, cells
+
+
+@lru_cache(maxsize=256)  # a logger may write the same comment after each row
+def _units_of(comment: str) -> list[tuple[str, str]]:
+    """Return each quantity for which the comment names a unit, with that unit."""
+    title, found = Title(comment), []
+    for quantity in QUANTITIES:
+        try:
+            found.append((quantity, title.unit(quantity) or title.mentioned(quantity)))
+        except WrenchToolsError:
+            found.append((quantity, "an unknown unit"))
+    found.append(("force", title.unknown_force_unit()))
+    return [(quantity, unit) for quantity, unit in found if unit]

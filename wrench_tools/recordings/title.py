@@ -14,6 +14,7 @@ _WORDS = {
     "angle": "angle|rotation|orientation|joint",
     "time": "time|timestamp",
 }
+QUANTITIES = tuple(_WORDS)
 _GAP = r"[\s:=,;\"|]*"
 _WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
 # In free text, these are more often a word or a name than a unit.

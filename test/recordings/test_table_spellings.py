@@ -150,6 +150,10 @@ def test_a_force_in_pounds_casts_doubt_on_the_torque(read):
         ("Time", "59:59.9", "00:00.15"),
         ("Time", "11:59:59.9 PM", "12:00:00.15 AM"),
         ("timestamp", "2025-03-04 10:00:00+01:00", "2025-03-04T09:00:00.25Z"),
+        ("t", "2025-10-26 02:59:59.75 CEST", "2025-10-26 02:00:00 CET"),
+        ("t", "2025-03-04 10:00:00 UTC+01:00", "2025-03-04 09:00:00.25 UTC"),
+        ("t", "23:59:59.75 EST", "00:00:00 EST"),
+        ("t", "00:59:59.75 CET", "01:00:00 CET"),
         ("Date", "31.01.2025 23:59:59.75", "01.02.2025 00:00:00"),
         ("datetime", "1/31/2025 23:59:59.75", "2/1/2025 00:00:00"),
         ("t", "1700000000.000000001", "1700000000.250000001"),
@@ -177,6 +181,7 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
             "line 3.*no clear time",
         ),
         (f"t;{SIX.replace(',', ';')}\n0;1,500;1;1;1;1;1\n1;12;1;1;1;1;1", {}, "line 2.*thousands"),
+        (f"t,{SIX}\n1:59:59 CDT,{ONES}\n1:00:00 CST,{ONES}", {}, "line 3: the time zone changes"),
         (f"t,{SIX}\n10:30,{ONES}", {}, "no clear time"),
         (f"t,{SIX}\n3823927200,{ONES}", {}, "--time-unit s for LabVIEW"),
         (f"Force units: stone\nt,{SIX}\n0,{ONES}", {}, "'stone' as the unit of force"),
@@ -190,6 +195,10 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
 def test_a_doubt_is_refused_with_the_way_on(read, text, flags, words):
     with pytest.raises(WrenchToolsError, match=words):
         read(text, **flags)
+
+
+def test_a_zone_with_several_meanings_is_named(read):
+    assert "time zone IST" in read(f"t,{SIX}\n2025-03-04 10:00:00 IST,{ONES}\n").notes[0]
 
 
 def test_a_row_of_totals_is_no_sample(read):

@@ -16,6 +16,13 @@ Seconds = NDArray[np.floating[Any]]  # long doubles, which keep each nanosecond 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d)")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")
 _DAY_AND_MONTH = re.compile(r"(\d\d?)([./-])(\d\d?)\2\d{2,4}\b")
+# Hours ahead of UTC. Names with several meanings, such as CST, IST and BST, are left out.
+_ZONES = {
+    **{"WET": 0, "WEST": 1, "CET": 1, "CEST": 2, "MEZ": 1, "MESZ": 2, "EET": 2, "EEST": 3},
+    **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
+    **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
+}
+_NO_DATE = datetime(1970, 1, 1)
 
 
 def is_clock_time(cell: str) -> bool:
@@ -28,6 +35,8 @@ class Dates:
     def __init__(self, name: str) -> None:
         self._name, self._first_date, self._day_first = name, "", False
         self._last_text, self._last_seconds, self._passed = "", 0, 0
+        self._zones: set[str] = set()
+        self.unknown_zone = ""  # read as UTC
 
     def read(self, cells: Sequence[str], lines: Indices) -> Seconds:
         """An empty cell is NaN."""
@@ -44,6 +53,12 @@ class Dates:
                         f"line {lines[row]}: {self._name} is {cell!r}, which is no clear time. "
                         "Write it as 2025-03-04 10:00:00.25, or in seconds"
                     ) from error
+                if self.unknown_zone and len(self._zones) > 1:
+                    raise WrenchToolsError(
+                        f"line {lines[row]}: the time zone changes, and the offset of "
+                        f"{self.unknown_zone} is not known. Write each zone as an offset, as in "
+                        "2025-03-04 10:00:00-06:00"
+                    )
                 whole[row], self._last_text = self._last_seconds, text
         whole += parts
         return whole
@@ -60,13 +75,24 @@ class Dates:
 
         # Python's own tzinfos would leave the choice of a named zone to this computer.
         time = parser.parse(
-            text,
-            default=datetime(1970, 1, 1),
+            re.sub(r"(UTC|GMT)(?=[-+]\d)", "", text),  # dateutil reads UTC+1 as -01:00
+            default=_NO_DATE,
             dayfirst=self._is_day_first(text),
-            tzinfos=lambda _, offset: offset or 0,
+            tzinfos=self._offset,
         )
         seconds = round(time.replace(tzinfo=time.tzinfo or timezone.utc).timestamp())
-        return self._past_midnight(seconds, 86_400) if seconds < 86_400 else seconds
+        has_date = time.date() != _NO_DATE.date()
+        return seconds if has_date else self._past_midnight(seconds % 86_400, 86_400)
+
+    def _offset(self, zone: str | None, stated: int | None) -> int:
+        """Return the seconds by which a time is ahead of UTC."""
+        if zone or stated is not None:
+            self._zones.add(zone or str(stated))
+        if stated is not None or not zone:
+            return stated or 0
+        if zone not in _ZONES:
+            self.unknown_zone = zone
+        return 3600 * _ZONES.get(zone, 0)
 
     def _past_midnight(self, seconds: int, period: int) -> int:
         """A clock without a date starts again at 0."""

@@ -125,7 +125,13 @@ class Sheet:
         if index not in self._dates and any(cells):
             self._dates[index] = Dates(name) if is_clock_time(next(filter(None, cells))) else None
         if dates := self._dates.get(index):
-            return dates.read(cells, block.lines), True
+            seconds = dates.read(cells, block.lines)
+            if zone := dates.unknown_zone:
+                self.note(
+                    f"the offset of the time zone {zone} is not known, so the times are read as "
+                    "UTC. To match another table, write the zone as an offset, such as -06:00"
+                )
+            return seconds, True
         return self._numbers.read(cells, block.lines, name, np.longdouble), False
 
     def _shared_unit(self, column: Column, quantity: str) -> str:

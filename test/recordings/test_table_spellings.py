@@ -201,6 +201,28 @@ def test_a_zone_with_several_meanings_is_named(read):
     assert "time zone IST" in read(f"t,{SIX}\n2025-03-04 10:00:00 IST,{ONES}\n").notes[0]
 
 
+@pytest.mark.parametrize(
+    ("first", "step", "start"),
+    [
+        (45720.5, 1, 1741089600),
+        (45720.5, 60, 1741089600),
+        (739680.5, 0.1, 1741089600),
+        (0.5, 1, 43200),
+    ],
+)
+def test_serial_dates_are_asked_about_and_read_as_days(read, first, step, start):
+    text = f"t,{SIX}\n" + "".join(f"{first + k * step / 86400},{ONES}\n" for k in range(4))
+    assert "--units days" in read(text).notes[0]
+    assert not read(text, time_unit="s").notes
+    close(read(text, units="days").times - start, np.arange(4) * step, 1e-4)
+
+
+@pytest.mark.parametrize("step", [1e-4, 1e-3, 0.01, 1])
+def test_seconds_since_midnight_are_not_taken_for_days(read, step):
+    rows = "".join(f"{45720.5 + k * step},{ONES}\n" for k in range(4))
+    assert not read(f"t,{SIX}\n{rows}").notes
+
+
 def test_a_row_of_totals_is_no_sample(read):
     recording = read(f"name,{SIX}\na,{ONES}\nTotal,{ONES}\n")
     assert len(recording) == 1

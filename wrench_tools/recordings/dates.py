@@ -23,6 +23,27 @@ _ZONES = {
     **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
 _NO_DATE = datetime(1970, 1, 1)
+_DAYS_TO_1970 = (25_569, 719_529)  # as Excel and MATLAB count them
+_DAYS_FROM_1970 = (10_957, 24_855)  # to the year 2000, and to the last day of a ROS stamp
+
+
+def serial_of_1970(days: float) -> int:
+    """Return the number of 1 January 1970 if `days` can be a serial date, and else 0."""
+    first, last = _DAYS_FROM_1970
+    return next((each for each in _DAYS_TO_1970 if first <= days - each < last), 0)
+
+
+def may_be_days(times: Seconds) -> bool:
+    """Say whether numbers look like serial dates, or like a spreadsheet's fractions of a day."""
+    times = times[np.isfinite(times)]
+    steps = np.diff(np.unique(times))
+    if not len(steps):
+        return False
+    step, is_date = np.median(steps), bool(serial_of_1970(float(times[0])))
+    if step < 0.9e-4:  # as seconds, faster than 10 kHz
+        return is_date or bool(0.01 < times.min() <= times.max() < 2)
+    are_whole_seconds = np.all(abs(times * 86_400 - np.rint(times * 86_400)) < 0.01)
+    return is_date and bool(step < 2e-3 and are_whole_seconds)
 
 
 def is_clock_time(cell: str) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.clock import Times
 from wrench_tools.recordings.cells import is_number
-from wrench_tools.recordings.dates import Seconds, is_clock_time
+from wrench_tools.recordings.dates import Seconds, is_clock_time, may_be_days, serial_of_1970
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.sheet import Block, Sheet
 from wrench_tools.recordings.units import TIME_UNITS
@@ -16,6 +16,7 @@ from wrench_tools.spatial.arrays import Mask
 
 NO_TIME = 10**9  # rows without a time lie this far apart, so nothing is interpolated between them
 _LATEST = 2**31  # seconds that a ROS stamp holds
+_DAY = 86_400  # seconds
 _FROM_1904 = 2_082_844_800  # seconds from LabVIEW's first day to 1970
 _LABVIEW = (3.0e9, _FROM_1904 + _LATEST)  # from 1999 on
 
@@ -114,7 +115,14 @@ class RowTimes:
         unit = "ns" if column.role == "nanosec" else unit
         if index not in self._factors:
             self._factors[index] = TIME_UNITS.get(unit) or sheet.factor(index)
+            if self._factors[index] is None and may_be_days(times):
+                sheet.note(
+                    "the time is read in seconds, but it looks like days, as in Excel's serial "
+                    "dates. If so, give --units days; if not, give --time-unit s"
+                )
         factor = self._factors[index]
+        if factor == _DAY:
+            times = times - serial_of_1970(float(np.nan_to_num(times).max()))
         seconds = times * round((factor or 1) * 10**9) / 10**9
         known = abs(times[np.isfinite(times)])
         if (largest := float(known.max(initial=0))) * (factor or 1) <= _LATEST:

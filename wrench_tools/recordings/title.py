@@ -18,7 +18,8 @@ QUANTITIES = tuple(_WORDS)
 _GAP = r"[\s:=,;\"|]*"
 _WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
 # In free text, these are more often a word or a name than a unit.
-_TOO_COMMON = ("in", "ft", "n", "m", "s", "h", "min", "us", "second", "dan", "kp", "mn", "nm")
+_TOO_COMMON = ("in", "ft", "n", "m", "dan", "kp", "mn", "nm")
+_TOO_COMMON_TIMES = ("s", "h", "min", "us", "second", "days")
 
 # As in "Sample time (ms): 10". That is the unit of the number, and maybe not of a column.
 _SETTING = re.compile(r"[^\s\d]+[ ]?[:=,;\t][ ]*[-+]?\d[\d.,]*\s*(?:[,;]|$)")
@@ -81,7 +82,8 @@ class Title:
     def mentioned(self, quantity: str) -> str:
         """Return a unit other than SI that stands anywhere, unless it belongs to a number."""
         for unit in _units_in(self.text):
-            if factor_of(quantity, unit) not in (None, 1.0) and unit.lower() not in _TOO_COMMON:
+            is_common = unit.lower() in _TOO_COMMON + _TOO_COMMON_TIMES
+            if factor_of(quantity, unit) not in (None, 1.0) and not is_common:
                 return unit
         return ""
 

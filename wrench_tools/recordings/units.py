@@ -39,6 +39,7 @@ _TIMES = _spelled(
     (1e-9, "ns nsec nsecs nanos nanosec nanosecond nanoseconds"),
     (60.0, "min minutes"),
     (3600.0, "h hours"),
+    (86400.0, "days"),
 )
 _TORQUES = {f"{f}*{x}": a * b for x, b in _LENGTHS.items() for f, a in _FORCES.items()}
 # As in in-lb. "mN" is left out: it is a force.

@@ -223,6 +223,20 @@ def test_seconds_since_midnight_are_not_taken_for_days(read, step):
     assert not read(f"t,{SIX}\n{rows}").notes
 
 
+@pytest.mark.parametrize(
+    ("name", "first", "second"),
+    [
+        ("Date", "2025-03-04", "2025-03-06"),
+        ("Date", "2025-03-04 00:00:00", "2025-03-06 00:00:00"),
+        ("Date", "45720", "45722"),
+        ("Datum", "04.03.2025", "06.03.2025"),
+    ],
+)
+def test_a_column_of_dates_belongs_to_the_time_of_day(read, name, first, second):
+    rows = f"{first},12:00:00,{ONES}\n,12:00:00.5,{ONES}\n{second},12:00:01,{ONES}\n"
+    close(read(f"{name},Time,{SIX}\n{rows}").times - 1741089600, [0, 0.5, 2 * 86400 + 1])
+
+
 def test_a_row_of_totals_is_no_sample(read):
     recording = read(f"name,{SIX}\na,{ONES}\nTotal,{ONES}\n")
     assert len(recording) == 1

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ _ZONES = {
     **{"EST": -5, "EDT": -4, "MST": -7, "MDT": -6, "PST": -8, "PDT": -7},
     **{"JST": 9, "KST": 9, "AEST": 10, "AEDT": 11, "NZST": 12, "NZDT": 13},
 }
+_TIME_OF_DAY = re.compile(r"\d\d?:\d\d(:\d\d|\s*[AP]M)", re.I)
 _NO_DATE = datetime(1970, 1, 1)
 _DAYS_TO_1970 = (25_569, 719_529)  # as Excel and MATLAB count them
 _DAYS_FROM_1970 = (10_957, 24_855)  # to the year 2000, and to the last day of a ROS stamp
@@ -50,14 +51,39 @@ def is_clock_time(cell: str) -> bool:
     return bool(re.search(r"\d:\d\d", cell))
 
 
+def is_date(cell: str) -> bool:
+    return bool(re.fullmatch(r"\d{4}([./-])\d\d?\1\d\d?", cell) or _DAY_AND_MONTH.fullmatch(cell))
+
+
+def is_time_of_day(cell: str) -> bool:
+    """Say whether the cell has the hour, but no date."""
+    return bool(_TIME_OF_DAY.match(cell))
+
+
+def _day(cell: str) -> str:
+    """A date's cell may hold a clock time too, mostly 00:00:00, or a serial date."""
+    if re.fullmatch(r"\d+", cell) and (start := serial_of_1970(float(cell))):
+        return str(_NO_DATE.date() + timedelta(int(cell) - start))
+    return re.sub(r"[ T]\d\d?:\d\d.*", "", cell)
+
+
 class Dates:
     """Reads the cells of one column, from the first row on. Without a zone, a time is in UTC."""
 
     def __init__(self, name: str) -> None:
         self._name, self._first_date, self._day_first = name, "", False
         self._last_text, self._last_seconds, self._passed = "", 0, 0
+        self._last_day = ""
         self._zones: set[str] = set()
         self.unknown_zone = ""  # read as UTC
+
+    def with_days(self, cells: Sequence[str], days: Sequence[str]) -> list[str]:
+        """Put each row's date before its time. An empty date is that of the row above."""
+        joined, plain = [], {day: _day(day) for day in set(days)}
+        for cell, day in zip(cells, days, strict=True):
+            self._last_day = plain[day] or self._last_day
+            joined.append(f"{self._last_day} {cell}".strip() if cell else "")
+        return joined
 
     def read(self, cells: Sequence[str], lines: Indices) -> Seconds:
         """An empty cell is NaN."""

@@ -12,7 +12,7 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.recordings.cells import Numbers, rows_of
 from wrench_tools.recordings.columns import Column, Joints, meaning
-from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time
+from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time, is_date, is_time_of_day
 from wrench_tools.recordings.header import HEAD, find_header
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.title import QUANTITIES, Title
@@ -48,6 +48,7 @@ class Sheet:
         self.notes: list[str] = []
         self._options, self._joints, self._numbers = options, joints, Numbers()
         self._dates: dict[int, Dates | None] = {}
+        self._day_columns: dict[int, int] = {}  # by the column of the time of day
         self._rows = rows_of(chain(head[header.above :], lines), header.separator, header.above)
         found = {k: meaning(name, joints) for k, name in enumerate(header.names)}
         self.columns = {k: column for k, column in found.items() if column}
@@ -123,8 +124,13 @@ class Sheet:
         """Return a time column, and whether the cells are dates."""
         cells, name = block.cells(index), self.header.names[index]
         if index not in self._dates and any(cells):
-            self._dates[index] = Dates(name) if is_clock_time(next(filter(None, cells))) else None
+            first = next(filter(None, cells))
+            self._dates[index] = Dates(name) if is_clock_time(first) else None
+            if is_time_of_day(first) and (days := self._day_column(block, index)) is not None:
+                self._day_columns[index] = days
         if dates := self._dates.get(index):
+            if index in self._day_columns:
+                cells = dates.with_days(cells, block.cells(self._day_columns[index]))
             seconds = dates.read(cells, block.lines)
             if zone := dates.unknown_zone:
                 self.note(
@@ -133,6 +139,16 @@ class Sheet:
                 )
             return seconds, True
         return self._numbers.read(cells, block.lines, name, np.longdouble), False
+
+    def _day_column(self, block: Block, time: int) -> int | None:
+        """Return the column named date, or else a column of dates just before the time."""
+        for k, column in self.columns.items():
+            if column.role == "date" and k != time:
+                return k
+        if time and self.header.names[time - 1] != "-" and is_date(block.cells(time - 1)[0]):
+            self.note(f"the date is the column {self.header.names[time - 1]!r}")
+            return time - 1
+        return None
 
     def _shared_unit(self, column: Column, quantity: str) -> str:
         """Return the unit that another column of its kind states, or --units, or the title."""

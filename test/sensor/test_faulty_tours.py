@@ -94,3 +94,8 @@ def test_a_tour_that_repeats_leaves_a_large_delay_open():
     found = diagnose(readings(times, wrenches, *path(2 * times)))
     assert found.delay is None
     close([each.facts["delay"] for each in found.choices[-1].options], (6, -8), 0.02)
+
+
+@pytest.mark.parametrize("seed", [2007, 2069])
+def test_a_tare_during_a_swing_widens_the_margin_of_a_clock_offset(seed):
+    assert judge_the_doctor(seed)[0] == []

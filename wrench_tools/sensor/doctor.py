@@ -21,6 +21,7 @@ from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
 
 _MOST_MOVING, _MOST_OFFSETS = 400, 3
 _DELAY_ERROR = 0.002  # s: the largest standard deviation at which a small delay is stated
+_OFFSET_ERROR = RESOLUTION / 10  # s: the finest step of the search for a clock offset
 _CROSSTALK = np.radians(5)  # a larger rotation is more than a sensor's crosstalk
 _ON_THE_TOOLS_SIDE = 0.3  # the least cosine between +z and a centre of mass that lies that way
 _INVERTED = (
@@ -91,9 +92,9 @@ def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool =
         again = _diagnose(shifted(readings, refinement.delay), known_mass, may_shift=False)
         if again.delay_margin is not None and again.delay_margin < RESOLUTION / 2:
             return again
-    first = refinement.delay
+    first, ranked_at = refinement.delay, 0.0
     if refinement.delay_error < 5 * _DELAY_ERROR and abs(first) > 0.001:
-        ranking = Ranking(observations, lively, refinement.delay)
+        ranking, ranked_at = Ranking(observations, lively, first), first
         refinement = refine(ranking.winner.trial, ranking.used, lively, refinement.delay)
     if ranking.bias_changes:  # the fit of a changing bias can take in a part of the delay
         error = max(refinement.delay_error, abs(refinement.delay - first) / 2)
@@ -105,7 +106,11 @@ def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool =
         diagnosis.doubts += [_NO_WEIGHT, *_unproven(ranking)]
         return diagnosis
     _add_convention(diagnosis, ranking, refinement, known_mass)
-    _add_delay(diagnosis, refinement, readings.delay)
+    least_error = 0.0
+    if readings.delay and ranking.bias_changes and ranking.shortfall(ranking.winner)[1]:
+        # A step in the bias, fitted at a wrong offset, holds the refined delay near that offset.
+        least_error = max(_OFFSET_ERROR, abs(refinement.delay - ranked_at))
+    _add_delay(diagnosis, refinement, readings.delay, least_error)
     if ranking.bias_changes:
         diagnosis.doubts.append("The bias drifts or steps during the tour: `calibrate` tells how")
     return diagnosis
@@ -292,10 +297,13 @@ def _condition(one: Explanation, found: list[Explanation], metres: float) -> str
     return ", and ".join(text for fact, text in words.items() if fact in differs)
 
 
-def _add_delay(diagnosis: Diagnosis, refinement: Refinement, offset: float) -> None:
+def _add_delay(
+    diagnosis: Diagnosis, refinement: Refinement, offset: float, least_error: float
+) -> None:
     delay, error = refinement.delay, refinement.delay_error
     if error > RESOLUTION / 4 and offset:
         delay, error = 0.0, RESOLUTION / 2  # as the search for the offset found it
+    error = max(error, least_error)
     if error < _DELAY_ERROR or offset or abs(delay) > max(0.03, 8 * error):
         diagnosis.delay, diagnosis.delay_margin = offset + delay, 2 * error
     else:

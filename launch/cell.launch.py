@@ -1,5 +1,7 @@
 """The nodes, beside a robot that is already running."""
 
+import shlex
+import sys
 from pathlib import Path
 
 from ament_index_python import get_package_prefix
@@ -9,12 +11,14 @@ from launch.conditions import IfCondition
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 
-CONFIG = Path(__file__).absolute().parent.parent / "config"
+HERE = Path(__file__).absolute().parent
+CONFIG = HERE.parent / "config"
 ARGUMENTS = {
     "wrench_topic": ("wrench", "The driver's WrenchStamped topic"),
     "joint_states_topic": ("joint_states", "The robot's JointState topic"),
     "params_file": (str(CONFIG / "cell.yaml"), "Parameters for the nodes"),
     "payload_file": ("", "A file from `calibrate`, in place of the one in params_file"),
+    "arm_file": ("", "A file from `identify`, in place of the one in params_file"),
     "rod_file": ("", "A rod's file: start flexible_tool on it"),
     "namespace": ("", "The namespace of the nodes"),
     "use_sim_time": ("false", "Follow /clock"),
@@ -44,6 +48,8 @@ def nodes(context):
     clock = [{"use_sim_time": True}] * IfCondition(given["use_sim_time"]).evaluate(context)
     payload = [{"payload_file": given["payload_file"]}] * bool(given["payload_file"])
     own = {"wrench_transformer": payload, "wrench_statics": payload}
+    if given["arm_file"]:
+        own["wrench_statics"] = [*payload, {"arm_file": given["arm_file"]}]
     if given["rod_file"]:
         own["flexible_tool"] = [{"rod_file": given["rod_file"]}]
     namespace = given["namespace"] or None
@@ -62,12 +68,18 @@ def nodes(context):
         )
         for executable, files in own.items()
     ]
+    # A user's own rviz file keeps its fixed frame.
+    is_our_file = given["rviz_config"] == str(CONFIG / "cell.rviz")
+    in_root_frame = shlex.join([sys.executable, str(HERE / "in_root_frame.py")])
     rviz = Node(
         package="rviz2",
         executable="rviz2",
+        exec_name="rviz2",
         namespace=namespace,
         arguments=["-d", given["rviz_config"]],
         parameters=clock,
+        prefix=in_root_frame if is_our_file else None,
+        output="screen",
         condition=IfCondition(given["rviz"]),
     )
     return [*cell, rviz]

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 
 import pytest
@@ -34,3 +35,8 @@ def test_a_bad_parameter_stops_the_whole_cell(ros2, tmp_path):
     (tmp_path / "bad.yaml").write_text("/**/wrench_statics:\n  ros__parameters:\n    gravty: 1\n")
     result = ros2(f"launch wrench_tools cell.launch.py params_file:={tmp_path}/bad.yaml")
     assert "there is no output" in result.stdout or "Did you mean 'gravity'" in result.stdout
+
+
+def test_the_arm_file_reaches_statics(ros2):
+    result = ros2("launch wrench_tools cell.launch.py arm_file:=absent_arm.yaml")
+    assert re.search(r"wrench_statics.*arm_file.*absent_arm\.yaml", result.stdout)

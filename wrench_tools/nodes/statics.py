@@ -17,6 +17,8 @@ from wrench_tools.pipeline.estimator import TORQUES
 from wrench_tools.pipeline.results import Result, TorqueResult, WrenchResult
 from wrench_tools.spatial.arrays import Array
 
+_RVIZ_PERIOD = 0.04  # seconds
+
 
 class StaticsNode(WrenchNode):
     def __init__(self) -> None:
@@ -28,6 +30,11 @@ class StaticsNode(WrenchNode):
         if self.pipeline.estimator:
             self._senders[TORQUES] = raw_sender(topics.offer(self.node, JointState, f"~/{TORQUES}"))
             self._estimated = WrenchPublisher(self.node, "estimated")
+        self._for_rviz = {
+            name: self.node.create_publisher(JointState, f"~/rviz/{name}", 10)
+            for name in ("external", "holding")
+        }
+        self._newest: dict[str, TorqueResult] = {}
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self.poses.model.version
         self._follower = ToolFollower(
@@ -49,6 +56,7 @@ class StaticsNode(WrenchNode):
                 int(each.stamp), each.frame, each.joints, each.positions, each.torques
             )
             self._senders[each.name](data)
+            self._newest[each.name] = each
             if each.name in self._loads:
                 self._loads[each.name].append(each.torques)
 
@@ -56,6 +64,7 @@ class StaticsNode(WrenchNode):
         self._follower.tick()
         super().work()
         self._warn_of_loads()
+        self._show_in_rviz()
         if self.pipeline.contact.doubt:
             self.health.report(Cause.ASSUMED_LINK, self.pipeline.contact.doubt)
         if (sample := self.pipeline.last_sample) and sample.context.convention.weight == "tared":
@@ -63,6 +72,18 @@ class StaticsNode(WrenchNode):
                 Cause.TARED_INPUT,
                 "the wrench was zeroed in one pose, so the torques are right in that pose only",
             )
+
+    def _show_in_rviz(self) -> None:
+        """Repeat the newest torques with the stamp 0, which rviz reads as "the latest poses".
+
+        rviz's Effort display does not wait for the links' poses, so a true stamp is too new for it.
+        """
+        for name, publisher in self._for_rviz.items():
+            if (each := self._newest.pop(name, None)) and publisher.get_subscription_count():
+                publisher.publish(
+                    cdr.write_efforts(0, each.frame, each.joints, each.positions, each.torques)
+                )
+                self.loop.tick_within(_RVIZ_PERIOD)
 
     def _warn_of_loads(self) -> None:
         """Judge every sample since the last tick; without a wrench, gravity is the whole load."""

@@ -11,6 +11,7 @@ from wrench_tools.frames.source import UnknownFrame
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.flag import Flag
 from wrench_tools.nodes.line_marker import LineMarker
+from wrench_tools.nodes.tool_markers import ToolMarkers
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
 from wrench_tools.pipeline.compensation import compensated
@@ -31,6 +32,7 @@ class TransformerNode(WrenchNode):
         self._tool = self.node.create_publisher(String, "~/tool", topics.latched())
         self._tool_message: ToolMessage | None = None
         self._line = LineMarker(self.node, self.pipeline)
+        self._markers = ToolMarkers(self.node, self.pipeline)
         self._publishers: dict[str, WrenchPublisher] = {}
         self._open_outputs(self.pipeline.settings)
         self._announce_early(self.pipeline.settings.outputs)
@@ -46,6 +48,7 @@ class TransformerNode(WrenchNode):
     def work(self) -> None:
         super().work()
         self._line.tick()
+        self._markers.tick()
         seconds = self.pipeline.touch_stage.seconds_ready()
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
         if self.pipeline.touch_stage.has_thresholds:

@@ -1,25 +1,27 @@
-# A Franka arm under franka_ros2. For an FR3, write fr3_ in place of panda_.
+# A Franka FR3 with the Franka Hand, under franka_ros2. Start the driver with load_gripper:=true.
 #   ros2 launch wrench_tools cell.launch.py params_file:=franka.yaml \
 #     wrench_topic:=/franka_robot_state_broadcaster/external_wrench_in_stiffness_frame
+# For a Panda, write fer_ in place of fr3_. For an FP3, write fp3_.
 
 /**:
   ros__parameters:
     input:
       preset: franka_stiffness  # by the robot, with the weight removed
-      # The stiffness frame K is set in Desk, and the driver's frame_id does not follow it. With
-      # the stock hand K is the hand's TCP; with no hand, write panda_link8.
-      axes: panda_hand_tcp
-      about: panda_hand_tcp
-      acts_on: panda_hand
-      # For external_wrench_in_base_frame, use the preset franka_base, and panda_link0 for both
+      # The wrench is in Franka's stiffness frame K, and the driver's frame_id does not follow K.
+      # With the Franka Hand, K is the hand's TCP. With no hand, write fr3_link8 in all three lines.
+      axes: fr3_hand_tcp
+      about: fr3_hand_tcp
+      acts_on: fr3_hand
+      # For external_wrench_in_base_frame, use the preset franka_base, and fr3_link0 for both
       # axes and about.
 
 /**/wrench_transformer:
   ros__parameters:
-    target_frames: [panda_link0, panda_link8]
+    target_frames: [base, fr3_link8]
     outputs:
-      contact: {axes: panda_link0}                  # what the world does to the hand
-      exerted: {axes: panda_link0, sign: by_robot}  # what the hand does to the world
+      contact: {axes: base}                  # what the world does to the hand
+      exerted: {axes: base, sign: by_robot}  # what the hand does to the world
+      base_link: {axes: base, about: base}   # the same as base, under the name that rviz shows
 
 /**/wrench_statics:
   ros__parameters:

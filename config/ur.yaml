@@ -1,7 +1,7 @@
 # A Universal Robots arm under ur_robot_driver:
 #   ros2 launch wrench_tools cell.launch.py params_file:=ur.yaml \
-#     wrench_topic:=/force_torque_sensor_broadcaster/ft_data
-# Older drivers call the topic .../wrench.
+#     wrench_topic:=/force_torque_sensor_broadcaster/wrench
+# The driver's own configuration says `topic_name: ft_data`, but that line has no effect.
 
 /**:
   ros__parameters:

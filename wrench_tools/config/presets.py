@@ -31,7 +31,9 @@ PRESETS = {
     ),
     "kuka_lbr": Preset(
         {**_SI, "weight": "removed"},
-        "the sign is unconfirmed: push the tool and watch. It reads zero below 2 N and 0.5 N·m",
+        "the sign is unconfirmed: push the tool and watch. By default the driver subtracts 2 N "
+        "and 0.5 N·m on each axis, so 10 N reads as 8 N. To stop that, set force_x_th to "
+        "torque_z_th, all six, to 0 in its lbr_system_config.yaml",
     ),
     "ati": Preset(
         {"weight": "included"},

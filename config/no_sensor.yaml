@@ -1,0 +1,22 @@
+# An arm without a force-torque sensor. Statics estimates the contact from the joints' efforts, and
+# both nodes read that estimate as if it came from a sensor:
+#   ros2 launch wrench_tools cell.launch.py params_file:=no_sensor.yaml \
+#     wrench_topic:=wrench_statics/estimated/wrench arm_file:=arm.yaml
+# arm.yaml comes from `ros2 wrench identify`. Without it, the joints' friction and each error in the
+# URDF's masses look like a contact.
+
+/**/wrench_statics:
+  ros__parameters:
+    estimate:
+      link: tool0             # the link that touches things
+      effort_is_torque: true  # check this: `effort` in joint_states must be in N·m
+      # effort_scale: -1.0    # if it is not: -1 for a reversed sign, or N·m/A for each joint (a UR)
+      # effort: external      # if the driver has already removed the arm's own weight and motion
+      # force_only: true      # if the contact has no torque, or the arm has fewer than six joints
+
+/**/wrench_transformer:
+  ros__parameters:
+    target_frames: [base_link]
+    outputs:
+      contact: {axes: base_link}  # base axes, about estimate.link
+    # touch: {force: 20.0}        # N: well above what `contact` shows while the arm moves freely

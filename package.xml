@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>wrench_tools</name>
-  <version>0.1.0</version>
+  <version>0.2.0</version>
   <description>Wrist wrenches in any frame, with their convention, and their joint torques</description>
   <maintainer email="wrench_tools@example.invalid">The wrench_tools project</maintainer>
   <license>Apache-2.0</license>
@@ -16,6 +16,7 @@
   <exec_depend>python3-dateutil</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-pip</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>python3-sympy</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
@@ -25,8 +26,6 @@
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2cli</exec_depend>
   <exec_depend>ros2launch</exec_depend>
-  <exec_depend>ros_gz_bridge</exec_depend>
-  <exec_depend>ros_gz_sim</exec_depend>
   <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>

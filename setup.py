@@ -23,7 +23,7 @@ OPTIONAL = ["matplotlib>=3.5", "rosbags>=0.11", "sympy", "tqdm", "xacro"]
 
 setup(
     name=PACKAGE,
-    version="0.1.0",
+    version="0.2.0",
     description="Wrist wrenches in any frame, with their convention, and their joint torques",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -47,7 +47,7 @@ setup(
         "all": OPTIONAL,
         "ros-wheels": ROS_WHEELS,
         # colcon runs pytest only if it is named here; launch_testing's plugin crashes 9.1.
-        "test": ["pytest<9.1", "pytest-xdist", "hypothesis", "mujoco", "psutil", "pyelastica"],
+        "test": ["pytest<9.1", "pytest-xdist", "hypothesis", "mujoco>=3.17", "psutil", "pyelastica"],
         "lint": ["ruff==0.17.8", "mypy==2.5.0", "types-PyYAML"],
     },
     entry_points={

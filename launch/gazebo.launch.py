@@ -4,7 +4,7 @@ import shlex
 import sys
 from pathlib import Path
 
-from ament_index_python import get_package_prefix, get_package_share_path
+from ament_index_python import PackageNotFoundError, get_package_prefix, get_package_share_path
 from launch import LaunchDescription
 from launch.actions import (
     AppendEnvironmentVariable,
@@ -19,6 +19,7 @@ from launch.actions import (
 from launch.conditions import IfCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
+from launch.utilities import perform_substitutions
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -26,6 +27,7 @@ from wrench_tools import demo
 
 HERE = Path(__file__).absolute().parent
 CONFIG = HERE.parent / "config"
+HARMONIC = 8  # its version of gz-sim
 
 
 def generate_launch_description():
@@ -42,12 +44,13 @@ def generate_launch_description():
 
 
 def isolated_cell(context):
-    for package in ("ros_gz_bridge", "robot_state_publisher"):
-        get_package_prefix(package)  # to fail later would leave Gazebo running
+    require_packages("ros_gz_sim", "ros_gz_bridge", "robot_state_publisher")
+    gz_sim = get_package_share_path("ros_gz_sim") / "launch" / "gz_sim.launch.py"
+    require_harmonic(gz_sim, context)
     domain = int(LaunchConfiguration("domain").perform(context))
     headless = not IfCondition(LaunchConfiguration("gui")).evaluate(context)
     gazebo = include(
-        get_package_share_path("ros_gz_sim") / "launch" / "gz_sim.launch.py",
+        gz_sim,
         gz_args=shlex.join(["-r", *["-s"] * headless, str(demo.WORLD)]),  # it goes to a shell
         on_exit_shutdown="true",
     )
@@ -75,6 +78,33 @@ def isolated_cell(context):
     hint = LogInfo(msg=f"To watch, in another terminal: ROS_DOMAIN_ID={domain} ros2 topic list")
     models = AppendEnvironmentVariable("GZ_SIM_RESOURCE_PATH", str(demo.URDF.parent))
     return [GroupAction([*isolation, models, hint, cell, gazebo, bridge, state_publisher, tour])]
+
+
+def require_packages(*names):
+    """To fail later would leave Gazebo running."""
+    for name in names:
+        try:
+            get_package_prefix(name)
+        except PackageNotFoundError:
+            command = f"sudo apt install ros-$ROS_DISTRO-{name.replace('_', '-')}"
+            raise RuntimeError(f"{name} is not installed. Run: {command}") from None
+
+
+def require_harmonic(gz_sim, context):
+    """Fortress ignores GZ_IP and GZ_PARTITION, so it would be open to the whole network."""
+    description = PythonLaunchDescriptionSource(str(gz_sim)).get_launch_description(context)
+    values = {
+        each.name: perform_substitutions(context, each.default_value)
+        for each in description.get_launch_arguments()
+        if each.name in ("gz_version", "ign_version")
+    }
+    values.update(context.launch_configurations)  # the command line can choose another version
+    version = values.get("ign_version") or values.get("gz_version")
+    if version and int(version.split(".")[0]) < HARMONIC:
+        raise RuntimeError(
+            f"this needs Gazebo Harmonic (gz-sim {HARMONIC}) or later, but ros_gz_sim would start "
+            f"version {version}. Install ros_gz for Harmonic, or run demo.launch.py"
+        )
 
 
 def include(path, **arguments):

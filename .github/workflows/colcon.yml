@@ -25,6 +25,10 @@ jobs:
           apt-get update
           rosdep update --rosdistro "$ROS_DISTRO"
           rosdep install --from-paths src --ignore-src -y --skip-keys rviz2
+          PIP_BREAK_SYSTEM_PACKAGES=1 pip install --user "rosbags>=0.11"
+      - name: Install Gazebo
+        if: matrix.distro != 'humble'  # its Gazebo is older than Harmonic
+        run: apt-get install -y "ros-$ROS_DISTRO-ros-gz-sim" "ros-$ROS_DISTRO-ros-gz-bridge"
       - name: Build and test
         run: |
           source "/opt/ros/$ROS_DISTRO/setup.bash"

@@ -47,7 +47,14 @@ setup(
         "all": OPTIONAL,
         "ros-wheels": ROS_WHEELS,
         # colcon runs pytest only if it is named here; launch_testing's plugin crashes 9.1.
-        "test": ["pytest<9.1", "pytest-xdist", "hypothesis", "mujoco>=3.17", "psutil", "pyelastica"],
+        "test": [
+            "pytest<9.1",
+            "pytest-xdist",
+            "hypothesis",
+            "mujoco>=3.17",
+            "psutil",
+            "pyelastica",
+        ],
         "lint": ["ruff==0.17.8", "mypy==2.5.0", "types-PyYAML"],
     },
     entry_points={

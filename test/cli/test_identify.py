@@ -181,6 +181,16 @@ def test_a_joint_whose_effort_is_only_noise_is_named(tmp_path):
     assert "does not explain the effort of 'wrist_3'." in warning
 
 
+@pytest.mark.parametrize("degrees", [10, 45])
+def test_a_tilted_base_is_named_until_its_gravity_is_given(tmp_path, degrees):
+    gravity = 9.81 * np.array([0, np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))])
+    table = save(tmp_path / "a.csv", TIMES, Q, V, efforts(Q, V, A, gravity=gravity))
+    warnings = json_of("identify", table, "--urdf", demo.URDF)["warnings"]
+    near = re.search(r"gravity is near (\S+) (\S+) (\S+) .*--gravity", " ".join(warnings))
+    close(np.array(near.groups(), float), gravity, 2.0)
+    assert not json_of("identify", table, "--urdf", demo.URDF, "--gravity", *gravity)["warnings"]
+
+
 def test_a_given_scale_is_applied_and_stored(tmp_path):
     table = save(tmp_path / "a.csv", TIMES, Q, V, EFFORT / PER_AMPERE)
     found = asdict(identify(read_recording(table, urdf=demo.URDF), effort_scale=PER_AMPERE))

@@ -27,11 +27,13 @@ ELSEWHERE = {
     "make bench": "it takes many minutes",
     ".ci/run": "it runs this suite",
     "python benchmarks/*": "a benchmark needs an idle machine",
-    "pip install *": "it needs the network, and changes the environment",
+    "sudo apt install *": "it needs the network and root",
+    "*pip install *": "it needs the network, and changes the environment",
     "rosdep install *": "it needs the network and root",
     "ros2 bag *": "rosbag2 is no dependency; the tests write their bags with rosbags",
     "ros2 topic echo --csv": "test/recordings/test_joint_tables.py",
     "wrench-tools transform": "only the verb's name",
+    "ros2 wrench identify": "only the verb's name",
 }
 # Run by test/launching/test_manual_on_nodes.py.
 ON_NODES = [

@@ -24,10 +24,11 @@ def tour(times, seed=0, size=1.0):
     return q + np.array([0, -0.5, 1.2, 0, 1.2, 0]), v, a
 
 
-def efforts(q, v, a, push=(0, 0, 0), load=0.0, noise=NOISE):
+def efforts(q, v, a, push=(0, 0, 0), load=0.0, noise=NOISE, gravity=(0, 0, -9.81)):
     """`push` acts at the tcp, in the world's axes. `load` is a mass in kg near the tcp."""
     judge, torques = Judge(demo.URDF.read_text(), JOINTS), []
     model, data = judge.model, judge.data
+    model.opt.gravity[:] = gravity
     wrong = 1 + 0.3 * (-1) ** np.arange(model.nbody)
     model.body_mass[:] *= wrong
     model.body_inertia[:] *= wrong[:, None]

@@ -25,6 +25,7 @@ from wrench_tools.robot.identification.known_load import Factors, find_factors
 from wrench_tools.robot.identification.model import Equations, Model, rms
 from wrench_tools.robot.identification.motion import Motion, motion_of
 from wrench_tools.robot.identification.new_urdf import with_new_inertials
+from wrench_tools.robot.identification.tilt import better_gravity
 from wrench_tools.robot.identification.validation import (
     Residuals,
     held_out_residuals,
@@ -128,6 +129,12 @@ def _identified(
             "give -1 for that joint in --effort-scale. Otherwise record a richer motion"
         )
     solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
+    if (gravity := better_gravity(equations, motion, solution)) is not None:
+        near = " ".join(f"{each + 0.0:g}" for each in gravity.round(1))
+        warnings.append(
+            f"the efforts fit much better if gravity is near {near} in the root link's axes. If "
+            "the base is tilted, measure its angle, give --gravity, and run this again"
+        )
     noises = rms(residuals.after).tolist()
     joints = {
         name: model.arm_joint(solution, k)._replace(noise=noises[k], effort_scale=float(scale[k]))

@@ -133,6 +133,8 @@ def test_the_other_pages_commands_work_on_a_running_cell(user, tmp_path):
     (arms,) = manual.examples(ROOT / "docs" / "changing_cell.md", "yaml two arms")
     (tmp_path / "arms.yaml").write_text(arms)
     shutil.copy(ROOT / "config" / "steel_rod.yaml", "probe.yaml")
+    elbow = "{mass: 2, com: [0, 0, 0], inertia: {ixx: 1, ixy: 0, ixz: 0, iyy: 1, iyz: 0, izz: 1}}"
+    (tmp_path / "arm.yaml").write_text(f"{{schema: 1, robot: demo, joints: {{elbow: {elbow}}}}}")
     user.tool.bias[:] = 0
     for name in ("tool", "suction_cup", "gripper", "drill"):
         Payload(frame="sensor", mass=user.tool.mass, com=user.tool.com).save(f"{name}.yaml")

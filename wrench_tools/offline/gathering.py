@@ -19,12 +19,14 @@ from wrench_tools.pipeline.stage import PoseQueue, Stage
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source
+from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import LARGEST
 
 MOST_READINGS = 300_000
+MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for each
 _BETWEEN_RUNS = 10 * 10**9
 _NO_POSES = (
     "there are no poses. They can be /tf, joint positions with a robot_description or --urdf, or "
@@ -129,6 +131,7 @@ class Gatherer:
         values = parameters.read(parameters.TRANSFORMER, {**given, "target_frames": ["none"]})
         self._settings = replace(Settings.of(parameters.TRANSFORMER, values), outputs=())
         self._parts: list[tuple[SensorRows, Replay]] = []
+        self._keep_every = 1
         self.warnings: list[str] = []
 
     def replay(self, source: Source, keep_every: int = 1) -> Replay:
@@ -146,7 +149,7 @@ class Gatherer:
 
         `sources` stand in for the recording's own.
         """
-        keep_every = 1 + len(recording) // MOST_READINGS
+        keep_every = self._keep_every = 1 + len(recording) // MOST_READINGS
         for source in sources or recording.sources:
             for batch in self.replay(source, keep_every).batches():
                 recording.show_progress(len(batch.stamps))
@@ -188,7 +191,14 @@ class Gatherer:
         gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))
         period = last.pose_period()
         more = last.frame, last.base, period, float(start), self.raw_delay
-        return Readings(times, rows[:, :6], rows[:, 6:], gravity, *more)
+        readings = Readings(times, rows[:, :6], rows[:, 6:], gravity, *more, self._keep_every)
+        if len(rows) > MOST_POSES and not is_stream(readings):
+            readings = readings.thinned(MOST_POSES)
+            self.warnings.append(
+                f"the fit takes at most {MOST_POSES:,} poses, so it uses one row in "
+                f"{readings.rows_apart}"
+            )
+        return readings
 
     def _why_no_readings(self) -> str:
         if not self._parts:

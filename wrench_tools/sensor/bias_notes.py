@@ -96,7 +96,8 @@ def _times(readings: Readings) -> Array:
 
 def _when(readings: Readings, time: float) -> str:
     if readings.times is None:
-        return f"at row {round(time) + 1}"
+        row = round(time) * readings.rows_apart + 1
+        return f"at row {row}" if readings.rows_apart == 1 else f"near row {row}"
     if not readings.start:
         return f"at {time:.1f} s"
     return f"at {readings.start + time:.1f} s ({time:.1f} s after the start)"

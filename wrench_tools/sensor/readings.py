@@ -1,6 +1,8 @@
 """A sensor's readings with its pose at each, as calibration and diagnosis take them."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +18,7 @@ class Readings:
 
     `times` are rising seconds, or None if each row is a pose at rest. Unknown positions are NaN.
     `start` is the first wrench's stamp in seconds. Each pose is from `delay` before that stamp.
+    One row in `rows_apart` of the recording is here.
     """
 
     times: Array | None
@@ -27,10 +30,21 @@ class Readings:
     pose_period: float = 0.0
     start: float = 0.0
     delay: float = 0.0
+    rows_apart: int = 1
 
     @property
     def has_position(self) -> bool:
         return bool(np.isfinite(self.poses[:, 9:]).all())
+
+    def thinned(self, most: int) -> Readings:
+        every = -(-len(self.wrenches) // most)
+        return replace(
+            self,
+            times=None if self.times is None else self.times[::every],
+            wrenches=self.wrenches[::every].copy(),
+            poses=self.poses[::every].copy(),
+            rows_apart=self.rows_apart * every,
+        )
 
 
 def rotations(poses: Array) -> Array:

@@ -1,4 +1,4 @@
-# All that release 0.1.0 (commit 995073d) offers. It must keep working: never remove a line here.
+# All that the releases up to 0.2.0 offer. It must keep working: never remove a line here.
 
 # The exported names. In a call, `=` marks an argument with a default, and those after `*` are
 # given by name.
@@ -19,6 +19,21 @@ python:
       from_file: (path)
       save: (path)
       weight: (gravity_in_frame)
+  Pipeline:
+    call: (config, *, node=, urdf=)
+    attributes: [dropped, ready, stages, tool, touch]
+    methods:
+      add_joint_state: (stamp_ns, positions, velocities=, efforts=)
+      add_message: (message, *, static=)
+      add_transform: (stamp_ns, parent, child, parent_T_child, *, static=)
+      add_wrench: (stamp_ns, frame, wrench)
+      clear_tare: ()
+      hold: (part, stamp_ns=)
+      release: ()
+      set_parameters: (changes)
+      take_problems: ()
+      tare: ()
+      weigh: ()
   Pose:
     call: (rotation=, position=)
     attributes: [position, rotation, shape]
@@ -43,8 +58,8 @@ python:
       estimate_wrench: (q, external, link)
       external_torques: (q, wrench, link, *, axes=, about=)
       forward_dynamics: (q, v, torques, contacts=)
-      from_file: (path, *, gravity=, xacro_args=)
-      from_urdf: (text, *, gravity=)
+      from_file: (path, *, gravity=, xacro_args=, arm_file=)
+      from_urdf: (text, *, gravity=, arm_file=)
       gravity_torques: (q)
       holding_torques: (q, wrench, link, *, axes=, about=)
       inverse_dynamics: (q, v, a, contacts=)
@@ -91,17 +106,32 @@ python:
       __rmul__: (factor)
       __sub__: (other)
       as_vector: (order)
+      from_message: (message)
       from_vector: (vector, order)
       line_of_action: ()
       power: (twist)
       shifted_to: (point)
+      to_message: (*, frame_id=, stamp=)
   WrenchToolsError: {}
+  calibrate:
+    call: (recording, *, sign=, axes=, about=, force_unit=, torque_unit=, delay=, scale=, output=,
+      **flags)
   check_power:
     call: (transform, a_T_b=, tolerance=)
+  diagnose:
+    call: (recording, *, mass=, **flags)
+  identify:
+    call: (recording, *, output=, output_urdf=, plot=, effort_scale=, loaded=, load_mass=, **flags)
+  process:
+    call: (recording, config, *, output=, ignore_tool=, **flags)
+  read_recording:
+    call: (**flags)
 
 # The attributes of what these calls return. Those of `tuples` also unpack, in this order.
 results:
   check_power: [passed, error, verdict]
+  Pipeline.add_wrench: [name, stamp, wrench, convention, frame]
+  Pipeline.tare: [done, success, message]
   Rod.sag: [tip_pose, shape, potential_energy, base_wrench, tip]
   Rod.simulate: [times, tips, tip_speeds, base_wrenches, offsets, move_end, shape_times, shapes,
     is_rough, residual_swing]
@@ -124,26 +154,34 @@ flags:
     --linear: 3, --json: 0}
   statics:
     {--xacro-args: +, --joints: +, --gravity: 3, --frame: 1, --force: 3, --torque: 3, --axes: 1,
-    --sign: [on_robot, by_robot], --largest-force: 3, --json: 0}
+    --sign: [on_robot, by_robot], --largest-force: 3, --arm-file: 1, --json: 0}
   dynamics:
     {--xacro-args: +, --joints: +, --gravity: 3, --velocities: +, --accelerations: +, --torques: +,
     --symbolic: 0, --check: 0, --latex: 0, --frame: 1, --force: 3, --torque: 3, --axes: 1,
-    --sign: [on_robot, by_robot], --json: 0}
+    --sign: [on_robot, by_robot], --arm-file: 1, --json: 0}
   calibrate:
     {--topic: 1, --frame: 1, --base: 1, --urdf: 1, --xacro-args: +, --columns: +,
-    --time-unit: [s, ms, us, ns], --live: 0, --duration: 1, -o: 1, --output: 1,
+    --time-unit: [s, ms, us, ns], --units: +, --rate: 1, --scale: 6, --live: 0, --duration: 1,
+    -o: 1, --output: 1,
     --sign: [on_robot, by_robot], --axes: [sensor, base], --about: [sensor, base],
     --force-unit: [N, kN, lbf, kgf], --torque-unit: [N*m, N*mm, lbf*in, lbf*ft], --delay: 1,
     --gravity: 3, --json: 0}
   doctor:
     {--topic: 1, --frame: 1, --base: 1, --urdf: 1, --xacro-args: +, --columns: +,
-    --time-unit: [s, ms, us, ns], --live: 0, --duration: 1, --mass: 1, --gravity: 3, --json: 0}
+    --time-unit: [s, ms, us, ns], --units: +, --rate: 1, --live: 0, --duration: 1,
+    --mass: 1, --gravity: 3, --json: 0}
   process:
     {--topic: 1, --frame: 1, --base: 1, --urdf: 1, --xacro-args: +, --columns: +,
-    --time-unit: [s, ms, us, ns], --config: 1, -o: 1, --output: 1, --json: 0}
+    --time-unit: [s, ms, us, ns], --units: +, --rate: 1, --ignore-tool: 0,
+    --config: 1, -o: 1, --output: 1, --json: 0}
   report:
     {--topic: 1, --frame: 1, --base: 1, --urdf: 1, --xacro-args: +, --columns: +,
-    --time-unit: [s, ms, us, ns], -o: 1, --output: 1, --mass: 1, --gravity: 3, --json: 0}
+    --time-unit: [s, ms, us, ns], --units: +, --rate: 1, --config: 1, --payload: 1,
+    --ignore-tool: 0, -o: 1, --output: 1, --mass: 1, --gravity: 3, --json: 0}
+  identify:
+    {--topic: 1, --frame: 1, --base: 1, --urdf: 1, --xacro-args: +, --columns: +,
+    --time-unit: [s, ms, us, ns], --units: +, --rate: 1, --gravity: 3, -o: 1, --output: 1,
+    --output-urdf: 1, --plot: 1, --effort-scale: +, --loaded: +, --load-mass: 1, --json: 0}
   demo:
     {--duration: 1, --rod: 0, --json: 0}
   rod sag:
@@ -187,7 +225,11 @@ json:
   doctor poses.csv:
     [sign, axes, about, swapped, delay, delay_margin, mount_rpy, gravity, force_unit, torque_unit,
     mass, com, doubts, rivals.sign, rivals.axes, rivals.about, rivals.swapped, rivals.mount,
-    rivals.tilt, rivals.force_rms, rivals.torque_rms, parameters]
+    rivals.tilt, rivals.force_rms, rivals.torque_rms, parameters, scale, joints_in_degrees,
+    alternatives]
+  identify joints.csv --urdf seesaw.urdf -o new_arm.yaml:
+    [schema, robot, joints.tilt.mass, residual.tilt.before, residual.tilt.after, needs_motion,
+    seconds, warnings]
   process poses.csv --config cell.yaml -o out.csv:
     [read, written, dropped, outputs.base, notes]
   report poses.csv -o out.html:
@@ -210,7 +252,7 @@ json:
 launch:
   cell.launch.py:
     [wrench_topic, joint_states_topic, params_file, payload_file, rod_file, namespace, use_sim_time,
-    rviz, rviz_config]
+    rviz, rviz_config, arm_file]
   demo.launch.py: [rviz, rod, domain]
   gazebo.launch.py: [rviz, gui, domain]
 
@@ -247,16 +289,24 @@ nodes:
           compensate_inertia: false
           low_pass_hz: 0.0
           tare_window: 0.25
+          input.stamp: header
+          input.scale: [1.0, 1.0, 1.0, 1.0, 1.0, 1.0]
+          touch.force: 0.0
+          touch.torque: 0.0
+          drift.rate: 0.0
+          drift.limit: 10.0
       target_frames: [""]
       outputs.contact.axes: ""
       outputs.contact.about: ""
       outputs.contact.sign: on_robot
+      outputs.contact.dead_band: [0.0, 0.0]
     subscribes: &inputs
       <<: &model
         /joint_states: sensor_msgs/msg/JointState
         /robot_description: std_msgs/msg/String
       /wrench: geometry_msgs/msg/WrenchStamped
       /wrench/convention: std_msgs/msg/String
+      /held_part: geometry_msgs/msg/InertiaStamped
     with_tf2:
       subscribes: &tf2
         /tf: tf2_msgs/msg/TFMessage
@@ -270,14 +320,26 @@ nodes:
       ~/contact/wrench: geometry_msgs/msg/WrenchStamped
       ~/contact/wrench/convention: std_msgs/msg/String
       ~/line_of_action: visualization_msgs/msg/Marker
+      ~/tool_markers: visualization_msgs/msg/MarkerArray
+      ~/tool: std_msgs/msg/String
+      ~/touch: std_msgs/msg/Bool
+      ~/ready: std_msgs/msg/Bool
     serves:
       ~/tare: std_srvs/srv/Trigger
+      ~/clear_tare: std_srvs/srv/Trigger
+      ~/weigh: std_srvs/srv/Trigger
+      ~/release: std_srvs/srv/Trigger
   wrench_statics:
     parameters:
       <<: [*poses, *wrench]
       effort_warning: 0.8
       estimate.link: ""
       estimate.effort_is_torque: false
+      estimate.effort: ""
+      estimate.effort_scale: [0.0]
+      estimate.bandwidth_hz: 10.0
+      estimate.force_only: false
+      arm_file: ""
     subscribes: *inputs
     publishes:
       /diagnostics: diagnostic_msgs/msg/DiagnosticArray
@@ -285,6 +347,9 @@ nodes:
       ~/coriolis: sensor_msgs/msg/JointState
       ~/external: sensor_msgs/msg/JointState
       ~/holding: sensor_msgs/msg/JointState
+      ~/rviz/external: sensor_msgs/msg/JointState
+      ~/rviz/holding: sensor_msgs/msg/JointState
+      ~/estimated/torques: sensor_msgs/msg/JointState
       ~/estimated/wrench: geometry_msgs/msg/WrenchStamped
       ~/estimated/wrench/convention: std_msgs/msg/String
     serves:

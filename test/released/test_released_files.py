@@ -7,11 +7,13 @@ from dataclasses import asdict
 import numpy as np
 import yaml
 
-from support import ROOT, close
+from support import ROOT, close, urdfs
 from support.released import SAMPLES
 from support.simulated import save
 from support.verbs import json_of
-from wrench_tools import Convention, Payload, Rod
+from wrench_tools import Convention, Payload, Robot, Rod
+from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.robot.arm import Arm
 
 
 def test_a_payload_of_schema_1(tmp_path):
@@ -41,6 +43,18 @@ def test_a_convention_of_schema_1():
     assert convention == Convention(*facts)
     again = convention.to_json(delay=0.012, provisional=True)
     assert json.loads(text).items() <= json.loads(again).items()
+
+
+def test_an_arm_of_schema_1():
+    written = yaml.safe_load((SAMPLES / "arm.yaml").read_text())
+    assert written.items() <= Arm.from_file(SAMPLES / "arm.yaml").as_dict().items()
+    robot = Robot.from_urdf(urdfs.seesaw(), arm_file=SAMPLES / "arm.yaml")
+    close(robot.gravity_torques([0]), [-1.2 * 9.81 * 0.5])
+
+
+def test_a_tool_state_of_schema_1():
+    text = (SAMPLES / "tool_state.json").read_text()
+    assert json.loads(text).items() <= json.loads(ToolMessage.from_json(text).to_json()).items()
 
 
 def test_process_obeys_a_file_with_every_parameter(tmp_path, monkeypatch):

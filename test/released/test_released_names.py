@@ -10,12 +10,16 @@ import pytest
 import wrench_tools
 from support import ROOT, require, urdfs
 from support.released import RELEASED, SAMPLES
-from wrench_tools import Convention, Payload, Pose, Robot, Rod, Twist, Wrench, check_power
+from wrench_tools import Convention, Payload, Pipeline, Pose, Robot, Rod, Twist, Wrench, check_power
 
 ROBOT, ROD = Robot.from_urdf(urdfs.two_links()), Rod.from_file(SAMPLES / "rod.yaml")
 MOVE = [0, 0.2], Pose(position=[(0, 0, 0), (0, 0.01, 0)])
 OBJECTS = [Convention("a", "a"), Payload("a", 1, (0, 0, 0)), Pose(), ROBOT, ROD, Twist(), Wrench()]
+CONFIG = {"target_frames": ["a"]}
+OBJECTS.append(Pipeline(CONFIG))
 CALLS = {
+    "Pipeline.add_wrench": lambda: Pipeline(CONFIG).add_wrench(1, "a", Wrench())[0],
+    "Pipeline.tare": lambda: Pipeline(CONFIG).tare(),
     "check_power": lambda: check_power(Pose.__matmul__),
     "Rod.sag": ROD.sag,
     "Rod.simulate": lambda: ROD.simulate(*MOVE, step=0.01, settle=0.05),

@@ -22,6 +22,7 @@ LEAST = [
     ("wrench_statics", {}),
     ("flexible_tool", {"rod_file": str(SAMPLES / "rod.yaml"), "mount_frame": "flange"}),
 ]
+FILES = ["parameters.yaml", "parameters_0.2.0.yaml"]
 FIELDS = {
     ParameterType.PARAMETER_BOOL: "bool_value",
     ParameterType.PARAMETER_DOUBLE: "double_value",
@@ -87,15 +88,24 @@ def test_the_poses_come_from_tf2_by_default(rig, node, given):
     check_connections(rig, node, released.get("with_tf2", {}))
 
 
-@pytest.mark.parametrize("node", RELEASED["nodes"])
-def test_a_file_with_every_parameter_opens_whole(rig, node, monkeypatch):
-    monkeypatch.chdir(ROOT)
-    rig.start(ENTRIES[node], "--params-file", str(SAMPLES / "parameters.yaml"))
-    sections = yaml.safe_load((SAMPLES / "parameters.yaml").read_text())
+def given_in(file, node):
+    sections = yaml.safe_load((SAMPLES / file).read_text())
     given = dotted(sections["/**"]["ros__parameters"] | sections[f"/**/{node}"]["ros__parameters"])
-    defaults = RELEASED["nodes"][node]["parameters"]
-    assert {name for name in defaults if given[name] == defaults[name]} <= {"pose_time"}
-    assert parameters_of(rig, node) == {name: given[name] for name in defaults}
+    return {name: given[name] for name in RELEASED["nodes"][node]["parameters"] if name in given}
+
+
+@pytest.mark.parametrize("node", RELEASED["nodes"])
+def test_the_sample_files_change_every_parameter(node):
+    for name, default in RELEASED["nodes"][node]["parameters"].items():
+        assert any(given_in(file, node).get(name, default) != default for file in FILES), name
+
+
+@pytest.mark.parametrize("file", FILES)
+@pytest.mark.parametrize("node", RELEASED["nodes"])
+def test_a_parameter_file_opens_whole(rig, node, file, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    rig.start(ENTRIES[node], "--params-file", str(SAMPLES / file))
+    assert parameters_of(rig, node) == RELEASED["nodes"][node]["parameters"] | given_in(file, node)
 
 
 @pytest.mark.parametrize("node", RELEASED["nodes"])

@@ -11,7 +11,7 @@ import pytest
 
 from support import require, urdfs
 from support.released import RELEASED, SAMPLES
-from support.simulated import Tool, at_rest, save_posed
+from support.simulated import Tool, at_rest, save, save_posed
 from support.verbs import json_of, run
 
 
@@ -50,6 +50,11 @@ def in_a_folder_of_inputs(tmp_path, monkeypatch):
     save_posed(tmp_path / "poses.csv", *at_rest(rng, Tool.random(rng), 12))
     (tmp_path / "seesaw.urdf").write_text(urdfs.seesaw())
     (tmp_path / "cell.yaml").write_text("/**: {ros__parameters: {target_frames: [base]}}")
+    t = np.arange(2000) / 100
+    q = np.sin(t) + 0.3 * np.sin(3 * t)
+    v = np.gradient(q, t)
+    effort = 0.3 * np.gradient(v, t) - 6 * np.cos(q) + 0.5 * v + rng.normal(0, 0.01, t.shape)
+    save(tmp_path / "joints.csv", "t tilt/position tilt/effort", t, np.column_stack([q, effort]))
     monkeypatch.chdir(tmp_path)
 
 

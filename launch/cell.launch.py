@@ -45,8 +45,9 @@ def nodes(context):
     if IfCondition(given["rviz"]).evaluate(context):
         get_package_prefix("rviz2")  # to fail later would leave the nodes running
     # "false" is not passed on, so that the parameter file can still say true.
-    clock = [{"use_sim_time": True}] * IfCondition(given["use_sim_time"]).evaluate(context)
-    payload = [{"payload_file": given["payload_file"]}] * bool(given["payload_file"])
+    use_sim_time = IfCondition(given["use_sim_time"]).evaluate(context)
+    clock = [{"use_sim_time": True}] if use_sim_time else []
+    payload = [{"payload_file": given["payload_file"]}] if given["payload_file"] else []
     own = {"wrench_transformer": payload, "wrench_statics": payload}
     if given["arm_file"]:
         own["wrench_statics"] = [*payload, {"arm_file": given["arm_file"]}]

@@ -35,7 +35,8 @@ def generate_launch_description():
 
 def isolated_cell(context):
     domain = int(LaunchConfiguration("domain").perform(context))
-    rod_file = str(demo.ROD) * IfCondition(LaunchConfiguration("rod")).evaluate(context)
+    has_rod = IfCondition(LaunchConfiguration("rod")).evaluate(context)
+    rod_file = str(demo.ROD) if has_rod else ""
     cell = IncludeLaunchDescription(
         PythonLaunchDescriptionSource(str(Path(__file__).with_name("cell.launch.py"))),
         launch_arguments={"params_file": str(demo.PARAMETERS), "rod_file": rod_file}.items(),

@@ -107,7 +107,8 @@ class _Show:
         self._watch_step(now)
         if not self._quiet and now >= self._next:
             text = self._screen(now - self._started)
-            print(f"\x1b[{self._lines}F\x1b[J" * bool(self._lines) + text, flush=True)
+            erase_last_table = f"\x1b[{self._lines}F\x1b[J" if self._lines else ""
+            print(erase_last_table + text, flush=True)
             if sys.stdout.isatty():
                 self._lines = text.count("\n") + 1
             else:

@@ -64,6 +64,24 @@ def test_200_noisy_simulations_give_no_confident_wrong_verdict():
     assert None not in delays
 
 
+@pytest.mark.parametrize("about", CHOICES["about"])
+@pytest.mark.parametrize(
+    ("sizes", "units"),
+    [((1, 1e-3), ("N", "N*mm")), ((4.44822, 0.112985), ("lbf", "lbf*in"))],
+)
+def test_units_are_found_in_a_tour_that_holds_the_moves(rng, tool, sizes, units, about):
+    path, times = tour(rng, 9, 4.0), np.arange(0, 36, 0.02)
+    wrenches = tool.reading(path, times) + rng.normal(0, NOISE / 4, (len(times), 6))
+    raw = rewritten(wrenches, *path(times), about=about) / np.repeat(sizes, 3)
+    found = diagnose(readings(times, raw, *path(times)), tool.mass)
+    assert facts(found) == ("on_robot", "sensor", about)
+    offered = [(e.facts["force_unit"], e.facts["torque_unit"]) for e in found.choices[1].options]
+    # About the sensor, only a ruler tells lbf·in from lbf·ft.
+    assert units in offered if (about, units[0]) == ("sensor", "lbf") else offered == [units]
+    close(found.mass, tool.mass, 0.005)
+    assert not any("unexplained" in each for each in found.doubts)
+
+
 def test_force_and_torque_swapped(rng, tool):
     wrenches, R, p = at_rest(rng, tool, 12)
     found = diagnose(readings(None, np.roll(wrenches, 3, axis=1), R, p))

@@ -11,6 +11,7 @@ from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_
 from wrench_tools.spatial.arrays import Array
 
 NONE_NEGATED, _MOST_NEGATIONS = (1,) * 6, 8
+_LEAST_LEVER_UNIT = 0.5  # no real pair of units gives less
 _ONE_NEGATED = np.array([(1, 1, 1), (-1, 1, 1), (1, -1, 1), (1, 1, -1)])  # with ±, all eight
 
 
@@ -53,7 +54,9 @@ class Trial:
 
     def system(self, wrenches: Array, motion: Motion, lively: bool) -> tuple[Array, Array]:
         """Return the regressor, and the readings in the frame that the poses describe."""
-        return regressor(motion, self.gravity, inertia=lively), self.in_frame(wrenches, motion)
+        matrix = regressor(motion, self.gravity, inertia=lively)
+        matrix[:, :3, MOMENT] /= self.lever_unit  # the fitted moment is in the torque's unit
+        return matrix, self.in_frame(wrenches, motion)
 
     def in_frame(self, wrenches: Array, motion: Motion) -> Array:
         hypothesis = self.hypothesis
@@ -125,18 +128,25 @@ def attempt(
 ) -> tuple[Trial, Fit]:
     moves = not observations.still.all()
 
-    def fitted(felt_by: Motion) -> tuple[Trial, Fit]:
+    def fitted(felt_by: Motion, lever_unit: float) -> tuple[Trial, Fit]:
         trial = _aligned(hypothesis, observations, felt_by)
         if hypothesis.about == "base":
             trial = _with_lever_unit(trial, observations, motion, lively)
+        else:
+            trial = replace(trial, lever_unit=lever_unit)
         system = trial.system(observations.wrenches, motion, lively)
         return trial, least_squares(*system, series=moves)
 
-    trial, fit = fitted(motion)
+    trial, fit = fitted(motion, 1.0)
+    if moves and hypothesis.about == "sensor" and (unit := _lever_unit_of_the_swing(fit)):
+        again = fitted(motion, unit)
+        if again[1].rms.prod() < 0.8 * fit.rms.prod():
+            trial, fit = again
     # The force follows the acceleration of the centre of mass, which only a fit can locate.
     for _ in range(6 if moves and hypothesis.extras and fit.theta[MASS] else 0):
         swing = fit.matrix[:, :3, MOMENT] @ fit.theta[MOMENT] / fit.theta[MASS]
-        before, again = fit.rms.prod(), fitted(motion._replace(linear=motion.linear - swing))
+        felt_by = motion._replace(linear=motion.linear - swing)
+        before, again = fit.rms.prod(), fitted(felt_by, trial.lever_unit)
         if again[1].rms.prod() < before:
             trial, fit = again
         if fit.rms.prod() > 0.9 * before:
@@ -172,10 +182,27 @@ def _with_lever_unit(
     """A torque about the base holds p × f, whose size tells how the two units relate."""
     matrix, once = trial.system(observations.wrenches, motion, lively)
     never = replace(trial, lever_unit=0.0).in_frame(observations.wrenches, motion)
-    unit = least_squares(np.dstack([matrix, never - once]), never).theta[-1]
-    return (
-        replace(trial, lever_unit=float(unit)) if unit > 0.5 else trial
-    )  # real units give 1 or more
+    unit = least_squares(np.dstack([_without_swing(matrix), never - once]), never).theta[-1]
+    return replace(trial, lever_unit=float(unit)) if unit > _LEAST_LEVER_UNIT else trial
+
+
+def _lever_unit_of_the_swing(fit: Fit) -> float | None:
+    """Return how the two units relate, if the motion shows that they differ from N and N·m.
+
+    The swing of the centre of mass adds to the force, but the torque tells where that centre is.
+    """
+    apart = least_squares(_without_swing(fit.matrix), fit.matrix @ fit.theta + fit.residuals)
+    swing = (fit.matrix[:, :3, MOMENT] @ apart.theta[MOMENT]).ravel()
+    share = float(apart.residuals[:, :3].ravel() @ swing / (swing @ swing + 1e-30))
+    # A clearly negative share is no matter of units: it comes from a negated torque.
+    return 1 / max(share, 1e-4) if -0.3 < share < 0.6 else None
+
+
+def _without_swing(matrix: Array) -> Array:
+    """Return a regressor whose force and torque share no unknown, so they may have any units."""
+    matrix = matrix.copy()
+    matrix[:, :3, MOMENT] = 0
+    return matrix
 
 
 def _best_rotation(given: Array, wanted: Array) -> Array:

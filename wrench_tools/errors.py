@@ -13,6 +13,9 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+# A running node waits for the search for a similar name, so that search has limits.
+_LONGEST_TYPED_NAME, _MOST_COMPARED = 100, 300
+
 
 class WrenchToolsError(Exception):
     """Bad input or configuration. The message names the cause and, where there is one, the fix."""
@@ -108,11 +111,13 @@ def listed(names: Iterable[object], most: int = 12) -> str:
 
 def suggestion(name: str, known: Collection[str]) -> str:
     """Return a sentence that offers the nearest of the known names, or else lists them."""
-    by_lower_case = {each.lower(): each for each in known}
+    by_lower_case = {each.lower(): each for each in known if len(each) <= _LONGEST_TYPED_NAME}
     # Gazebo scopes its labels, as in model/joint/sensor: the last part is the telling one.
     last_part = name.replace("::", "/").rpartition("/")[2]
-    for probe in (name, last_part):
-        if near := get_close_matches(probe.lower()[:200], by_lower_case, n=3):
+    for probe in dict.fromkeys((name, last_part)):
+        probe = probe.lower()[:_LONGEST_TYPED_NAME]
+        compared = sorted(by_lower_case, key=lambda each: abs(len(each) - len(probe)))
+        if near := get_close_matches(probe, compared[:_MOST_COMPARED], n=3):
             return f"Did you mean {' or '.join(repr(by_lower_case[each]) for each in near)}?"
     return f"Known: {listed(sorted(known))}." if known else "None is known yet."
 

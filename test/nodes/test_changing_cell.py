@@ -151,6 +151,7 @@ def test_statics_removes_nothing_twice_and_nothing_of_another_sensor(on_model, r
     shift.bodies, tool = [GRIPPER, BOX], (1, (0, 0, 0)) if reads == "an output" else GRIPPER
     rig.publisher(InertiaStamped, "held_part", LATCHED).publish(part_message(0))
     shift.until(lambda: shift.tools and json.loads(shift.tools[-1].data)["part"])
+    shift.until(lambda: shift.external and abs(shift.external[-1].effort[0]) < 1e-6)  # statics too
     shift.flow(shift.external, gravity, seconds=0.2)
     close([shift.external[-1].effort, gravity[-1].effort], [[0], [holding_torque(0.3, tool, BOX)]])
 

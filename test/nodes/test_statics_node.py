@@ -145,7 +145,7 @@ def test_it_warns_as_a_joint_nears_its_limit(rig):
 def test_a_real_panda_through_both_nodes_with_the_shipped_parameters(rig):
     require("data")
     state = json.loads((DATA / "franka" / "panda_state.json").read_text())
-    file = ["--params-file", str(ROOT / "config" / "franka.yaml")]
+    file = ["--params-file", str(ROOT / "config" / "panda.yaml")]
     rig.start(
         "transformer", *file, "-p", "pose_source:=model",
         outputs={"franka": {"axes": "panda_link0", "about": "panda_link0", "sign": "by_robot"}},

@@ -82,6 +82,7 @@ class FrameTree(PoseSource):
         self._rules, self._clock, self._notices, self._where = rules, clock, notices, where
         self.parents: dict[str, str] = {}
         self._edges: dict[str, Edge] = {}
+        self._frames: set[str] = set()  # kept, because each sample in an unknown frame asks
         self.chains: dict[tuple[str, str], Chain] = {}
         self._tops: set[str] = set()
         self._root = ""
@@ -129,7 +130,7 @@ class FrameTree(PoseSource):
         self._forget_chains()
 
     def frames(self) -> Collection[str]:
-        return {*self.parents, *self.parents.values()}
+        return self._frames
 
     def root(self) -> str:
         if not self._root:
@@ -150,7 +151,7 @@ class FrameTree(PoseSource):
     def chain(self, target: str, source: str) -> Chain:
         if (target, source) not in self.chains:
             for frame in (source, target):
-                if frame not in self.parents and frame not in self.parents.values():
+                if frame not in self._frames:
                     raise UnknownFrame(frame, self._where, self)
             above_target, above_source = (
                 [self._use(self._edges[child]) for child in side]
@@ -189,9 +190,15 @@ class FrameTree(PoseSource):
         # Until a frame is used, it keeps fewer values, and the fewer the more frames there are.
         history.length = min(history.length // 4, 8 * history.length // (len(self._edges) + 1))
         history.is_in_use = False
-        self.parents[child] = parent
+        old_parent, self.parents[child] = self.parents.get(child, parent), parent
+        self._frames |= {parent, child}
+        if old_parent != parent:
+            self._list_frames()
         self._edges[child] = edge = Edge(parent, child, static, history)
         return edge
+
+    def _list_frames(self) -> None:
+        self._frames = {*self.parents, *self.parents.values()}
 
     def _forget_chains(self) -> None:
         self.version += 1
@@ -209,6 +216,7 @@ class FrameTree(PoseSource):
         unused.sort(key=lambda e: (e.child in parents, bool(e.static), e.history.stamps[-1:]))
         for edge in unused[: _MOST_FRAMES // 4]:
             del self._edges[edge.child], self.parents[edge.child]
+        self._list_frames()
         self._notices[Cause.TOO_MANY_FRAMES] = (
             f"tf has named {_MOST_FRAMES} frames, such as {unused[0].child!r}; unused ones are "
             "forgotten"

@@ -1,6 +1,8 @@
 """`report`, read as a colleague would read it."""
 
+import json
 import re
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
 
@@ -9,7 +11,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from support import DATA, close, require
+from support import DATA, close, require, verbs
 from support.simulated import Tool, at_rest, rewritten, save_posed, tour
 from support.verbs import json_of, refusal_of
 from wrench_tools import Payload, Wrench, process, read_recording
@@ -164,6 +166,10 @@ def test_skredes_push_peaks_at_the_known_force(tmp_path):
     assert page.find("img", alt="the measured contact")["src"].startswith("data:image/png")
     assert summary["Payload"].endswith("from <i>.yaml.")
     assert not page(["i", "script", "link"])
+    # A few samples at the two ends have no pose. That is said, but it is no cause for doubt.
+    assert "Warnings" in summary
+    assert "warnings" not in summary["What to do next"]
+    assert "tf_timeout" not in page.text
 
 
 def test_joints_alone_give_an_estimate_and_the_arm(tmp_path, panels):
@@ -207,3 +213,72 @@ def test_all_touches_are_counted_and_the_first_are_kept():
         (193, 195, 195),
         (197, 199, 199),
     ]
+
+
+def bag_with_tool_state(folder, *, tare=None, part=0.0, resting=False):
+    """The node ran with the right payload. A part sits at the tool's centre of mass."""
+    from support.bags import START, Recorder
+
+    R, p = PATH(TIMES * (not resting))
+    loaded = replace(TOOL, mass=TOOL.mass + part)
+    wrenches = loaded.reading(lambda _: (R, p), 0 * TIMES) + PUSH + (tare or 0)
+    wrenches += np.random.default_rng(0).normal(0, [0.005] * 3 + [0.0005] * 3, wrenches.shape)
+    body = {"com": TOOL.com.tolist(), "inertia": [0.0] * 9}
+    state = {
+        "schema": 1, "input": "/wrench", "outputs": [], "stamp_ns": START, "frame": "sensor",
+        "payload_file": "cell_tool.yaml", "payload": {"mass": TOOL.mass, **body},
+        "bias": TOOL.bias.tolist(), "part": {"mass": part, **body} if part else None,
+        "tare": tare, "drift": None, "upcoming": [],
+    }  # fmt: skip
+    recorder = Recorder()
+    recorder.text("/wrench_transformer/tool", json.dumps(state))
+    recorder.transforms(TIMES, R, p)
+    recorder.wrenches(TIMES, wrenches, late=0.001)
+    return recorder.save(folder)
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_summary_names_the_payload_and_the_tare_that_were_used(tmp_path, payload):
+    bag = bag_with_tool_state(tmp_path, tare=[0.0, 8.0, 0.0, 0.0, 0.0, 0.0])
+    cell = config(tmp_path, target_frames=["base"], gravity_frame="base")
+    summary, _ = report(tmp_path, bag, "--config", cell)
+    assert summary["Payload"].endswith("from the bag's tool state.")
+    close(first_number(summary["Payload"]), TOOL.mass, 0.001)
+    assert summary["Peak contact"].startswith("13.0 N")
+    summary, page = report(tmp_path, bag, "--payload", payload)
+    close(first_number(summary["Peak contact"]), np.hypot(13, 8), 0.06)
+    assert "tare of 8.0 N is not applied" in page.text
+    assert "Read the warnings" in summary["What to do next"]
+    assert "tare" not in report(tmp_path, bag)[1].text  # a fitted bias holds the tare
+
+
+@pytest.mark.usefixtures("panels")
+def test_a_held_part_is_not_taken_for_the_tool(tmp_path, payload):
+    bag = bag_with_tool_state(tmp_path, part=0.5)
+    summary, _ = report(tmp_path, bag)
+    assert "holds a part" in summary["Payload"]
+    summary, _ = report(tmp_path, bag, "--payload", payload)
+    assert summary["Peak contact"].startswith("13.0 N")
+    assert "the doctor weighs" not in summary["What to do next"]
+    status, _, warnings = verbs.run("calibrate", bag, "-o", tmp_path / "both.yaml")
+    assert (status, "holds a part of 0.5 kg" in warnings) == (0, True)
+
+
+@pytest.mark.usefixtures("panels")
+def test_parameters_that_the_doctor_cannot_check_are_not_called_right(tmp_path, payload):
+    bag = bag_with_tool_state(tmp_path, resting=True)
+    given = {"target_frames": ["base"], "gravity_frame": "base", "touch": {"force": 5.0}}
+    cell = config(tmp_path, payload_file=str(payload), **given)
+    assert "could not confirm" in report(tmp_path, bag, "--config", cell)[0]["What to do next"]
+    Payload("sensor", TOOL.mass + 2, TOOL.com).save(payload)
+    summary, _ = report(tmp_path, bag, "--config", cell, "--ignore-tool")
+    assert "from the first sample" in summary["What to do next"]
+
+
+@pytest.mark.usefixtures("panels")
+def test_a_wrong_unit_in_the_parameter_file_is_pointed_out(tmp_path, payload):
+    run = pushed(tmp_path, factors=np.repeat([1, 1000], 3))
+    cell = config(tmp_path, target_frames=["base"], payload_file=str(payload))
+    summary, _ = report(tmp_path, run, "--config", cell, "--mass", TOOL.mass)
+    assert "Check input.torque_unit" in summary["What to do next"]
+    assert "cannot tell" in report(tmp_path, run, "--config", cell)[0]["What to do next"]

@@ -20,6 +20,7 @@ from wrench_tools.spatial.arrays import Array
 
 Value = TypeVar("Value")
 
+IF_SLOW = " If it is only slow, raise tf_timeout"
 _BACKLOG = 500_000_000  # how long a node may take to work off the messages that waited in DDS
 
 
@@ -177,7 +178,7 @@ class History(ABC, Generic[Value]):
             raise SampleError(
                 Cause.STALE_POSE,
                 f"the latest pose of {self.name} is {age / 1e9:.3f} s old. "
-                "Has its publisher stopped? If it is only slow, raise tf_timeout",
+                f"Has its publisher stopped?{IF_SLOW}",
             )
         return newest
 
@@ -198,9 +199,8 @@ class History(ABC, Generic[Value]):
         if index == len(stamps):
             raise SampleError(
                 Cause.STALE_POSE,
-                f"the newest pose of {self.name} is {(time - stamps[-1]) / 1e9:.3f} s older than "
-                "the sample. Has its publisher stopped, or do the clocks differ? If it is only "
-                "slow, raise tf_timeout",
+                f"the newest pose of {self.name} is {(time - stamps[-1]) / 1e9:.3g} s older than "
+                f"the sample. Has its publisher stopped, or do the clocks differ?{IF_SLOW}",
                 may_arrive=True,
             )
         if stamps[index] == time:

@@ -12,6 +12,7 @@ from wrench_tools.frames.clock import Moment, Times
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.frames.source import PoseSource, UnknownFrame
 from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.pipeline.results import Result
 from wrench_tools.pipeline.route import Route
 from wrench_tools.pipeline.sample import Context, Sample
@@ -156,6 +157,11 @@ class Gatherer:
                 yield batch
         kept = sum(len(rows) for stage, _ in self._parts for rows in stage.rows)
         self.warnings += recording.notes
+        if part := heaviest_part(recording.sources):
+            self.warnings.append(
+                f"the tool holds a part of {part:.3g} kg in this recording, and a fit takes that "
+                "for the tool's own weight. To find the payload, record the empty tool"
+            )
         for _, replay in self._parts:
             for tally in replay.pipelines[0].poses.tallies.values():
                 self.warnings += map(str, tally.errors.values())

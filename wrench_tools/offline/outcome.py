@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause
+from wrench_tools.frames.history import IF_SLOW
 from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.motion_torques import MotionTorques
 from wrench_tools.offline.refusals import check_process
@@ -47,6 +48,16 @@ class Outcome:
     def unreadable(self) -> int:
         return sum(source.unreadable for source in self._sources)
 
+    @property
+    def only_lacks_a_few_poses(self) -> bool:
+        """That is usual where a recording starts and ends, and spoils no other sample."""
+        tallies = [tally for each in self._tallies.values() for tally in each]
+        return not (self.warnings or self.unreadable) and all(
+            set(tally.dropped) <= {Cause.NO_POSE, Cause.STALE_POSE}
+            and tally.dropped.total() <= 0.01 * tally.received
+            for tally in tallies
+        )
+
     def reasons(self) -> list[str]:
         lines = [line for name, each in self._tallies.items() for line in _reasons(name, each)]
         return [*lines, f"{self.unreadable} messages are unreadable"] if self.unreadable else lines
@@ -58,6 +69,7 @@ def _reasons(name: str, tallies: Sequence[Tally]) -> list[str]:
     for tally in tallies:
         by_stage.update({(tally.name, cause): count for cause, count in tally.dropped.items()})
     return [
-        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause]}"
+        # tf_timeout has no effect on a recording.
+        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause]}".removesuffix(IF_SLOW)
         for (stage, cause), count in by_stage.items()
     ]

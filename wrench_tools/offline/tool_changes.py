@@ -1,8 +1,12 @@
 """The changes of the tool in a bag, each handed over before the first wrench that it holds for."""
 
 from collections import deque
+from collections.abc import Iterable
+from contextlib import suppress
+from math import hypot, inf
 from typing import NamedTuple
 
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import HeldPart
 from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.pipeline.tool.state import Body, ToolState
@@ -19,7 +23,10 @@ class Change(NamedTuple):
 
 
 class ToolChanges:
-    """With `ignore_tool`, only the parts of a recorded tool state count."""
+    """With `ignore_tool`, only the parts of a recorded tool state count.
+
+    `followed` is the first recorded state that took the place of the parameters' payload.
+    """
 
     def __init__(self, source: Source, *, ignore_tool: bool = False) -> None:
         self._topic, self._time, self.note = source.topic, -(2**63), ""
@@ -30,6 +37,12 @@ class ToolChanges:
             tools[0] = tools[0]._replace(logged=0)
         # A tool state knows of each part, and of each release too.
         self.coming = deque(tools or parts)
+        self.followed: ToolState | None = None
+
+    def heaviest_part(self) -> float:
+        """Return the largest mass that the tool holds in the changes to come, in kg."""
+        parts = [part for change in self.coming for part in _parts_of(change.message)]
+        return max((mass for part in parts if 0 < (mass := part.values[0]) < inf), default=0.0)
 
     def due(self, logged: int, time: int) -> list[Change]:
         """Return the changes that must come before a wrench with this time."""
@@ -50,11 +63,18 @@ class ToolChanges:
         if not self._ignore_tool:
             keeper.follow(change.message, self._topic)
         if not keeper.is_following:
-            for start, state in change.message.entries:
-                pipeline.held_parts.add(_part_of(start, state))
+            for part in _parts_of(change.message):
+                pipeline.held_parts.add(part)
+        elif first.payload:
+            self.followed = self.followed or first
         is_other = (first.payload, first.bias) != (own.payload, own.bias)
         if own.payload and not first.payload and not keeper.is_following:
             self.note = "the bag's tool state has no payload, so payload_file is used in its place"
+        elif self._ignore_tool and pipeline.settings.payload_file and first.tare:
+            self.note = (
+                f"the bag's tare of {hypot(*first.tare[:3]):.1f} N is not applied, so the contact "
+                "may be wrong by that much. To apply it, give --config alone"
+            )
         elif own.payload and is_other and keeper.is_following and not was_following:
             self.note = (
                 f"the bag's own tool state is used, and its payload (from {first.file!r}) is "
@@ -62,9 +82,24 @@ class ToolChanges:
             )
 
 
+def heaviest_part(sources: Iterable[Source]) -> float:
+    """A tool state that cannot be read does not stop a fit, which does not use it."""
+    masses = [0.0]
+    for source in sources:
+        with suppress(WrenchToolsError):
+            masses.append(ToolChanges(source).heaviest_part())
+    return max(masses)
+
+
 def _tool_change(logged: int, recorded: ToolText) -> Change:
     message = ToolMessage.from_json(recorded.text)
     return Change(logged, message.entries[0][0], message)
+
+
+def _parts_of(message: HeldPart | ToolMessage) -> list[HeldPart]:
+    if isinstance(message, HeldPart):
+        return [message]
+    return [_part_of(start, state) for start, state in message.entries]
 
 
 def _part_of(start: int, state: ToolState) -> HeldPart:

@@ -23,7 +23,8 @@ _LONGEST_PAUSE, _LONGEST_OVERLAP = 10**9, 10**8  # between two parts of one reco
 
 
 def rosbags(part: str) -> ModuleType:
-    return import_optional(f"rosbags.{part}", "pip install rosbags")
+    install = "pip install rosbags. Outside a venv, put PIP_BREAK_SYSTEM_PACKAGES=1 in front"
+    return import_optional(f"rosbags.{part}", install)
 
 
 class Part:

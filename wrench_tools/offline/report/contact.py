@@ -16,6 +16,7 @@ from wrench_tools.offline.report.traces import Traces
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.sample import Context, Sample
 from wrench_tools.pipeline.stage import Stage
+from wrench_tools.pipeline.tool.state import ToolState
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
@@ -35,6 +36,10 @@ class Contact:
         self.curve, self.convention = curve, convention
         self.force, self.torque = Peak(), Peak()
 
+    @property
+    def has_weight(self) -> bool:
+        return self.curve != ESTIMATED and self.convention.weight == "included"
+
 
 class Run:
     """`notes` are those that `process` gives for the same settings."""
@@ -45,11 +50,13 @@ class Run:
         self.traces, self.touches = Traces(recording), TouchList()
         self.contacts: dict[str, Contact] = {}
         self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
+        self.recorded_tool: ToolState | None = None  # if a bag's own state was used
         self._outcome = outcome = Outcome(recording.sources, nodes)
         self.nodes = outcome.nodes
         for source in recording.sources:
             self._replay(recording, source, ToolChanges(source, ignore_tool=ignore_tool))
         self.notes = outcome.reasons() + outcome.warnings
+        self.are_notes_harmless = outcome.only_lacks_a_few_poses
 
     def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
         nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
@@ -63,6 +70,7 @@ class Run:
             recording.show_progress(len(batch.stamps))
         self._outcome.add(replay, changes, peaks)
         self.inputs.append(first.context.convention)
+        self.recorded_tool = self.recorded_tool or changes.followed
 
     def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:
         forces = {}

@@ -6,7 +6,7 @@ from wrench_tools.offline import plots
 from wrench_tools.offline.page import Page
 from wrench_tools.offline.report.contact import DRIFT, ESTIMATED, TOUCH, Contact, Run
 from wrench_tools.offline.report.findings import RECORDED, Findings
-from wrench_tools.offline.report.summary import has_weight, sentence
+from wrench_tools.offline.report.summary import sentence
 from wrench_tools.offline.report.traces import Traces
 from wrench_tools.pipeline.estimator import TORQUES
 from wrench_tools.robot.arm import Arm
@@ -32,7 +32,7 @@ def add_contacts(page: Page, found: Findings, run: Run) -> None:
         if contact.curve == ESTIMATED:
             page.add("h2", "The contact, estimated from the joints")
         else:
-            page.add("h2", "The wrench at the sensor" if has_weight(contact) else "The contact")
+            page.add("h2", "The wrench at the sensor" if contact.has_weight else "The contact")
         page.add("p", _meaning(found, run, contact))
         values, names = run.traces[contact.curve], ("x", "y", "z", plots.SIZE)
         panels: list[plots.Panel] = [
@@ -50,7 +50,7 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
     )
     if contact.curve == ESTIMATED:
         return words + "An error of the arm's model shows here as a contact."
-    if has_weight(contact):
+    if contact.has_weight:
         return words + "The tool's weight is still included, because there is no payload."
     if found.payload:
         words += "The sensor's bias and the tool's weight are removed. "

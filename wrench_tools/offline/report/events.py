@@ -34,12 +34,15 @@ class TouchList:
 
     def __init__(self) -> None:
         self.count, self.first, self._is_on = 0, list[Touch](), False
+        self.is_on_from_the_start: bool | None = None
 
     def add(self, places: Array, flags: Array, forces: Array) -> None:
         """A flag is 1, 0, or NaN for a dropped sample, which does not end a touch."""
         known = np.flatnonzero(np.isfinite(flags))
         if not len(known):
             return
+        if self.is_on_from_the_start is None:
+            self.is_on_from_the_start = bool(flags[known[0]])
         for rows in np.split(known, np.flatnonzero(np.diff(flags[known])) + 1):
             was_on, self._is_on = self._is_on, bool(flags[rows[0]])
             if not self._is_on:

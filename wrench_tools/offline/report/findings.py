@@ -16,6 +16,7 @@ from wrench_tools.offline.report.contact import Run
 from wrench_tools.offline.report.request import Request
 from wrench_tools.offline.report.traces import Traces
 from wrench_tools.offline.second_look import Examined, examine
+from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
 from wrench_tools.sensor import verdict
@@ -35,6 +36,7 @@ class Findings:
     config: str
     payload_file: str
     payload: Payload | None
+    holds_a_part: bool
     frame: str = ""
     examined: Examined | None = None
     prescribed: dict[str, object] = field(default_factory=dict)
@@ -74,7 +76,8 @@ def find(recording: Recording, request: Request) -> Findings:
         payload_file, payload = nodes[0].payload_file, nodes[0].payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
-    found = Findings(recording, Traces(recording), request.config, payload_file, payload)
+    has_part = heaviest_part(recording.sources) > 0
+    found = Findings(recording, Traces(recording), request.config, payload_file, payload, has_part)
     if found.has_wrenches:
         _ask_the_doctor(found, request.mass)
     if nodes:
@@ -127,6 +130,9 @@ def _prescribed(examined: Examined) -> dict[str, object]:
 
 def _calibrate(found: Findings) -> None:
     given = found.prescribed
+    if found.holds_a_part:
+        found.why_no_calibration = "the tool holds a part in this recording"
+        return
     if not given:
         found.why_no_calibration = "the doctor could not settle what the sensor's numbers mean"
         return

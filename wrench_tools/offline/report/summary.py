@@ -1,14 +1,15 @@
 """The top of the report: what a colleague needs to know, in a few lines."""
 
+from collections.abc import Sequence
 from datetime import datetime, timezone
 from importlib import metadata
-from math import isclose
 from pathlib import Path
 from xml.etree import ElementTree
 
 from wrench_tools.offline.page import Page
-from wrench_tools.offline.report.contact import DRIFT, ESTIMATED, TOUCH, Contact, Run
+from wrench_tools.offline.report.contact import DRIFT, ESTIMATED, TOUCH, Run
 from wrench_tools.offline.report.findings import Findings
+from wrench_tools.offline.report.next_steps import next_steps
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import numbers
 
@@ -34,7 +35,7 @@ def add_summary(page: Page, found: Findings) -> None:
             "Touches": _touches(found.run),
             "Drift": _drift(found),
             "Warnings": [f"{len(found.warnings)}, listed below."] if found.warnings else [],
-            "What to do next": _next_steps(found) or ["This recording shows nothing to mend."],
+            "What to do next": next_steps(found),
             "Written": [f"{datetime.now().astimezone():%Y-%m-%d} by wrench_tools {version()}"],
         }
     )
@@ -105,6 +106,8 @@ def _verdict(found: Findings) -> list[str]:
 
 
 def _payload(found: Findings) -> list[str]:
+    if found.run and (tool := found.run.recorded_tool) and (body := tool.payload):
+        return [_body(f"{body.mass:.3f}", body.com, tool.frame, "from the bag's tool state")]
     if not (payload := found.payload):
         if found.config:
             return (
@@ -117,12 +120,12 @@ def _payload(found: Findings) -> list[str]:
     )
     file = Path(found.payload_file).name
     origin = "fitted to this recording" if found.calibration else f"from {file}"
-    centre = numbers(payload.com.tolist()).replace(" ", ", ")
-    return [f"{mass} kg with its centre at ({centre}) m in {payload.frame!r}, {origin}."]
+    return [_body(mass, payload.com.tolist(), payload.frame, origin)]
 
 
-def has_weight(contact: Contact) -> bool:
-    return contact.curve != ESTIMATED and contact.convention.weight == "included"
+def _body(mass: str, com: Sequence[float], frame: str, origin: str) -> str:
+    centre = numbers(list(com)).replace(" ", ", ")
+    return f"{mass} kg with its centre at ({centre}) m in {frame!r}, {origin}."
 
 
 def _peaks(found: Findings) -> list[str]:
@@ -134,7 +137,7 @@ def _peaks(found: Findings) -> list[str]:
         origin = ", estimated from the joints" if contact.curve == ESTIMATED else ""
         lines.append(
             "Not known for the sensor: its readings still hold the tool's weight."
-            if has_weight(contact)
+            if contact.has_weight
             else f"{force.size:.1f} N at {words(force.place)}, and {torque.size:.2f} N·m at "
             f"{words(torque.place)}{origin}."
         )
@@ -167,65 +170,3 @@ def _drift(found: Findings) -> list[str]:
         most = abs(found.run.traces[DRIFT][:, :3])
         return [f"The bias was followed by up to {most[most >= 0].max():.2f} N on one axis."]
     return [sentence(note) for note in found.bias_changes]
-
-
-def _next_steps(found: Findings) -> list[str]:
-    steps = ["Read the warnings before you trust the numbers."] if found.warnings else []
-    contacts = found.run.contacts.values() if found.run else ()
-    diagnosis = found.examined.diagnosis if found.examined else None
-    needs_payload = any(map(has_weight, contacts)) or (found.has_wrenches and not found.run)
-    if diagnosis and (diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.mount_rpy):
-        steps.append("Mend the fault that the doctor's verdict names, and record again.")
-    elif diagnosis and diagnosis.choices and not (found.prescribed or found.payload_file):
-        steps.append(
-            "Read what the data cannot tell, in the doctor's verdict. When you know the right "
-            "parameters, run the report again with --config FILE."
-        )
-    elif needs_payload and not diagnosis:
-        steps.append("Supply what the verdict asks for: the tool's weight depends on its pose.")
-    elif needs_payload:
-        steps.append(
-            "To see the contact, run the report again with --payload FILE. To get that file, "
-            "record rests in eight or more poses, and run wrench-tools calibrate on them."
-        )
-    if found.fits_poorly:
-        steps.append("The fit leaves more than noise. The Calibration section names the causes.")
-    if found.calibration:
-        steps.append(
-            "Paste the doctor's parameters into the nodes' parameter file. Save the payload with "
-            "wrench-tools calibrate, given the same facts as flags, and set payload_file."
-        )
-    elif found.payload_file and not (found.config or found.prescribed):
-        steps.append(
-            "The contact assumes the nodes' default parameters, or a recorded convention. If your "
-            "sensor needs others, run the report again with --config FILE."
-        )
-    elif found.prescribed and not found.config and not needs_payload:
-        steps.append("Check that the nodes' parameter file has the doctor's parameters.")
-    if (
-        diagnosis
-        and diagnosis.mass
-        and found.payload
-        and found.payload_file
-        and not isclose(diagnosis.mass, found.payload.mass, rel_tol=0.1)
-    ):
-        steps.append(
-            f"Check the payload file and the force unit: the doctor weighs {diagnosis.mass:.3f} kg."
-        )
-    if names := _disputed(found):
-        steps.append(f"Check {' and '.join(names)}: the doctor finds another value.")
-    return steps
-
-
-def _disputed(found: Findings) -> list[str]:
-    """Return the parameters of the user's file that would turn a force the wrong way."""
-    if not (found.config and found.run and found.examined and found.prescribed):
-        return []
-    used, given, base = found.run.inputs[0], found.prescribed, found.examined.readings.base
-    scale = found.run.nodes[0].input.scale
-    differs = {
-        "input.sign": used.sign != given["input.sign"],
-        "input.axes": given["input.axes"] == base and used.axes == found.frame != base,
-        "input.scale": "input.scale" in given and set(scale) == {1.0},
-    }
-    return [name for name, is_so in differs.items() if is_so and used.axes != "?"]

@@ -1,6 +1,7 @@
 # A Franka FR3 with the Franka Hand, under franka_ros2. Start the driver with load_gripper:=true.
 #   ros2 launch wrench_tools cell.launch.py params_file:=franka.yaml \
-#     wrench_topic:=/franka_robot_state_broadcaster/external_wrench_in_stiffness_frame
+#     wrench_topic:=franka_robot_state_broadcaster/external_wrench_in_stiffness_frame
+# If the driver runs in a namespace, as in Franka's own example, give that to the launch too.
 # For a Panda, write fer_ in place of fr3_. For an FP3, write fp3_.
 
 /**:

@@ -20,6 +20,7 @@
     outputs:
       contact: {axes: panda_link0}                  # what the world does to the hand
       exerted: {axes: panda_link0, sign: by_robot}  # what the hand does to the world
+      base_link: {axes: panda_link0, about: panda_link0}  # under the name that rviz shows
 
 /**/wrench_statics:
   ros__parameters:

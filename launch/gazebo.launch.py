@@ -87,7 +87,10 @@ def require_packages(*names):
             get_package_prefix(name)
         except PackageNotFoundError:
             command = f"sudo apt install ros-$ROS_DISTRO-{name.replace('_', '-')}"
-            raise RuntimeError(f"{name} is not installed. Run: {command}") from None
+            raise RuntimeError(
+                f"{name} is not installed. Run: {command}. On Humble that gives too old a Gazebo: "
+                "see docs/gazebo.md"
+            ) from None
 
 
 def require_harmonic(gz_sim, context):

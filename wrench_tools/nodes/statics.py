@@ -1,6 +1,7 @@
 """`wrench_statics`: the joint torques of gravity, of motion and of the contact."""
 
 from collections.abc import Sequence
+from time import monotonic
 
 import numpy as np
 from sensor_msgs.msg import JointState
@@ -18,6 +19,7 @@ from wrench_tools.pipeline.results import Result, TorqueResult, WrenchResult
 from wrench_tools.spatial.arrays import Array
 
 _RVIZ_PERIOD = 0.04  # seconds
+_RVIZ_START = 2.0  # seconds to load the URDF. An earlier message turns a display red for good
 
 
 class StaticsNode(WrenchNode):
@@ -34,6 +36,7 @@ class StaticsNode(WrenchNode):
             name: self.node.create_publisher(JointState, f"~/rviz/{name}", 10)
             for name in ("external", "holding")
         }
+        self._unheard_at = dict.fromkeys(self._for_rviz, monotonic())
         self._newest: dict[str, TorqueResult] = {}
         self._loads: dict[str, list[Array]] = {"gravity": [], "holding": []}
         self._loads_version = self.poses.model.version
@@ -79,7 +82,10 @@ class StaticsNode(WrenchNode):
         rviz's Effort display does not wait for the links' poses, so a true stamp is too new for it.
         """
         for name, publisher in self._for_rviz.items():
-            if (each := self._newest.pop(name, None)) and publisher.get_subscription_count():
+            each, now = self._newest.pop(name, None), monotonic()
+            if not publisher.get_subscription_count():
+                self._unheard_at[name] = now
+            elif each and now - self._unheard_at[name] > _RVIZ_START:
                 publisher.publish(
                     cdr.write_efforts(0, each.frame, each.joints, each.positions, each.torques)
                 )

@@ -26,10 +26,14 @@ class LineMarker(Stage[Marker]):
         self._pipeline, self.queue = pipeline, PoseQueue(self, pipeline.poses.source)
         self._count = 0
 
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
     def tick(self) -> None:
         pipeline, samples = self._pipeline, []
         before, self._count = self._count, pipeline.compensation.tally.published
-        is_wanted = self._count != before and self._publisher.get_subscription_count()
+        is_wanted = self._count != before and self.is_heard
         if pipeline.last_sample and is_wanted and not self.queue.waiting:
             samples.append(pipeline.last_sample)
         for marker in self.queue.run(samples, pipeline.poses.overdue()):

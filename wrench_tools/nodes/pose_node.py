@@ -24,6 +24,8 @@ from wrench_tools.pipeline.poses import Poses
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
 
+_TICK = 0.25  # seconds. A tick can delay a sample, so work that needs more ticks asks for them
+
 
 class PoseNode(ABC):
     """A node that follows the robot's poses. A subclass opens them, and does its work on them."""
@@ -37,7 +39,7 @@ class PoseNode(ABC):
         self.clock = NodeClock(node, self.notices)
         self._read_transforms, self._read_joints = TransformsReader().read, JointStateReader().read
         self.needs_description = False
-        self._why_no_description, self._hears_tf, self._received = "", False, 0
+        self._why_no_description, self._hears_tf = "", False
 
     @abstractmethod
     def work(self) -> None:
@@ -90,8 +92,7 @@ class PoseNode(ABC):
         ):
             self.health.more_words[Cause.TWO_PUBLISHERS] = self._name_publishers()
         self.health.update()
-        before, self._received = self._received, sum(each.received for each in self.health.tallies)
-        return 0.1 if self._received != before else 0.25
+        return _TICK
 
     def stop(self) -> None:
         self.node.destroy_node()

@@ -20,8 +20,12 @@ class ToolMarkers:
         self._publisher = node.create_publisher(MarkerArray, "~/tool_markers", 10)
         self._pipeline = pipeline
 
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._publisher.get_subscription_count())
+
     def tick(self) -> None:
-        if self._publisher.get_subscription_count():
+        if self.is_heard:
             self._publisher.publish(MarkerArray(markers=[*self._part(), *self._touch()]))
 
     def _part(self) -> list[Marker]:

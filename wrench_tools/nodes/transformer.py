@@ -20,7 +20,7 @@ from wrench_tools.pipeline.tool.text import ToolMessage
 from wrench_tools.pipeline.wrench_output import output_convention
 
 _UNKNOWN = "?"
-_WHILE_NOT_READY = 0.05  # seconds between two ticks
+_WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
 
 
 class TransformerNode(WrenchNode):
@@ -49,6 +49,8 @@ class TransformerNode(WrenchNode):
         super().work()
         self._line.tick()
         self._markers.tick()
+        if self._line.is_heard or self._markers.is_heard:
+            self.loop.tick_within(_WHILE_DRAWING)
         seconds = self.pipeline.touch_stage.seconds_ready()
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
         if self.pipeline.touch_stage.has_thresholds:

@@ -65,7 +65,7 @@ class User:
         self.rig.send("/ft_sensor/wrench", wrench_message(self.stamp, "sensor", reading))
 
     def wait(self, condition):
-        self.rig.until(condition, self.tick, timeout=60, period=0.01)
+        self.rig.until(condition, self.tick, period=0.01)
 
     def start(self, command):
         """Start nodes, and wait until each has sent its diagnostics."""

@@ -146,8 +146,11 @@ class Rig:
 
         return self.until(final, each)
 
-    def until(self, condition, each=None, timeout=30, period=0.005):
-        """Call `each` once a period until the condition holds, and return its value."""
+    def until(self, condition, each=None, timeout=120, period=0.005):
+        """Call `each` once a period until the condition holds, and return its value.
+
+        The timeout is long, because DDS can stall for 20 s beside a stopped or starved process.
+        """
         __tracebackhide__ = True
         end = time.monotonic() + timeout
         while not (value := condition()):

@@ -90,10 +90,10 @@ class User:
         """Run a command to its end. It must leave no daemon, and `echo` must end."""
         words = shlex.split(command)
         words += ["--once"] * (words[2] == "echo" and "--once" not in words)
-        words += ["--no-daemon", "--spin-time", "1"] * (words[1] == "param" or words[2] == "echo")
+        searches = words[1] == "param" or words[2] == "echo"
         self.is_touring = "--live" in words
-        for _ in range(3):  # without the daemon, a busy machine may not find the node in time
-            process = self.rig.run(words)
+        for seconds in ("1", "4", "10", "30"):  # a busy machine needs longer to find the node
+            process = self.rig.run(words + ["--no-daemon", "--spin-time", seconds] * searches)
             self.wait(lambda process=process: process.popen.poll() is not None)
             if not re.search("Node not found|Could not determine the type", process.log):
                 break

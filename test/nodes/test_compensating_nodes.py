@@ -1,6 +1,7 @@
 """Payloads, the tare and the live verbs, on running nodes."""
 
 import json
+import re
 import sys
 from math import cos, pi, sin
 
@@ -155,6 +156,7 @@ def test_the_live_verbs_end_when_the_poses_suffice(rig, verb):
         reading[0] += 8 * (tick // 50 % 12 == 8)  # a snag in one pose
         rig.send("ft", wrench_message(stamp, "sensor", reading))
 
-    rig.until(lambda: process.popen.poll() is not None, step, timeout=60)
-    assert "% from 8 poses" in process.log
+    rig.until(lambda: process.popen.poll() is not None, step)
+    # The verb looks twice a second, so it may see the eighth pose and the ninth at once.
+    assert int(re.findall(r"% from (\d+) poses", process.log)[-1]) >= 8
     close(json.loads(process.log.splitlines()[-1])["mass"], tool.mass, 1e-6)

@@ -44,6 +44,9 @@ def for_each_row(ask: Callable[[int, int], Answer], time: Times, arrived: Time) 
         except SampleError as error:
             first = first or error
             failed[row] = (error.cause, error.may_arrive) == (first.cause, first.may_arrive)
-    if first:
+    if not first:
+        return answers
+    try:
         raise first.in_rows(failed)
-    return answers
+    finally:
+        del first  # its traceback holds this frame, and that cycle would keep the batch in memory

@@ -87,14 +87,21 @@ class SampleError(WrenchToolsError):
     """A sample cannot be computed. It is counted under `cause`, and the stream goes on.
 
     `may_arrive` says that waiting could help. In a batch, `rows` marks the samples that failed;
-    None means all.
+    None means all. `live_advice` helps a running node, but not a recording.
     """
 
-    def __init__(self, cause: Cause, words: str, *, may_arrive: bool = False) -> None:
+    def __init__(
+        self, cause: Cause, words: str, *, may_arrive: bool = False, live_advice: str = ""
+    ) -> None:
         self.cause, self.words, self.may_arrive = cause, words, may_arrive
+        self.live_advice = live_advice
         self.rows: NDArray[np.bool_] | None = None
 
     def __str__(self) -> str:
+        return f"{self.explanation()} {self.live_advice}".strip()
+
+    def explanation(self) -> str:
+        """Return the message without the advice for a running node."""
         return self.words
 
     def in_rows(self, rows: NDArray[np.bool_]) -> SampleError:

@@ -20,7 +20,7 @@ from wrench_tools.spatial.arrays import Array
 
 Value = TypeVar("Value")
 
-IF_SLOW = " If it is only slow, raise tf_timeout"
+_IF_SLOW = "If it is only slow, raise tf_timeout"
 _BACKLOG = 500_000_000  # how long a node may take to work off the messages that waited in DDS
 
 
@@ -178,7 +178,8 @@ class History(ABC, Generic[Value]):
             raise SampleError(
                 Cause.STALE_POSE,
                 f"the latest pose of {self.name} is {age / 1e9:.3f} s old. "
-                f"Has its publisher stopped?{IF_SLOW}",
+                "Has its publisher stopped?",
+                live_advice=_IF_SLOW,
             )
         return newest
 
@@ -200,8 +201,9 @@ class History(ABC, Generic[Value]):
             raise SampleError(
                 Cause.STALE_POSE,
                 f"the newest pose of {self.name} is {(time - stamps[-1]) / 1e9:.3g} s older than "
-                f"the sample. Has its publisher stopped, or do the clocks differ?{IF_SLOW}",
+                "the sample. Has its publisher stopped, or do the clocks differ?",
                 may_arrive=True,
+                live_advice=_IF_SLOW,
             )
         if stamps[index] == time:
             return self.values[index], self.values[index], 0.0

@@ -83,7 +83,7 @@ class UnknownFrame(SampleError):
         super().__init__(Cause.UNKNOWN_FRAME, f"no frame {frame!r} in {where}.", may_arrive=True)
         self.frame, self._poses, self.advice = frame, poses, advice
 
-    def __str__(self) -> str:
+    def explanation(self) -> str:
         if self.frame in self._poses.frames():
             return f"{self.words} It was published only later."
         return f"{self.words} {suggestion(self.frame, self._poses.frames())} {self.advice}".strip()

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause
-from wrench_tools.frames.history import IF_SLOW
 from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.motion_torques import MotionTorques
 from wrench_tools.offline.refusals import check_process
@@ -50,7 +49,7 @@ class Outcome:
 
     @property
     def only_lacks_a_few_poses(self) -> bool:
-        """That is usual where a recording starts and ends, and spoils no other sample."""
+        """Nothing went wrong, except that up to 1 % of the samples had no pose."""
         tallies = [tally for each in self._tallies.values() for tally in each]
         return not (self.warnings or self.unreadable) and all(
             set(tally.dropped) <= {Cause.NO_POSE, Cause.STALE_POSE}
@@ -69,7 +68,6 @@ def _reasons(name: str, tallies: Sequence[Tally]) -> list[str]:
     for tally in tallies:
         by_stage.update({(tally.name, cause): count for cause, count in tally.dropped.items()})
     return [
-        # tf_timeout has no effect on a recording.
-        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause]}".removesuffix(IF_SLOW)
+        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause].explanation()}"
         for (stage, cause), count in by_stage.items()
     ]

@@ -34,7 +34,10 @@ POOR, _USELESS = 0.05, 0.3  # shares of the signal that a fit leaves unexplained
 
 @dataclass(frozen=True)
 class Calibration:
-    """`down` and `residuals` have a row for each observation; those not `used` were set aside."""
+    """`down` and `residuals` have a row for each observation; those not `used` were set aside.
+
+    `bias_changes` are those of the `notes` that tell of a drift or a step of the bias.
+    """
 
     payload: Payload
     rms: Array
@@ -44,6 +47,8 @@ class Calibration:
     at_rest: bool
     notes: list[str]
     unexplained: float
+    bias_changes: list[str]
+    fits_poorly: bool
 
     @property
     def coverage(self) -> float:
@@ -75,8 +80,8 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
     doubts = _judge(fit, unexplained, misfit, readings, sign)
 
     found = bias_notes.with_exact_steps(found, chosen)
-    notes = bias_notes.describe(found, readings)
-    notes += ["The payload holds the last value of the bias"] if notes else []
+    bias_changes = bias_notes.describe(found, readings)
+    notes = [*bias_changes, "The payload holds the last value of the bias"] if bias_changes else []
     notes += doubts + bias_notes.check_the_end(found, everything, chosen.times[used][-1])
     uncertainty, inertia = _uncertainty(fit, misfit), None
     steady = everything.wrenches - found.change(everything.times)
@@ -100,8 +105,21 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
     if advice := coverage.advice(down[used]):
         notes.append(advice)
     return Calibration(
-        payload, fit.rms, down, found.residuals, used, bool(at_rest), notes, unexplained
+        payload,
+        fit.rms,
+        down,
+        found.residuals,
+        used,
+        bool(at_rest),
+        notes,
+        unexplained,
+        bias_changes,
+        _fits_poorly(unexplained, misfit),
     )
+
+
+def _fits_poorly(unexplained: float, misfit: Misfit | None) -> bool:
+    return bool(misfit) or unexplained > POOR
 
 
 def _fit(observations: Observations, *, inertia: bool) -> BiasFit:
@@ -179,6 +197,6 @@ def _judge(
             "Give --torque-unit"
         )
     wider = ". That is more than noise, so the intervals are widened" if misfit else ""
-    notes = [f"A {words}{wider}. {cause}"] if misfit or unexplained > POOR else []
+    notes = [f"A {words}{wider}. {cause}"] if _fits_poorly(unexplained, misfit) else []
     far = f"The centre of mass is {reach:.2f} m away. If the tool is shorter, give --torque-unit"
     return [*notes, far] if reach > _FAR else notes

@@ -60,13 +60,11 @@ class Findings:
     @property
     def bias_changes(self) -> list[str]:
         """What the fit says about a drift or a step of the bias."""
-        notes = self.calibration.notes if self.calibration else []
-        return [note for note in notes if note.startswith(("The bias drifts", "The bias steps"))]
+        return self.calibration.bias_changes if self.calibration else []
 
     @property
     def fits_poorly(self) -> bool:
-        notes = self.calibration.notes if self.calibration else []
-        return any(note.startswith("A payload leaves") for note in notes)
+        return bool(self.calibration and self.calibration.fits_poorly)
 
 
 def find(recording: Recording, request: Request) -> Findings:

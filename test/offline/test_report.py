@@ -282,3 +282,25 @@ def test_a_wrong_unit_in_the_parameter_file_is_pointed_out(tmp_path, payload):
     summary, _ = report(tmp_path, run, "--config", cell, "--mass", TOOL.mass)
     assert "Check input.torque_unit" in summary["What to do next"]
     assert "cannot tell" in report(tmp_path, run, "--config", cell)[0]["What to do next"]
+
+
+@pytest.mark.usefixtures("panels")
+@pytest.mark.parametrize(("first_missing", "is_serious"), [(368, True), (740, False)])
+def test_missing_poses_are_harmless_only_at_an_end(
+    tmp_path, payload, monkeypatch, first_missing, is_serious
+):
+    """In the middle, the largest contact may be among the dropped samples."""
+    from support.bags import Recorder
+
+    monkeypatch.setattr(replay, "_MOST_WRENCHES", 2)  # so that a whole batch is dropped
+    R, p = PATH(0 * TIMES)
+    has_pose = np.ones(len(TIMES), bool)
+    has_pose[first_missing : first_missing + 10] = False
+    recorder = Recorder()
+    recorder.transforms(TIMES[has_pose], R[has_pose], p[has_pose])
+    recorder.wrenches(TIMES, TOOL.reading(lambda _: (R, p), 0 * TIMES), late=0.001)
+    given = {"target_frames": ["base"], "gravity_frame": "base", "pose_time": "latest"}
+    cell = config(tmp_path, payload_file=str(payload), **given)
+    summary, page = report(tmp_path, recorder.save(tmp_path), "--config", cell)
+    assert "stale pose" in page.text
+    assert ("Read the warnings" in summary["What to do next"]) == is_serious

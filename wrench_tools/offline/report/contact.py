@@ -1,5 +1,6 @@
 """One run of the nodes' pipeline over a recording, of which the report keeps curves and peaks."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.joining import series_of
 from wrench_tools.offline.outcome import Outcome
 from wrench_tools.offline.replay import Replay
-from wrench_tools.offline.report.events import Peak, TouchList
+from wrench_tools.offline.report.events import Holes, Peak, TouchList
 from wrench_tools.offline.report.traces import Traces
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.sample import Context, Sample
@@ -52,22 +53,27 @@ class Run:
         self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
         self.recorded_tool: ToolState | None = None  # if a bag's own state was used
         self._outcome = outcome = Outcome(recording.sources, nodes)
-        self.nodes = outcome.nodes
+        self.nodes, self._has_holes = outcome.nodes, False
         for source in recording.sources:
             self._replay(recording, source, ToolChanges(source, ignore_tool=ignore_tool))
         self.notes = outcome.reasons() + outcome.warnings
-        self.are_notes_harmless = outcome.only_lacks_a_few_poses
+        # It is usual that poses are missing where a recording starts and ends.
+        self.are_notes_harmless = outcome.only_lacks_a_few_poses and not self._has_holes
 
     def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
         nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
         replay, peaks = Replay(source, nodes, changes=changes), EffortPeaks()
         first = replay.pipelines[0]
         first.compensation.stage = _WatchDrift(first.compensation.stage, self.traces)
+        holes = defaultdict[tuple[type, str], Holes](Holes)
         for batch in replay.batches():
             series = series_of(batch, replay)
+            for each in series:
+                holes[type(each), each.name].add(each.known)
             peaks.add(series)
             self._keep(*self.traces.advance(batch.stamps), series)
             recording.show_progress(len(batch.stamps))
+        self._has_holes |= any(each.found for each in holes.values())
         self._outcome.add(replay, changes, peaks)
         self.inputs.append(first.context.convention)
         self.recorded_tool = self.recorded_tool or changes.followed

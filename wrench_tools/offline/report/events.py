@@ -1,10 +1,10 @@
-"""The peaks and the touches of a contact, found in every sample and not in the thinned curves."""
+"""Peaks, touches and holes, found in every sample and not in the thinned curves."""
 
 from dataclasses import dataclass, field
 
 import numpy as np
 
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 
 _MOST_TOUCHES = 50
 
@@ -20,6 +20,22 @@ class Peak:
         if (sizes > self.size).any():
             row = np.nanargmax(sizes)
             self.size, self.place = float(sizes[row]), float(places[row])
+
+
+class Holes:
+    """Finds dropped samples that lie between two samples with a result."""
+
+    def __init__(self) -> None:
+        self._stretches, self._was_known = 0, False
+
+    def add(self, is_known: Mask) -> None:
+        follows_a_result = np.append(self._was_known, is_known[:-1])
+        self._stretches += int(np.sum(is_known & ~follows_a_result))
+        self._was_known = bool(is_known[-1])
+
+    @property
+    def found(self) -> bool:
+        return self._stretches > 1
 
 
 @dataclass

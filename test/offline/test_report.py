@@ -11,7 +11,7 @@ import pytest
 import yaml
 from bs4 import BeautifulSoup
 
-from support import DATA, close, require, verbs
+from support import DATA, ROOT, close, manual, require, verbs
 from support.simulated import Tool, at_rest, rewritten, save_posed, tour
 from support.verbs import json_of, refusal_of
 from wrench_tools import Payload, Wrench, process, read_recording
@@ -170,6 +170,16 @@ def test_skredes_push_peaks_at_the_known_force(tmp_path):
     assert "Warnings" in summary
     assert "warnings" not in summary["What to do next"]
     assert "tf_timeout" not in page.text
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_summary_in_the_manual_is_real(tmp_path):
+    require("data")
+    json_of("calibrate", *DATA.glob("skrede/0-*"), "-o", tool := tmp_path / "tool.yaml")
+    summary, _ = report(tmp_path, *DATA.glob("skrede/3-*"), "--time-unit us --payload", tool)
+    del summary["Written"]
+    (shown,) = manual.examples(ROOT / "docs" / "recordings.md", "text summary")
+    assert shown.split() == " ".join(f"{name} {words}" for name, words in summary.items()).split()
 
 
 def test_joints_alone_give_an_estimate_and_the_arm(tmp_path, panels):

@@ -60,6 +60,7 @@ def test_no_sample_is_lost_or_wrong_across_the_changes_and_process_agrees(shift,
     shift.start("transformer", drift={"rate": 0.01})
     publisher = rig.publisher(InertiaStamped, "held_part", LATCHED)
     shift.until(lambda: publisher.get_subscription_count() == 4)
+    shift.catch_up(*heard)
     start, shift.speed, unsure = shift.flow(*heard), 1.0, []
 
     def change(bodies, zero, announce):
@@ -228,6 +229,7 @@ def test_statics_follows_the_drift_sample_for_sample(on_model):
     shift.zero = BIAS + push(0, 0, 1.5)
     shift.start("transformer", drift={"rate": 0.5, "limit": 1})
     shift.start("statics")
+    shift.catch_up(shift.wrenches, shift.external)
     start = shift.flow(shift.wrenches, shift.external)
     shift.until(
         lambda: "drift limit" in "".join(s.message for s in shift.rig.statuses[TRANSFORMER])
@@ -239,6 +241,24 @@ def test_statics_follows_the_drift_sample_for_sample(on_model):
     ]
     close([torque for _, torque in pairs], [-0.5 * force for force, _ in pairs])
     close(pairs[-1][0], 0.5)
+
+
+def test_no_step_of_the_drift_waits_for_a_tick_in_a_fast_simulation(rig):
+    shift, tools = Shift(rig, "model", wrenches_a_pose=1), []
+    rig.node.create_subscription(String, f"{TRANSFORMER}/tool", tools.append, latched(100))
+    shift.zero = BIAS + push(0, 0, 1.5)
+    shift.start("transformer", drift={"rate": 0.01})
+    shift.until(lambda: tools and json.loads(tools[-1].data)["drift"])
+    start = shift.flow(shift.wrenches)
+    for _ in range(20):  # two seconds each, as fast as the node answers
+        for _ in range(10):
+            shift.time += 190 * MS
+            shift.step()
+        rig.until(lambda: stamp_of(shift.wrenches[-1]) == shift.time, period=0.001)
+    rig.until(lambda: json.loads(tools[-1].data)["stamp_ns"] > shift.time - 1000 * MS)
+    messages = [json.loads(each.data) for each in tools]
+    stamps = {state["stamp_ns"] for each in messages for state in (each, *each["earlier"])}
+    assert np.diff(sorted(stamp for stamp in stamps if stamp > start)).max() < 700 * MS
 
 
 def test_the_manuals_file_for_two_arms_keeps_them_apart(rig):

@@ -225,31 +225,43 @@ def test_all_touches_are_counted_and_the_first_are_kept():
     ]
 
 
-def bag_with_tool_state(folder, *, tare=None, part=0.0, resting=False):
-    """The node ran with the right payload. A part sits at the tool's centre of mass."""
+def bag_with_tool_state(folder, *, tare=None, drift=None, part=0.0, new_mass=0.0, resting=False):
+    """The node ran with the right payload. A part sits at the tool's centre of mass.
+
+    A tool with `new_mass` takes the first one's place after a second.
+    """
     from support.bags import START, Recorder
 
     R, p = PATH(TIMES * (not resting))
     loaded = replace(TOOL, mass=TOOL.mass + part)
-    wrenches = loaded.reading(lambda _: (R, p), 0 * TIMES) + PUSH + (tare or 0)
+    wrenches = loaded.reading(lambda _: (R, p), 0 * TIMES)
+    if new_mass:
+        new_tool = replace(TOOL, mass=new_mass)
+        wrenches[TIMES >= 1] = new_tool.reading(lambda _: (R, p), 0 * TIMES)[TIMES >= 1]
+    wrenches += PUSH + (tare or drift or 0)
     wrenches += np.random.default_rng(0).normal(0, [0.005] * 3 + [0.0005] * 3, wrenches.shape)
     body = {"com": TOOL.com.tolist(), "inertia": [0.0] * 9}
     state = {
         "schema": 1, "input": "/wrench", "outputs": [], "stamp_ns": START, "frame": "sensor",
         "payload_file": "cell_tool.yaml", "payload": {"mass": TOOL.mass, **body},
         "bias": TOOL.bias.tolist(), "part": {"mass": part, **body} if part else None,
-        "tare": tare, "drift": None, "upcoming": [],
+        "tare": tare, "drift": drift and {"stamps_ns": [START], "force_torque": [drift]},
+        "upcoming": [],
     }  # fmt: skip
     recorder = Recorder()
     recorder.text("/wrench_transformer/tool", json.dumps(state))
+    if new_mass:
+        state |= {"stamp_ns": START + 10**9, "payload": {"mass": new_mass, **body}}
+        recorder.text("/wrench_transformer/tool", json.dumps(state), 1)
     recorder.transforms(TIMES, R, p)
     recorder.wrenches(TIMES, wrenches, late=0.001)
     return recorder.save(folder)
 
 
 @pytest.mark.usefixtures("panels")
-def test_the_summary_names_the_payload_and_the_tare_that_were_used(tmp_path, payload):
-    bag = bag_with_tool_state(tmp_path, tare=[0.0, 8.0, 0.0, 0.0, 0.0, 0.0])
+@pytest.mark.parametrize("zero", ["tare", "drift"])
+def test_the_summary_names_the_payload_and_the_zero_that_were_used(tmp_path, payload, zero):
+    bag = bag_with_tool_state(tmp_path, **{zero: [0.0, 8.0, 0.0, 0.0, 0.0, 0.0]})
     cell = config(tmp_path, target_frames=["base"], gravity_frame="base")
     summary, _ = report(tmp_path, bag, "--config", cell)
     assert summary["Payload"].endswith("from the bag's tool state.")
@@ -257,9 +269,20 @@ def test_the_summary_names_the_payload_and_the_tare_that_were_used(tmp_path, pay
     assert summary["Peak contact"].startswith("13.0 N")
     summary, page = report(tmp_path, bag, "--payload", payload)
     close(first_number(summary["Peak contact"]), np.hypot(13, 8), 0.06)
-    assert "tare of 8.0 N is not applied" in page.text
+    assert "tare and drift of up to 8.0 N are not applied" in page.text
     assert "Read the warnings" in summary["What to do next"]
     assert "tare" not in report(tmp_path, bag)[1].text  # a fitted bias holds the tare
+
+
+@pytest.mark.usefixtures("panels")
+def test_the_summary_tells_of_a_tool_change(tmp_path, payload):
+    bag = bag_with_tool_state(tmp_path, new_mass=3.0)
+    cell = config(tmp_path, target_frames=["base"], gravity_frame="base")
+    summary, _ = report(tmp_path, bag, "--config", cell)
+    assert re.findall(r"(\S+) kg", summary["Payload"]) == [f"{TOOL.mass:.3f}", "3.000"]
+    assert summary["Peak contact"].startswith("13.0 N")
+    assert "Check the payload" not in summary["What to do next"]
+    assert "tool change is not applied" in report(tmp_path, bag, "--payload", payload)[1].text
 
 
 @pytest.mark.usefixtures("panels")

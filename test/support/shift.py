@@ -39,12 +39,15 @@ def part_message(stamp, mass=0.5, frame="tcp"):
 
 
 class Shift:
-    """Poses come at 100 Hz. `sent` keeps the truth; `lie` spoils it."""
+    """Poses come at 100 Hz. `sent` keeps the truth; `lie` spoils it.
+
+    Time waits for the outputs in `paced_by`, so that a node which is held up loses no sample.
+    """
 
     def __init__(self, rig, source, wrenches_a_pose=10):
         self.rig, self.source, self.time, self.sent = rig, source, START, {}
         self.bodies, self.zero, self.contact = [GRIPPER], BIAS, push(0)
-        self.angle, self.speed, self.has_poses = 0.3, 0.0, True
+        self.angle, self.speed, self.has_poses, self.paced_by = 0.3, 0.0, True, ()
         self._wrenches_a_pose, self.lie, self.stray_angle = wrenches_a_pose, None, None
         self.file = save_tool(rig.folder / "gripper.yaml", GRIPPER)
         rig.latch("robot_description", URDF)
@@ -65,6 +68,8 @@ class Shift:
         return self.rig.start(entry, *arguments, pose_source=self.source, **self.parameters)
 
     def step(self):
+        if any(self.time - stamp_of(each[-1]) > 200 * MS for each in self.paced_by):
+            return
         period = 10 * MS // self._wrenches_a_pose
         for _ in range(self._wrenches_a_pose):
             self.time, self.angle = self.time + period, self.angle + self.speed * period / 1e9
@@ -94,6 +99,11 @@ class Shift:
             lambda: all(each and stamp_of(each[-1]) > start + seconds * SECOND for each in heard)
         )
         return self.time
+
+    def catch_up(self, *heard):
+        """Wait until these outputs flow. From then on, time waits for them."""
+        self.flow(*heard)
+        self.paced_by = heard
 
     def call(self, service, kind=Trigger, request=None, node=TRANSFORMER):
         client = self.rig.node.create_client(kind, f"{node}/{service}")

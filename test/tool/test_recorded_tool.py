@@ -1,46 +1,59 @@
-"""A bag with `~/tool` gives the live numbers, however the changes fall between the node's ticks."""
+"""A reader of `~/tool` gets the transformer's numbers, also if it misses messages or is late."""
+
+import json
 
 import numpy as np
 import pytest
 
 from support import close, require
 from support.wrist import BOX_IN_TCP, DRILL, MS, URDF, Wrist, push, save_tool
-from wrench_tools import process, read_recording
+from wrench_tools import Payload, Pipeline, Wrench, process, read_recording
+from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.pipeline.tool.text import ToolMessage
 
 require("rosbags")
 from support.bags import START, Recorder
 
+NO_PART = Payload("tcp", 0, (0, 0, 0))
+
 
 class RecordedWrist(Wrist):
-    """`tick` sends the tool state as the transformer does."""
+    """A message of `~/tool` reaches the bag only at `send`. The log's time never goes back."""
 
-    def __init__(self, folder):
-        super().__init__(folder, drift={"rate": 0.1})
-        self.folder, self.time, self.rows, self.texts = folder, START, [], []
-        self.tick()
+    def __init__(self, folder, drift_rate=0.1):
+        super().__init__(folder, drift={"rate": drift_rate})
+        self.folder, self.time, self.logged = folder, START + 100_000 * MS, 0
+        self.bag, self.rows = Recorder(), []
+        self.bag.text("/robot_description", URDF, 0)
+        self.send()
 
     def step(self):
         output = super().step()
-        self.rows.append(((self.time - START) / 1e9, self.angle, self.reading, output))
+        self.logged += self.period / 1e9
+        time = (self.time - START) / 1e9
+        self.bag.joint_states([time], ["tilt"], [[self.angle]], late=self.logged - time)
+        self.bag.wrenches([time], [self.reading], "tool", late=self.logged - time + 1e-4)
+        self.rows.append((self.time, self.reading, output))
         return output
 
-    def tick(self):
-        keeper = self.pipeline.keeper
-        for entries in keeper.timeline.take_news(keeper.now):
-            text = ToolMessage("/wrench", [], entries).to_json()
-            self.texts.append((text, (self.time + MS - START) / 1e9))
+    def run_and_send(self, seconds):
+        for _ in range(round(seconds / 0.05)):
+            self.run(0.05)
+            self.send()
 
-    def check_the_bag(self):
-        self.tick()
-        bag, (times, angles, readings, live) = Recorder(), zip(*self.rows, strict=True)
-        bag.text("/robot_description", URDF, 0)
-        bag.joint_states(times, ["tilt"], np.array(angles)[:, None])
-        bag.wrenches(times, readings, "tool")
-        for text, logged in self.texts:
-            bag.text("/wrench_transformer/tool", text, logged)
-        outputs = process(read_recording(bag.save(self.folder)), self.config)
-        close(outputs["tool"].wrench.as_vector("force_torque"), live)
+    def text(self):
+        return self.pipeline.keeper.message("/wrench", []).to_json()
+
+    def send(self):
+        self.bag.text("/wrench_transformer/tool", self.text(), self.logged + 1e-3)
+
+    def check_the_bag(self, **flags):
+        self.send()
+        outputs = process(read_recording(self.bag.save(self.folder)), self.config, **flags)["tool"]
+        offline = dict(zip(outputs.row, outputs.wrench.as_vector("force_torque"), strict=True))
+        live = {row: each for row, (*_, each) in enumerate(self.rows) if each is not None}
+        assert len(live) > 0.95 * len(self.rows)
+        close([offline[row] for row in live], list(live.values()))
 
 
 def test_a_tare_keeps_its_time_when_a_step_of_the_drift_follows_it_at_once(tmp_path):
@@ -54,10 +67,8 @@ def test_a_tare_keeps_its_time_when_a_step_of_the_drift_follows_it_at_once(tmp_p
     wrist.check_the_bag()
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_no_change_is_lost_between_two_ticks(tmp_path, seed):
-    wrist, rng = RecordedWrist(tmp_path), np.random.default_rng(seed)
-    pipeline, files = wrist.pipeline, [wrist.file, save_tool(tmp_path / "drill.yaml", DRILL)]
+def change_at_random(wrist, rng):
+    pipeline, files = wrist.pipeline, [wrist.file, save_tool(wrist.folder / "drill.yaml", DRILL)]
     changes = [
         pipeline.tare,
         pipeline.clear_tare,
@@ -65,28 +76,81 @@ def test_no_change_is_lost_between_two_ticks(tmp_path, seed):
         lambda: pipeline.hold(BOX_IN_TCP, wrist.time + int(rng.integers(-50, 150)) * MS),
         lambda: pipeline.set_parameters({"payload_file": files[rng.integers(2)]}),
     ]
+    for _ in range(4):
+        wrist.run(rng.integers(1, 16) * 0.005)
+        if rng.random() < 0.5:
+            changes[rng.integers(len(changes))]()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_no_change_is_lost_with_its_message(tmp_path, seed):
+    wrist, rng = RecordedWrist(tmp_path), np.random.default_rng(seed)
     wrist.zero = wrist.zero + push(0.2)
     for _ in range(20):
-        for _ in range(4):
-            wrist.run(rng.integers(1, 16) * 0.005)
-            if rng.random() < 0.5:
-                changes[rng.integers(len(changes))]()
-        wrist.tick()
+        change_at_random(wrist, rng)
+        wrist.send()
     wrist.check_the_bag()
 
 
-def test_a_state_is_news_once_and_the_last_message_holds_the_present_state(tmp_path):
-    wrist = Wrist(tmp_path)
-    pipeline, keeper = wrist.pipeline, wrist.pipeline.keeper
+@pytest.mark.parametrize("seconds", [0.3, 1.9, 3.0])
+@pytest.mark.parametrize("drift_rate", [0, 0.5])
+def test_a_change_after_time_went_back_does_not_reach_the_first_pass(tmp_path, seconds, drift_rate):
+    wrist = RecordedWrist(tmp_path, drift_rate)
+    wrist.zero = wrist.zero + push(1.9)
+    wrist.run_and_send(3.1)
+    wrist.time -= round(seconds * 1000) * MS
+    wrist.run_and_send(0.1)
+    wrist.pipeline.hold(BOX_IN_TCP)
+    wrist.run_and_send(1)
+    wrist.check_the_bag()
 
-    def parts_in_the_news():
-        news = keeper.timeline.take_news(keeper.now)
-        return [[state.part is not None for _, state in entries] for entries in news]
 
+def test_one_stamp_in_the_future_brings_no_later_change(tmp_path):
+    wrist = RecordedWrist(tmp_path, 0.5)
+    wrist.zero = wrist.zero + push(1.9)
+    wrist.run_and_send(1.6)
+    reading, far = Wrench.from_vector(wrist.reading, "force_torque"), 10**6
+    wrist.pipeline.add_wrench(START + far * 10**9, "tool", reading)
+    wrist.bag.wrenches([far], [wrist.reading], "tool", late=wrist.logged + 0.002 - far)
+    wrist.rows.append((0, None, None))
+    wrist.run_and_send(3)
+    wrist.check_the_bag()
+
+
+@pytest.mark.parametrize("ignore_tool", [False, True])
+def test_an_announced_part_can_be_cancelled(tmp_path, ignore_tool):
+    wrist = RecordedWrist(tmp_path, 0)
+    stamp = wrist.time + 500 * MS
+    for part in (BOX_IN_TCP, NO_PART):
+        wrist.run_and_send(0.1)
+        wrist.pipeline.hold(part, stamp)
+    wrist.run_and_send(1)
+    wrist.check_the_bag(ignore_tool=ignore_tool)
+
+
+@pytest.mark.parametrize("drift_rate", [0, 0.5])
+def test_a_late_follower_is_right_for_samples_before_the_present_state(tmp_path, drift_rate):
+    wrist = RecordedWrist(tmp_path, drift_rate)
+    wrist.zero = wrist.zero + push(0, 0, 4)
+    assert wrist.ask(wrist.pipeline.tare).success
+    wrist.zero = wrist.zero + push(0.2)
+    wrist.run(6)
+    wrist.pipeline.hold(BOX_IN_TCP)
     wrist.run(0.1)
-    pipeline.hold(BOX_IN_TCP, wrist.time + 20 * MS)
-    assert parts_in_the_news() == [[False, True]]
-    wrist.run(0.1)
-    pipeline.release()
-    assert parts_in_the_news() == [[True, False], [False]]
-    assert parts_in_the_news() == [[False]]
+    follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    follower.keeper.follow(ToolMessage.from_json(wrist.text()), "/wrench")
+    for stamp, reading, output in wrist.rows[-400:]:  # two seconds
+        follower.add_joint_state(stamp, {"tilt": 0})
+        (result,) = follower.add_wrench(stamp, "tool", Wrench.from_vector(reading, "force_torque"))
+        close(result.wrench.as_vector("force_torque"), output)
+
+
+def test_a_part_that_was_let_go_before_the_recording_is_not_in_the_recording(tmp_path):
+    wrist = RecordedWrist(tmp_path)
+    for part in (BOX_IN_TCP, NO_PART):
+        wrist.run(0.1)
+        wrist.pipeline.hold(part)
+    assert json.loads(wrist.text())["earlier"][-1]["part"]["mass"] == 0.5
+    wrist.bag = Recorder()
+    wrist.run_and_send(1)
+    assert heaviest_part(read_recording(wrist.bag.save(tmp_path)).sources) == 0

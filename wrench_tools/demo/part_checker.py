@@ -51,7 +51,7 @@ class PartChecker:
         self._force = hypot(*truth.contact[:3])
 
     def _on_tool(self, message: String) -> None:
-        self.held = ToolMessage.from_json(message.data).entries[0][1].part
+        self.held = ToolMessage.from_json(message.data).present.part
 
     def _on_touch(self, message: Bool) -> None:
         self.touch = message.data

@@ -44,6 +44,8 @@ class TransformerNode(WrenchNode):
                 self._publishers[result.name].publish(result)
             elif isinstance(result, TouchResult):
                 self._touch.set(bool(result.touch))
+        if self.pipeline.keeper.timeline.has_news:  # statics needs it before the next tick
+            self.on_tool()
 
     def work(self) -> None:
         super().work()
@@ -57,13 +59,11 @@ class TransformerNode(WrenchNode):
             self.loop.tick_within(min(seconds, 0.1) if seconds > 0 else _WHILE_NOT_READY)
 
     def on_tool(self) -> None:
-        """Send also a state that is over already. Statics and bags need the time of its start."""
         keeper, outputs = self.pipeline.keeper, [each.topic for each in self._publishers.values()]
-        for entries in keeper.timeline.take_news(keeper.now):
-            message = ToolMessage(self.wrench_topic, outputs, entries)
-            if message != self._tool_message:
-                self._tool_message = message
-                self._tool.publish(String(data=message.to_json()))
+        message, keeper.timeline.has_news = keeper.message(self.wrench_topic, outputs), False
+        if message != self._tool_message:
+            self._tool_message = message
+            self._tool.publish(String(data=message.to_json()))
 
     def on_rewind(self) -> None:
         super().on_rewind()

@@ -30,7 +30,7 @@ class Outcome:
         """Take a replay that has ended."""
         last, tallies = replay.pipelines[-1], self._tallies
         warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
-        add_notes(self.warnings, changes.note, *warnings, peaks.warning(last))
+        add_notes(self.warnings, *changes.notes, *warnings, peaks.warning(last))
         for pipeline in replay.pipelines:
             if error := pipeline.poses.take_prediction_error():
                 add_notes(self.warnings, f"the predicted poses were off by up to {error}")

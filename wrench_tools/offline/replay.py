@@ -76,7 +76,8 @@ class Replay:
         self._rows = self._poses = 0
 
     def batches(self) -> Iterator[Batch]:
-        for logged, message in self.source.messages():
+        messages = self.source.messages()
+        for logged, message in self._changes.reading_ahead(messages) if self._changes else messages:
             self.add(logged, message)
             if self._batches and not (self._readings or self._poses):
                 yield from self.finished_batches()

@@ -41,7 +41,6 @@ from wrench_tools.pipeline.tool.keeper import ToolKeeper
 from wrench_tools.pipeline.tool.measurement import Answer, Measurement
 from wrench_tools.pipeline.tool.queue import ToolQueue
 from wrench_tools.pipeline.tool.state import ToolState
-from wrench_tools.pipeline.tool.text import ToolMessage
 from wrench_tools.pipeline.tool.weighing import Weighing
 from wrench_tools.pipeline.touch import Touch
 from wrench_tools.pipeline.trial import check_change
@@ -181,7 +180,7 @@ class Pipeline:
     @property
     def tool(self) -> dict[str, object]:
         """The tool state, with the keys of `~/tool`."""
-        return dict(json.loads(ToolMessage("", (), self.keeper.entries()).to_json()))
+        return dict(json.loads(self.keeper.message("", ()).to_json()))
 
     @property
     def touch(self) -> bool:

@@ -51,7 +51,6 @@ class Bag(Source):
         self._path = parts[0].path if len(parts) == 1 else parts[0].path.parent
         self._types = message_types()
         self._failures = Counter[Kind]()
-        self._tool_changes: list[Logged] | None = None
         self._topic = self._choose_topic()
         self._kinds = self._kinds_of_topics()
         self._start = self._latched_messages()
@@ -77,13 +76,10 @@ class Bag(Source):
         self.unreadable = self._failures.pop(Kind.WRENCH, 0)
         self._note_failures()
 
-    def tool_changes(self) -> list[Logged]:
-        """Several steps ask for these, and each search would go through the whole bag."""
-        if self._tool_changes is None:
-            self._failures.clear()
-            self._tool_changes = list(self._messages(*_TOOL_KINDS))
-            self._note_failures()
-        return self._tool_changes
+    def tool_changes(self) -> Iterator[Logged]:
+        self._failures.clear()
+        yield from self._messages(*_TOOL_KINDS)
+        self._note_failures()
 
     def _note_failures(self) -> None:
         for kind, count in self._failures.items():

@@ -57,14 +57,15 @@ class Source:
     unreadable: int = 0
     is_bag: bool = False
     topic: str = ""  # of the wrenches
+    heaviest_part: float | None = None  # kg, kept here once somebody has searched for it
     notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
 
     def messages(self) -> Iterator[Logged]:
         return iter(())
 
-    def tool_changes(self) -> list[Logged]:
+    def tool_changes(self) -> Iterator[Logged]:
         """Return the messages of `held_part` and `~/tool`, which `messages` leaves out."""
-        return []
+        return iter(())
 
 
 def add_notes(notes: list[str], *more: str) -> None:

@@ -17,7 +17,7 @@ from wrench_tools.offline.report.traces import Traces
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.sample import Context, Sample
 from wrench_tools.pipeline.stage import Stage
-from wrench_tools.pipeline.tool.state import ToolState
+from wrench_tools.pipeline.tool.state import Body, ToolState
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
@@ -51,7 +51,7 @@ class Run:
         self.traces, self.touches = Traces(recording), TouchList()
         self.contacts: dict[str, Contact] = {}
         self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
-        self.recorded_tool: ToolState | None = None  # if a bag's own state was used
+        self.recorded_tools: dict[Body, ToolState] = {}  # by payload, if a bag's own were used
         self._outcome = outcome = Outcome(recording.sources, nodes)
         self.nodes, self._has_holes = outcome.nodes, False
         for source in recording.sources:
@@ -76,7 +76,7 @@ class Run:
         self._has_holes |= any(each.found for each in holes.values())
         self._outcome.add(replay, changes, peaks)
         self.inputs.append(first.context.convention)
-        self.recorded_tool = self.recorded_tool or changes.followed
+        self.recorded_tools |= changes.followed
 
     def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:
         forces = {}

@@ -74,8 +74,10 @@ def _to_check(found: Findings) -> list[str]:
         return []
     steps = []
     weighed = found.examined and not found.holds_a_part and found.examined.diagnosis.mass
-    used = run.recorded_tool.payload if run.recorded_tool else found.payload
-    if weighed and used and not found.calibration and not isclose(weighed, used.mass, rel_tol=0.1):
+    masses = [body.mass for body in run.recorded_tools]
+    if not masses and found.payload and not found.calibration:
+        masses = [found.payload.mass]
+    if weighed and len(masses) == 1 and not isclose(weighed, masses[0], rel_tol=0.1):
         steps.append(
             f"Check the payload file and the force unit: the doctor weighs {weighed:.3f} kg."
         )

@@ -106,8 +106,12 @@ def _verdict(found: Findings) -> list[str]:
 
 
 def _payload(found: Findings) -> list[str]:
-    if found.run and (tool := found.run.recorded_tool) and (body := tool.payload):
-        return [_body(f"{body.mass:.3f}", body.com, tool.frame, "from the bag's tool state")]
+    if found.run and (tools := found.run.recorded_tools):
+        lines = [f"The bag holds {len(tools)} tools."] if len(tools) > 1 else []
+        return lines + [
+            _body(f"{body.mass:.3f}", body.com, state.frame, "from the bag's tool state")
+            for body, state in tools.items()
+        ]
     if not (payload := found.payload):
         if found.config:
             return (

@@ -1,5 +1,7 @@
 """The one place where a pipeline's tool state changes."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wrench_tools.config.settings import Settings
@@ -13,6 +15,7 @@ from wrench_tools.pipeline.tool.timeline import Entry, Timeline
 from wrench_tools.spatial import flat
 
 _FAR_AHEAD = 10_000_000_000
+_EARLIER_STATES = 6  # in a message. Drift makes two a second, and a new statics waits up to 2.5 s
 
 
 class ToolKeeper:
@@ -61,6 +64,10 @@ class ToolKeeper:
         for start in sorted(start for start in self._announced if start > since):
             self._set_part(start, self._announced[start])
 
+    def forget_announced_parts(self) -> None:
+        """The next `hold` replaces them."""
+        self._announced = {}
+
     def _set_part(self, since: int, held: ToolState) -> None:
         def change(state: ToolState) -> ToolState:
             if held.part is None:
@@ -102,20 +109,26 @@ class ToolKeeper:
     def follow(self, message: ToolMessage, topic: str) -> None:
         """Take over a transformer's state, if it is about `topic`, the input of this pipeline."""
         entries = message.entries_for(topic)
-        only_we_have_a_payload = entries and self._own_tool.payload and not entries[0][1].payload
-        if entries and (self.is_following or not only_we_have_a_payload):
-            self._take_over(entries)
+        present = entries[len(message.earlier)][1] if entries else None
+        if present and (self.is_following or present.payload or not self._own_tool.payload):
+            self._take_over(entries, present)
         elif self.is_following:
             self.is_following, self._own_tare = False, None
             self.timeline = Timeline(self._own_tool)
 
-    def _take_over(self, entries: list[Entry]) -> None:
-        first = entries[0][1]
-        if first.drift and not self.is_following:
-            entries[0] = 0, first  # it differs from the states just before by its drift alone
-        if (first.bias, first.tare) != self._followed_zero:
-            self._followed_zero, self._own_tare = (first.bias, first.tare), None
-        self.timeline.replace([(start, self._with_own_tare(state)) for start, state in entries])
+    def _take_over(self, entries: list[Entry], present: ToolState) -> None:
+        if not self.is_following:
+            while self._own_tool.payload and not entries[0][1].payload:
+                del entries[0]  # for those times, our own payload holds
+            if (first := entries[0][1]).drift:
+                entries[0] = 0, first  # no older state is known, and this one is the nearest
+        # Our own tare belongs to the zero on which it was measured.
+        zero = self._followed_zero
+        self.timeline.replace(
+            [(t, self._with_own_tare(s) if (s.bias, s.tare) == zero else s) for t, s in entries]
+        )
+        if (present.bias, present.tare) != zero:
+            self._followed_zero, self._own_tare = (present.bias, present.tare), None
         self.is_following = True
 
     def future_warning(self) -> str:
@@ -135,8 +148,10 @@ class ToolKeeper:
             f"{limit * LEVER:g} N·m, and is followed no further. Free the tool, and tare"
         )
 
-    def entries(self) -> list[Entry]:
-        return self.timeline.entries_from(self.now)
+    def message(self, topic: str, outputs: Sequence[str]) -> ToolMessage:
+        """Return the message of `~/tool`, for a transformer with this input and these outputs."""
+        earlier = self.timeline.entries_before(self.now, _EARLIER_STATES)
+        return ToolMessage(topic, outputs, self.timeline.entries_from(self.now), earlier)
 
     def rewind(self) -> None:
         self.timeline.rewind(self.now)

@@ -63,7 +63,8 @@ class Drift(NamedTuple):
     def at(self, time: Time) -> Six:
         times, wrenches = self
         if not isinstance(time, int):
-            since, knots = time - times[0], np.array(times) - times[0]
+            # A float holds only small differences exactly, and the first time may be 0.
+            since, knots = time - times[-1], np.array(times) - times[-1]
             return [np.interp(since, knots, column) for column in zip(*wrenches, strict=True)]
         k = len(times) - 1
         if time >= times[k]:

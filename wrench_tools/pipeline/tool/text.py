@@ -15,22 +15,36 @@ SCHEMA = 1
 
 
 class ToolMessage(NamedTuple):
-    """A transformer's topics, then its present state and the ones that it has announced."""
+    """A transformer's topics and states. `entries` are the present one and the announced ones.
+
+    `earlier` are the last states before them, for a reader who missed a message or started late.
+    """
 
     input: str
     outputs: Sequence[str]
     entries: Sequence[Entry]
+    earlier: Sequence[Entry] = ()
+
+    @property
+    def present(self) -> ToolState:
+        return self.entries[0][1]
+
+    @property
+    def all_entries(self) -> list[Entry]:
+        return [*self.earlier, *self.entries]
 
     def entries_for(self, topic: str) -> list[Entry]:
-        """Return the states for a reader of this wrench topic, or none for another sensor."""
+        """Return all states for a reader of this wrench topic, or none for another sensor."""
+        entries = self.all_entries
         if topic in self.outputs:  # all is removed from that wrench, but the arm carries the part
-            return [(start, ToolState(each.frame, part=each.part)) for start, each in self.entries]
-        return list(self.entries) if topic == self.input else []
+            return [(start, ToolState(each.frame, part=each.part)) for start, each in entries]
+        return entries if topic == self.input else []
 
     def to_json(self) -> str:
         present, *upcoming = (_entry_fields(*entry) for entry in self.entries)
+        others = {"upcoming": upcoming, "earlier": [_entry_fields(*each) for each in self.earlier]}
         topics = {"input": self.input, "outputs": list(self.outputs)}
-        return json.dumps({"schema": SCHEMA, **topics, **present, "upcoming": upcoming})
+        return json.dumps({"schema": SCHEMA, **topics, **present, **others})
 
     @classmethod
     def from_json(cls, text: str) -> "ToolMessage":
@@ -38,8 +52,10 @@ class ToolMessage(NamedTuple):
             data = json.loads(text)
             files.check_schema({"schema": data["schema"]}, SCHEMA)
             entries = [_entry(each) for each in (data, *data["upcoming"])]
-            _check_order([start for start, _ in entries])
-            return cls(str(data["input"]), [str(each) for each in data["outputs"]], entries)
+            earlier = [_entry(each) for each in data.get("earlier", ())]
+            _check_order([start for start, _ in earlier + entries])
+            outputs = [str(each) for each in data["outputs"]]
+            return cls(str(data["input"]), outputs, entries, earlier)
         except KeyError as error:
             raise WrenchToolsError(f"the tool state lacks {error}") from error
         except (ValueError, TypeError, OverflowError, RecursionError, WrenchToolsError) as error:

@@ -15,7 +15,7 @@ class Timeline:
 
     def __init__(self, state: ToolState) -> None:
         self.starts, self.states = [0], [state]
-        self._news_from: int | None = None  # the earliest change that `take_news` has not given
+        self.has_news = False  # set by each change, and cleared by whoever passes the change on
 
     def at(self, time: int) -> ToolState:
         return self.states[bisect_right(self.starts, time, 1) - 1]
@@ -25,15 +25,10 @@ class Timeline:
         first = bisect_right(self.starts, time, 1) - 1
         return list(zip(self.starts[first:], self.states[first:], strict=True))
 
-    def take_news(self, now: int) -> list[list[Entry]]:
-        """Return each entry that has begun to hold since the last call, with all that follow it.
-
-        The last one is the entry that holds now, whether it is new or not.
-        """
-        entries = self.entries_from(now if self._news_from is None else min(self._news_from, now))
-        upcoming = [start for start, _ in entries[1:] if start > now]
-        self._news_from = min(upcoming, default=None)
-        return [entries[first:] for first in range(len(entries) - len(upcoming))]
+    def entries_before(self, time: int, most: int) -> list[Entry]:
+        """Return the last entries that have ended by this time."""
+        stop = bisect_right(self.starts, time, 1) - 1
+        return [(self.starts[k], self.states[k]) for k in range(max(stop - most, 0), stop)]
 
     def change(self, since: int, change: Callable[[ToolState], ToolState]) -> None:
         """Change each state from a time on. If `change` raises, nothing is changed."""
@@ -43,7 +38,7 @@ class Timeline:
     def replace(self, entries: Sequence[Entry]) -> None:
         """Put these entries in the place of all that start with or after the first of them."""
         starts, states, since = self.starts, self.states, entries[0][0]
-        self._news_from = since if self._news_from is None else min(self._news_from, since)
+        self.has_news = True
         while starts and starts[-1] >= since:
             del starts[-1], states[-1]
         for start, state in entries:

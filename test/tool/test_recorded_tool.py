@@ -8,6 +8,7 @@ import pytest
 from support import close, require
 from support.wrist import BOX_IN_TCP, DRILL, MS, URDF, Wrist, push, save_tool
 from wrench_tools import Payload, Pipeline, Wrench, process, read_recording
+from wrench_tools.frames.history import Step
 from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.pipeline.tool.text import ToolMessage
 
@@ -20,8 +21,8 @@ NO_PART = Payload("tcp", 0, (0, 0, 0))
 class RecordedWrist(Wrist):
     """A message of `~/tool` reaches the bag only at `send`. The log's time never goes back."""
 
-    def __init__(self, folder, drift_rate=0.1):
-        super().__init__(folder, drift={"rate": drift_rate})
+    def __init__(self, folder, drift_rate=0.1, **parameters):
+        super().__init__(folder, drift={"rate": drift_rate}, **parameters)
         self.folder, self.time, self.logged = folder, START + 100_000 * MS, 0
         self.bag, self.rows = Recorder(), []
         self.bag.text("/robot_description", URDF, 0)
@@ -105,6 +106,41 @@ def test_a_change_after_time_went_back_does_not_reach_the_first_pass(tmp_path, s
     wrist.check_the_bag()
 
 
+@pytest.mark.parametrize("drift_rate", [0, 0.5])
+@pytest.mark.parametrize("seconds", [0.5, 3])
+def test_a_reset_of_the_clock_does_not_reach_the_samples_before_it(tmp_path, seconds, drift_rate):
+    wrist = RecordedWrist(tmp_path, drift_rate)
+    wrist.zero = wrist.zero + push(1.9)
+    wrist.run_and_send(seconds)
+    for part in (BOX_IN_TCP, NO_PART, BOX_IN_TCP):
+        wrist.pipeline.hold(part)
+        wrist.run_and_send(0.3)
+    wrist.pipeline.poses.note_step(Step.CLOCK)  # a node hears of it before the next wrench comes
+    wrist.pipeline.rewind()
+    wrist.send()
+    wrist.time -= 5000 * MS
+    wrist.run_and_send(5)  # the first 0.25 s have no output
+    wrist.check_the_bag()
+
+
+@pytest.mark.parametrize("drift_rate", [0, 0.5])
+@pytest.mark.parametrize("loses_the_first_message", [False, True])
+def test_a_restart_does_not_reach_the_samples_before_it(
+    tmp_path, drift_rate, loses_the_first_message
+):
+    wrist = RecordedWrist(tmp_path, drift_rate)
+    wrist.zero = wrist.zero + push(1.9)
+    wrist.run_and_send(3)
+    wrist.pipeline.hold(BOX_IN_TCP)
+    wrist.run_and_send(0.8)
+    wrist.pipeline = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    if loses_the_first_message:
+        wrist.pipeline.hold(BOX_IN_TCP, wrist.time + MS)
+    wrist.send()
+    wrist.run_and_send(1)
+    wrist.check_the_bag()
+
+
 def test_one_stamp_in_the_future_brings_no_later_change(tmp_path):
     wrist = RecordedWrist(tmp_path, 0.5)
     wrist.zero = wrist.zero + push(1.9)
@@ -138,19 +174,92 @@ def test_a_late_follower_is_right_for_samples_before_the_present_state(tmp_path,
     wrist.pipeline.hold(BOX_IN_TCP)
     wrist.run(0.1)
     follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    follow(follower, wrist)
+    two_seconds = wrist.rows[-400:]
+    close(feed(follower, two_seconds), [output for *_, output in two_seconds])
+
+
+def follow(follower, wrist):
     follower.keeper.follow(ToolMessage.from_json(wrist.text()), "/wrench")
-    for stamp, reading, output in wrist.rows[-400:]:  # two seconds
+
+
+def feed(follower, rows):
+    outputs = []
+    for stamp, reading, _ in rows:
         follower.add_joint_state(stamp, {"tilt": 0})
         (result,) = follower.add_wrench(stamp, "tool", Wrench.from_vector(reading, "force_torque"))
-        close(result.wrench.as_vector("force_torque"), output)
+        outputs.append(result.wrench.as_vector("force_torque"))
+    return outputs
 
 
-def test_a_part_that_was_let_go_before_the_recording_is_not_in_the_recording(tmp_path):
+def test_a_follower_that_is_behind_keeps_its_own_tare_until_the_transformers_holds(tmp_path):
+    wrist = RecordedWrist(tmp_path, 0)
+    wrist.zero = wrist.zero + push(3, 4)
+    wrist.run(1)
+    follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    follow(follower, wrist)
+    feed(follower, wrist.rows[:5])
+    answer = follower.tare()
+    feed(follower, wrist.rows[5:])
+    assert answer.success
+    behind = len(wrist.rows)
+    assert wrist.ask(wrist.pipeline.tare).success
+    follow(follower, wrist)
+    wrist.run(0.02)
+    wrist.pipeline.hold(BOX_IN_TCP)
+    follow(follower, wrist)
+    close(feed(follower, wrist.rows[behind:]), 0)
+
+
+def test_a_follower_that_is_behind_keeps_its_own_payload_until_the_transformer_has_one(tmp_path):
+    wrist = RecordedWrist(tmp_path, 0, payload_file="")
+    follower = Pipeline({**wrist.config, "payload_file": wrist.file}, urdf=tmp_path / "arm.urdf")
+    follow(follower, wrist)
+    wrist.run(0.1)
+    wrist.pipeline.set_parameters({"payload_file": wrist.file})
+    follow(follower, wrist)
+    wrist.run(0.02)
+    wrist.pipeline.hold(BOX_IN_TCP)
+    follow(follower, wrist)
+    close(feed(follower, wrist.rows), 0)
+
+
+@pytest.mark.parametrize("held_seconds", [0, 0.5])
+def test_a_part_counts_only_if_it_is_held_during_the_recording(tmp_path, held_seconds):
     wrist = RecordedWrist(tmp_path)
+    wrist.run(0.1)
+    wrist.pipeline.hold(BOX_IN_TCP)
+    wrist.run(0.1)
+    wrist.bag = Recorder()
+    wrist.run(held_seconds)
+    wrist.pipeline.release()
+    assert json.loads(wrist.text())["earlier"][-1]["part"]["mass"] == 0.5
+    wrist.run_and_send(1)
+    recording = read_recording(wrist.bag.save(tmp_path))
+    assert heaviest_part(recording.sources) == (0.5 if held_seconds else 0)
+
+
+def test_a_part_from_before_the_recording_does_not_wait_for_its_frame(tmp_path):
+    wrist = RecordedWrist(tmp_path, 0)
     for part in (BOX_IN_TCP, NO_PART):
         wrist.run(0.1)
         wrist.pipeline.hold(part)
-    assert json.loads(wrist.text())["earlier"][-1]["part"]["mass"] == 0.5
-    wrist.bag = Recorder()
-    wrist.run_and_send(1)
-    assert heaviest_part(read_recording(wrist.bag.save(tmp_path)).sources) == 0
+    bag, times = Recorder(), 101 + np.arange(200) * 0.005
+    bag.text("/wrench_transformer/tool", wrist.text(), 101)
+    bag.wrenches(times, [wrist.reading] * 200, "tool")
+    bag.transforms(
+        times, np.array([np.eye(3)] * 200), np.zeros((200, 3)), "base", "tool", late=0.002
+    )
+    config = {**wrist.config, "gravity_frame": "base"}
+    result = process(read_recording(bag.save(tmp_path)), config, ignore_tool=True)
+    assert len(result["tool"].stamp) == 200
+    assert not result.notes
+
+
+def test_a_tare_that_is_left_out_is_named_also_without_a_payload(tmp_path):
+    wrist = RecordedWrist(tmp_path, 0, payload_file="")
+    wrist.run(0.2)
+    assert wrist.ask(wrist.pipeline.tare).success
+    wrist.run_and_send(0.2)
+    result = process(read_recording(wrist.bag.save(tmp_path)), wrist.config, ignore_tool=True)
+    assert f"up to {np.linalg.norm(wrist.reading[:3]):.1f} N are not applied" in result.notes[0]

@@ -28,13 +28,11 @@ class Change(NamedTuple):
     starts: tuple[int, ...]
     message: HeldPart | ToolMessage
 
-    @property
-    def states(self) -> list[ToolState]:
-        """Those of the recording's time. The first message also tells of the time before."""
+    def entries(self, first_time: int) -> list[Entry]:
+        """The first message also tells of the time before the recording, which is left out."""
         if isinstance(self.message, HeldPart):
             return []
-        entries = self.message.all_entries if self.logged else self.message.entries
-        return [state for _, state in entries]
+        return (self.message if self.logged else self.message.since(first_time)).all_entries
 
 
 class ToolChanges:
@@ -64,12 +62,6 @@ class ToolChanges:
                 "tools at most. To apply the change, give --config alone"
             )
         return notes
-
-    def heaviest_part(self) -> float:
-        """Return the largest mass that the tool holds in the changes to come, in kg."""
-        masses = [each.values[0] for _, _, each in self.coming if isinstance(each, HeldPart)]
-        masses += [state.part.mass for each in self.coming for state in each.states if state.part]
-        return max((mass for mass in masses if 0 < mass < inf), default=0.0)
 
     def reading_ahead(self, messages: Iterable[Logged]) -> Iterator[Logged]:
         """Pass the messages on, but read far enough ahead to see time go back."""
@@ -109,11 +101,12 @@ class ToolChanges:
         keeper, was_following = pipeline.keeper, pipeline.keeper.is_following
         if not self._ignore_tool:
             keeper.follow(change.message, self._topic)
+        entries = change.entries(self._time)
         if not keeper.is_following:
             keeper.forget_announced_parts()
-            for entry in change.message.all_entries:
+            for entry in entries:
                 pipeline.held_parts.add(_part_of(*entry))
-        for state in change.states:
+        for _, state in entries:
             if self._ignore_tool:
                 self._keep_unused(state, pipeline)
             elif keeper.is_following and state.payload:
@@ -131,15 +124,15 @@ class ToolChanges:
             )
 
     def _keep_unused(self, state: ToolState, pipeline: Pipeline) -> None:
-        """A bias that was fitted to this recording holds the tare and the drift already."""
-        if not state.payload:
+        if state.payload:
+            self._unused_payloads.add(state.payload)
+        # A fitted bias holds the zero already. So does any payload, if the tare held the weight.
+        if pipeline.settings.payload and not (pipeline.settings.payload_file and state.payload):
             return
-        self._unused_payloads.add(state.payload)
-        if pipeline.settings.payload_file:
-            tracks_by_itself = pipeline.keeper.removes_drift
-            drift = state.drift.wrenches[-1] if state.drift and not tracks_by_itself else ZERO
-            force = hypot(*flat.add(state.tare or ZERO, drift)[:3])
-            self._unused_zero = max(self._unused_zero, force)
+        tracks_by_itself = pipeline.keeper.removes_drift
+        drift = state.drift.wrenches[-1] if state.drift and not tracks_by_itself else ZERO
+        force = hypot(*flat.add(state.tare or ZERO, drift)[:3])
+        self._unused_zero = max(self._unused_zero, force)
 
 
 def heaviest_part(sources: Iterable[Source]) -> float:
@@ -149,33 +142,44 @@ def heaviest_part(sources: Iterable[Source]) -> float:
         if source.heaviest_part is None:
             source.heaviest_part = 0.0
             with suppress(WrenchToolsError):
-                source.heaviest_part = ToolChanges(source).heaviest_part()
+                source.heaviest_part = _heaviest_part_in(source)
         masses.append(source.heaviest_part)
     return max(masses)
 
 
+def _heaviest_part_in(source: Source) -> float:
+    if not (changes := _read_changes(source)):
+        return 0.0
+    first = next((each.stamp for _, each in source.messages() if isinstance(each, Reading)), 0)
+    masses = [each.values[0] for _, _, each in changes if isinstance(each, HeldPart)]
+    masses += [s.part.mass for each in changes for _, s in each.entries(first) if s.part]
+    return max((mass for mass in masses if 0 < mass < inf), default=0.0)
+
+
 def _read_changes(source: Source) -> list[Change]:
-    parts, tools, known = list[Change](), list[Change](), set[Entry]()
+    parts, tools, last = list[Change](), list[Change](), None
     for logged, recorded in source.tool_changes():
         if isinstance(recorded, HeldPart):
             parts.append(Change(logged, (recorded.stamp,), recorded))
         elif isinstance(recorded, ToolText):
             message = ToolMessage.from_json(recorded.text)
-            # The first one was latched, so it held before it was logged.
-            tools.append(_news_of(message, known, logged if tools else 0))
-            known = set(message.all_entries)
+            if last:
+                tools.append(Change(logged, _new_starts(message, last), message.news_after(last)))
+            else:  # it was latched, so it held before it was logged
+                tools.append(Change(0, (), message))
+            last = message
     return tools or parts  # a tool state knows of each part, and of each release too
 
 
-def _news_of(message: ToolMessage, known: set[Entry], logged: int) -> Change:
-    """Leave out the earlier states that the message before has brought."""
-    entries = message.all_entries
-    differing = known.symmetric_difference(entries)
-    starts = sorted({start for start, _ in differing if start >= entries[0][0]})
-    first_news = starts[0] if starts else inf
-    ends = (start for start, _ in entries[1:])
-    earlier = [each for each, end in zip(message.earlier, ends, strict=False) if end > first_news]
-    return Change(logged, tuple(starts), message._replace(earlier=earlier))
+def _new_starts(message: ToolMessage, last: ToolMessage) -> tuple[int, ...]:
+    """Return the starts of the new states, and of the announced ones that are cancelled.
+
+    After a restart or a step back, the old states are gone and the first one starts at 0.
+    That says nothing about the samples before, so it does not count.
+    """
+    entries = set(message.all_entries)
+    new, cancelled = entries - set(last.all_entries), set(last.entries[1:]) - entries
+    return tuple(start for start, _ in new | cancelled if start)
 
 
 def _part_of(start: int, state: ToolState) -> HeldPart:

@@ -30,6 +30,7 @@ class ToolKeeper:
         self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
         self._announced: dict[int, ToolState] = {}  # parts, by their stamps
         self.is_following = False
+        self._last_followed: ToolMessage | None = None
         self.is_awaited = False  # a state to follow may be about to come, so samples wait
         self._own_tare: ToolState | None = None  # of a follower, on top of the transformer's zero
         self._followed_zero = self._own_tool.bias, self._own_tool.tare
@@ -108,6 +109,9 @@ class ToolKeeper:
 
     def follow(self, message: ToolMessage, topic: str) -> None:
         """Take over a transformer's state, if it is about `topic`, the input of this pipeline."""
+        last, self._last_followed = self._last_followed, message
+        if last and self.is_following:  # in the times that we know, our own tare or payload stays
+            message = message.news_after(last)
         entries = message.entries_for(topic)
         present = entries[len(message.earlier)][1] if entries else None
         if present and (self.is_following or present.payload or not self._own_tool.payload):

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Sequence
+from itertools import pairwise
+from math import inf
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -32,6 +34,17 @@ class ToolMessage(NamedTuple):
     @property
     def all_entries(self) -> list[Entry]:
         return [*self.earlier, *self.entries]
+
+    def since(self, time: float) -> "ToolMessage":
+        """Leave out the earlier states that have ended by this time."""
+        pairs = pairwise([*self.earlier, self.entries[0]])
+        return self._replace(earlier=[entry for entry, (end, _) in pairs if end > time])
+
+    def news_after(self, last: "ToolMessage") -> "ToolMessage":
+        """Leave out the earlier states that the last message has brought."""
+        oldest = self.all_entries[0][0]
+        differing = set(self.all_entries).symmetric_difference(last.all_entries)
+        return self.since(min((start for start, _ in differing if start >= oldest), default=inf))
 
     def entries_for(self, topic: str) -> list[Entry]:
         """Return all states for a reader of this wrench topic, or none for another sensor."""

@@ -59,6 +59,7 @@ def test_no_sample_is_lost_or_wrong_across_the_changes_and_process_agrees(shift,
     shift.start("statics", drift={"rate": 0.01})
     shift.start("transformer", drift={"rate": 0.01})
     publisher = rig.publisher(InertiaStamped, "held_part", LATCHED)
+    shift.until_statics_follows()
     shift.until(lambda: publisher.get_subscription_count() == 4)
     shift.catch_up(*heard)
     start, shift.speed, unsure = shift.flow(*heard), 1.0, []
@@ -124,6 +125,7 @@ def test_statics_that_starts_late_is_right_from_its_first_sample(shift):
         assert shift.call("weigh").success
     gravity = shift.rig.collect_fast(JointState, f"{STATICS}/gravity")
     shift.start("statics")
+    shift.until_statics_follows()
     shift.flow(shift.external, gravity)
     close([each.effort for each in shift.external], 0)
     close([each.effort for each in gravity], holding_torque(1.3, GRIPPER, BOX))
@@ -229,6 +231,7 @@ def test_statics_follows_the_drift_sample_for_sample(on_model):
     shift.zero = BIAS + push(0, 0, 1.5)
     shift.start("transformer", drift={"rate": 0.5, "limit": 1})
     shift.start("statics")
+    shift.until_statics_follows()
     shift.catch_up(shift.wrenches, shift.external)
     start = shift.flow(shift.wrenches, shift.external)
     shift.until(
@@ -287,6 +290,7 @@ def test_the_manuals_file_for_two_arms_keeps_them_apart(rig):
 def test_statics_goes_on_alone_when_the_transformer_ends(on_model):
     shift, transformer = on_model, on_model.start("transformer")
     statics = shift.start("statics")
+    shift.until_statics_follows()
     shift.zero = BIAS + push(0, 0, 4)
     shift.flow(shift.wrenches, shift.external)
     assert shift.call("tare").success

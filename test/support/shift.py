@@ -105,6 +105,13 @@ class Shift:
         self.flow(*heard)
         self.paced_by = heard
 
+    def until_statics_follows(self):
+        """Send nothing meanwhile. With samples, statics gives DDS only 1.5 s to find `~/tool`."""
+        heard = self.rig.statuses[STATICS]
+        self.rig.until(
+            lambda: heard and any(v.key == "tool: follows" and v.value for v in heard[-1].values)
+        )
+
     def call(self, service, kind=Trigger, request=None, node=TRANSFORMER):
         client = self.rig.node.create_client(kind, f"{node}/{service}")
         self.until(client.service_is_ready)

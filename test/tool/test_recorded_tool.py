@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support import close, require
-from support.wrist import BOX_IN_TCP, DRILL, MS, URDF, Wrist, push, save_tool
+from support.wrist import BOX_IN_TCP, DRILL, GRIPPER, MS, URDF, Wrist, push, save_tool
 from wrench_tools import Payload, Pipeline, Wrench, process, read_recording
 from wrench_tools.frames.history import Step
 from wrench_tools.offline.tool_changes import heaviest_part
@@ -141,6 +141,29 @@ def test_a_restart_does_not_reach_the_samples_before_it(
     wrist.check_the_bag()
 
 
+@pytest.mark.parametrize("drift_rate", [0, 0.5])
+@pytest.mark.parametrize("stamp_ahead_ms", [-100, 0, 200], ids=["late", "on time", "announced"])
+@pytest.mark.parametrize("part_is_latched", [False, True])
+def test_the_stamp_of_a_part_does_not_bring_a_restart_forward(
+    tmp_path, drift_rate, stamp_ahead_ms, part_is_latched
+):
+    wrist = RecordedWrist(tmp_path, drift_rate)
+    wrist.zero = wrist.zero + push(3, 4)
+    assert wrist.ask(wrist.pipeline.tare).success
+    wrist.run_and_send(1)
+    stamp = wrist.time + stamp_ahead_ms * MS
+    wrist.pipeline.hold(BOX_IN_TCP, stamp)
+    wrist.send()
+    wrist.run(0.3)  # the node ends before its next tick
+    wrist.pipeline = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    wrist.send()
+    if part_is_latched:
+        wrist.pipeline.hold(BOX_IN_TCP, stamp)
+        wrist.send()
+    wrist.run_and_send(1)
+    wrist.check_the_bag()
+
+
 def test_one_stamp_in_the_future_brings_no_later_change(tmp_path):
     wrist = RecordedWrist(tmp_path, 0.5)
     wrist.zero = wrist.zero + push(1.9)
@@ -211,6 +234,28 @@ def test_a_follower_that_is_behind_keeps_its_own_tare_until_the_transformers_hol
     close(feed(follower, wrist.rows[behind:]), 0)
 
 
+@pytest.mark.parametrize("samples_behind", [0, 1, 10])
+def test_a_tare_of_both_nodes_at_once_counts_once(tmp_path, samples_behind):
+    wrist = RecordedWrist(tmp_path, 0)
+    wrist.zero = wrist.zero + push(3, 4)
+    follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
+    follow(follower, wrist)
+    wrist.run(0.5)
+    feed(follower, wrist.rows[: len(wrist.rows) - samples_behind])
+    answers, errors = (wrist.pipeline.tare(), follower.tare()), []
+    for step in range(400):
+        if step == 300:  # any later change sends the state again
+            wrist.pipeline.set_parameters({"payload_file": save_tool(tmp_path / "b.yaml", GRIPPER)})
+        wrist.step()
+        follow(follower, wrist)
+        is_tared = answers[1].done
+        outputs = feed(follower, [wrist.rows[-1 - samples_behind]])
+        errors += outputs if is_tared else []
+    assert all(answer.success for answer in answers)
+    assert len(errors) > 200
+    close(errors, 0)
+
+
 def test_a_follower_that_is_behind_keeps_its_own_payload_until_the_transformer_has_one(tmp_path):
     wrist = RecordedWrist(tmp_path, 0, payload_file="")
     follower = Pipeline({**wrist.config, "payload_file": wrist.file}, urdf=tmp_path / "arm.urdf")
@@ -239,6 +284,18 @@ def test_a_part_counts_only_if_it_is_held_during_the_recording(tmp_path, held_se
     assert heaviest_part(recording.sources) == (0.5 if held_seconds else 0)
 
 
+@pytest.mark.parametrize("stamp_offset", [0, 500 - START / 1e9], ids=["one clock", "uptime"])
+def test_a_part_from_before_the_recording_does_not_count_on_any_clock(tmp_path, stamp_offset):
+    wrist = RecordedWrist(tmp_path, 0)
+    for part in (BOX_IN_TCP, NO_PART):
+        wrist.run(0.1)
+        wrist.pipeline.hold(part)
+    bag, times = Recorder(), 700 + np.arange(20) * 0.005
+    bag.text("/wrench_transformer/tool", wrist.text(), 700)
+    bag.wrenches(times + stamp_offset, [wrist.reading] * 20, "tool", late=-stamp_offset)
+    assert heaviest_part(read_recording(bag.save(tmp_path)).sources) == 0
+
+
 def test_a_part_from_before_the_recording_does_not_wait_for_its_frame(tmp_path):
     wrist = RecordedWrist(tmp_path, 0)
     for part in (BOX_IN_TCP, NO_PART):
@@ -263,3 +320,18 @@ def test_a_tare_that_is_left_out_is_named_also_without_a_payload(tmp_path):
     wrist.run_and_send(0.2)
     result = process(read_recording(wrist.bag.save(tmp_path)), wrist.config, ignore_tool=True)
     assert f"up to {np.linalg.norm(wrist.reading[:3]):.1f} N are not applied" in result.notes[0]
+
+
+@pytest.mark.parametrize("topic", ["/wrench_transformer/tool/wrench", "/another_sensor"])
+def test_no_tare_is_missed_in_another_topic_than_the_transformers_input(tmp_path, topic):
+    wrist = RecordedWrist(tmp_path, 0)
+    wrist.zero = wrist.zero + push(3, 4)
+    assert wrist.ask(wrist.pipeline.tare).success
+    state = wrist.pipeline.keeper.message("/wrench", ["/wrench_transformer/tool/wrench"])
+    bag, times = Recorder(), 101 + np.arange(20) * 0.005
+    bag.text("/wrench_transformer/tool", state.to_json(), 101)
+    bag.wrenches(times, np.zeros((20, 6)), "tool", topic)
+    recording = read_recording(bag.save(tmp_path))
+    result = process(recording, {"target_frames": ["tool"]}, ignore_tool=True)
+    assert len(result["tool"].stamp) == 20
+    assert not result.notes

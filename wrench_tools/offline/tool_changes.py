@@ -22,11 +22,16 @@ _SMALLEST_ZERO = 0.05  # N: a smaller tare or drift is worth no note
 
 
 class Change(NamedTuple):
-    """`starts` are the stamps from which the message changes something."""
+    """`starts` are the stamps from which the message changes something.
+
+    After a restart or a step back, `old_states_until` is the last start of the states that are
+    gone. The new states hold for no sample up to it, whatever their stamps say.
+    """
 
     logged: int
     starts: tuple[int, ...]
     message: HeldPart | ToolMessage
+    old_states_until: float = -inf
 
     def entries(self, first_time: int) -> list[Entry]:
         """The first message also tells of the time before the recording, which is left out."""
@@ -79,7 +84,8 @@ class ToolChanges:
 
     def due(self, logged: int, time: int) -> list[Change]:
         """Return the changes that must come before a wrench with this time."""
-        before, self._time, count, steps = self._time, time, 0, self._steps_back
+        before: float = self._time
+        self._time, count, steps = time, 0, self._steps_back
         while steps and steps[0] <= logged:
             steps.popleft()
         # After a step back the same stamps come again, and a change then means those.
@@ -87,6 +93,8 @@ class ToolChanges:
         for index, change in enumerate(self.coming):
             if change.logged > last:
                 break
+            if change.logged > logged and change.old_states_until > before:
+                before = change.old_states_until
             if change.logged <= logged:
                 count = index + 1
             for start in change.starts:
@@ -107,7 +115,7 @@ class ToolChanges:
             for entry in entries:
                 pipeline.held_parts.add(_part_of(*entry))
         for _, state in entries:
-            if self._ignore_tool:
+            if self._ignore_tool and change.message.input == self._topic:
                 self._keep_unused(state, pipeline)
             elif keeper.is_following and state.payload:
                 self.followed.setdefault(state.payload, state)
@@ -150,10 +158,19 @@ def heaviest_part(sources: Iterable[Source]) -> float:
 def _heaviest_part_in(source: Source) -> float:
     if not (changes := _read_changes(source)):
         return 0.0
-    first = next((each.stamp for _, each in source.messages() if isinstance(each, Reading)), 0)
-    masses = [each.values[0] for _, _, each in changes if isinstance(each, HeldPart)]
+    first = _first_time(source, changes[0].message)
+    masses = [each.message.values[0] for each in changes if isinstance(each.message, HeldPart)]
     masses += [s.part.mass for each in changes for _, s in each.entries(first) if s.part]
     return max((mass for mass in masses if 0 < mass < inf), default=0.0)
+
+
+def _first_time(source: Source, message: HeldPart | ToolMessage) -> int:
+    """The transformer went by the wrench's stamp or by its arrival. Take the one that is nearer."""
+    known = message.stamp if isinstance(message, HeldPart) else message.entries[0][0]
+    for logged, each in source.messages():
+        if isinstance(each, Reading):
+            return each.stamp if abs(each.stamp - known) <= abs(logged - known) else logged
+    return 0
 
 
 def _read_changes(source: Source) -> list[Change]:
@@ -164,7 +181,8 @@ def _read_changes(source: Source) -> list[Change]:
         elif isinstance(recorded, ToolText):
             message = ToolMessage.from_json(recorded.text)
             if last:
-                tools.append(Change(logged, _new_starts(message, last), message.news_after(last)))
+                starts, until = _new_starts(message, last), _old_states_until(message, last)
+                tools.append(Change(logged, starts, message.news_after(last), until))
             else:  # it was latched, so it held before it was logged
                 tools.append(Change(0, (), message))
             last = message
@@ -180,6 +198,13 @@ def _new_starts(message: ToolMessage, last: ToolMessage) -> tuple[int, ...]:
     entries = set(message.all_entries)
     new, cancelled = entries - set(last.all_entries), set(last.entries[1:]) - entries
     return tuple(start for start, _ in new | cancelled if start)
+
+
+def _old_states_until(message: ToolMessage, last: ToolMessage) -> float:
+    """A message starts anew if it goes back to 0, and lacks a state that has held already."""
+    starts = {start for start, _ in message.all_entries}
+    have_held = {start for start, _ in (*last.earlier, last.entries[0])}
+    return last.entries[-1][0] if 0 in starts and have_held - starts else -inf
 
 
 def _part_of(start: int, state: ToolState) -> HeldPart:

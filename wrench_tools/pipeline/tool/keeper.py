@@ -87,18 +87,31 @@ class ToolKeeper:
     def tare(self, frame: str, reading: Offset) -> None:
         """Add what the sensor reads at rest to its zero. The tare takes the drift over."""
         if self.is_following:
+            self._tare_as_follower(frame, reading)
+            return
+
+        def change(state: ToolState) -> ToolState:
+            tare = flat.add(state.tare or ZERO, reading)
+            if state.drift:
+                tare = flat.add(tare, state.drift.at(self.now))
+            return state._replace(frame=frame, tare=offset(tare), drift=None)
+
+        self.timeline.change(self.now, change)
+        self._own_tare = ToolState(frame, tare=self.state.tare)
+        self._tracker.restart(is_zeroed=True)
+
+    def _tare_as_follower(self, frame: str, reading: Offset) -> None:
+        """If we are behind, the transformer may have a newer zero already. That one stays."""
+        zero, newest = (self.state.bias, self.state.tare), self.timeline.states[-1]
+        if (newest.bias, newest.tare) == zero:
             self._own_tare = self._with_own_tare(ToolState(frame, tare=reading))
 
         def change(state: ToolState) -> ToolState:
-            tare, drift = flat.add(state.tare or ZERO, reading), state.drift
-            if drift and not self.is_following:
-                tare, drift = flat.add(tare, drift.at(self.now)), None
-            return state._replace(frame=frame, tare=offset(tare), drift=drift)
+            if (state.bias, state.tare) != zero:
+                return state
+            return state._replace(frame=frame, tare=offset(flat.add(state.tare or ZERO, reading)))
 
         self.timeline.change(self.now, change)
-        if not self.is_following:
-            self._own_tare = ToolState(frame, tare=self.state.tare)
-            self._tracker.restart(is_zeroed=True)
 
     def clear_tare(self) -> None:
         self.timeline.change(

@@ -135,10 +135,16 @@ def test_case_13_the_clock_falls_back(cell):
     cell.rig.until(lambda: messages, lambda: step(1.0))
     cell.push(stamp=cell.time + SECOND)
     cell.rig.until(lambda: cell.rig.counts(TRANSFORMER)["base: waiting"])
-    cell.time = 0
-    messages.clear()
-    cell.rig.until(lambda: len(messages) > 5, lambda: step(2.0))
-    close([six(each) for each in messages], [in_base(2.0)] * len(messages))
+    last_before, cell.time = cell.time, 0
+
+    # Outputs from before the step can still be on their way, so the stamp tells them apart.
+    def is_after(message):
+        return stamp_of(message) <= cell.time
+
+    cell.rig.until(lambda: sum(map(is_after, messages)) > 5, lambda: step(2.0))
+    expected = [in_base(2.0 if is_after(each) else 1.0) for each in messages]
+    close([six(each) for each in messages], expected)
+    assert max(map(stamp_of, messages)) <= last_before, "the waiting sample never got its pose"
     cell.rig.until(lambda: cell.rig.counts(TRANSFORMER)["base: dropped, clock went back"])
 
 

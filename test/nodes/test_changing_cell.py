@@ -78,7 +78,7 @@ def test_no_sample_is_lost_or_wrong_across_the_changes_and_process_agrees(shift,
     change([GRIPPER], BIAS, lambda: "0.5000 kg" in shift.call("release").message)
     shift.speed, shift.contact = 0.0, push(0)
     shift.flow(*heard)
-    change([GRIPPER], BIAS + push(3, 4), lambda: "5.00 N" in shift.call("tare").message)
+    change([GRIPPER], BIAS + push(3, 4), lambda: "5.00 N" in shift.tare(*heard).message)
     shift.speed, drill = -1.0, save_tool(tmp_path / "drill.yaml", DRILL, push(9))
     shift.contact = push(0, 0, -10)
     change([DRILL], shift.zero, lambda: shift.set(payload_file=drill).successful)
@@ -117,8 +117,7 @@ def recorded(shift, tools, folder):
 def test_statics_that_starts_late_is_right_from_its_first_sample(shift):
     shift.zero = BIAS + push(0, 0, 4)
     shift.start("transformer")
-    shift.flow(shift.wrenches)
-    assert shift.call("tare").success
+    assert shift.tare(shift.wrenches).success
     shift.bodies = [GRIPPER, BOX]
     for shift.angle in (0.3, 1.3):
         shift.flow(shift.wrenches)
@@ -132,7 +131,7 @@ def test_statics_that_starts_late_is_right_from_its_first_sample(shift):
     assert "set payload_file there" in shift.set(STATICS, payload_file=shift.file).reason
 
     shift.zero = shift.zero + push(0, 0, 1)
-    assert shift.call("tare", node=STATICS).success
+    assert shift.tare(shift.external, node=STATICS).success
     shift.bodies = [GRIPPER]
     assert shift.call("release").success
     shift.flow(shift.external, seconds=0.2)
@@ -292,8 +291,7 @@ def test_statics_goes_on_alone_when_the_transformer_ends(on_model):
     statics = shift.start("statics")
     shift.until_statics_follows()
     shift.zero = BIAS + push(0, 0, 4)
-    shift.flow(shift.wrenches, shift.external)
-    assert shift.call("tare").success
+    assert shift.tare(shift.wrenches, shift.external).success
     shift.flow(shift.external, seconds=0.3)
     transformer.stop()
     shift.until(lambda: "goes on alone" in statics.log)

@@ -59,9 +59,14 @@ def test_case_24_a_tare_with_a_payload_holds_after_a_turn(cell, payload_file):
 def test_a_tare_is_refused_in_motion_or_silence_and_else_says_tared(cell):
     cell.start(target_frames=["tcp"])
     messages = cell.output("tcp")
-    cell.answer(messages)
-    refusal = tare(cell, lambda: cell.step(angle=cell.time / 1e10))
+
+    def turn():
+        cell.step(angle=cell.time / 1e10)
+
+    cell.rig.until(lambda: messages, turn)  # never at rest, because a call can overtake samples
+    refusal = tare(cell, turn)
     assert (refusal.success, "moving" in refusal.message) == (False, True)
+    cell.rig.until(lambda: stamp_of(messages[-1]) == cell.time)
     assert "0 usable samples" in tare(cell, None).message
     close(six(cell.answer(messages)), (0, -10, 0, -2, 0, 0))
     assert tare(cell, cell.step).success

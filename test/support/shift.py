@@ -119,6 +119,11 @@ class Shift:
         self.until(future.done)
         return future.result()
 
+    def tare(self, *heard, node=TRANSFORMER):
+        """A call can overtake samples, so first let these outputs answer the present reading."""
+        self.flow(*heard)
+        return self.call("tare", node=node)
+
     def set(self, node=TRANSFORMER, **changes):
         parameters = [Parameter(k, value=v).to_parameter_msg() for k, v in changes.items()]
         request = SetParametersAtomically.Request(parameters=parameters)

@@ -2,19 +2,25 @@
 
 from collections.abc import Callable
 from importlib.util import find_spec
-from typing import TypeVar
+from typing import Protocol, TypeVar
 
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.qos_overriding_options import QosCallbackResult, QoSOverridingOptions
 from rclpy.subscription import Subscription
-from rclpy.topic_endpoint_info import TopicEndpointInfo
 
 from wrench_tools.errors import WrenchToolsError
 
 DEPTH = 500
 End = TypeVar("End")
+
+
+class Endpoint(Protocol):
+    """rclpy's TopicEndpointInfo, whose module differs between the distributions."""
+
+    node_namespace: str
+    node_name: str
 
 
 def latched(depth: int = 1) -> QoSProfile:
@@ -45,7 +51,7 @@ def offer_tf(node: Node) -> Publisher | None:
     return node.create_publisher(kind, "/tf", 100) if kind else None
 
 
-def node_name(info: TopicEndpointInfo) -> str:
+def node_name(info: Endpoint) -> str:
     return f"{info.node_namespace.rstrip('/')}/{info.node_name}"
 
 

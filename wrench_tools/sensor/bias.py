@@ -51,7 +51,8 @@ class BiasModel:
         return np.hstack([smooth[:, list(self.drifts)], times[:, None] < np.array(self.steps)])
 
     def added_to(self, matrix: Array, times: Array) -> Array:
-        return np.dstack([matrix, np.kron(self.shapes(times)[:, None], np.eye(6))])
+        columns = [shape[:, None, None] * np.eye(6) for shape in self.shapes(times).T]
+        return np.dstack([matrix, *columns])
 
     def factors(self, theta: Array) -> Array:
         """Return a wrench for each shape, from the fit of a matrix that has the shapes added."""

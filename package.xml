@@ -1,7 +1,7 @@
 <?xml version="1.0"?>
 <package format="3">
   <name>wrench_tools</name>
-  <version>0.2.0</version>
+  <version>0.3.0</version>
   <description>Wrist wrenches in any frame, with their convention, and their joint torques</description>
   <maintainer email="wrench_tools@example.invalid">The wrench_tools project</maintainer>
   <license>Apache-2.0</license>

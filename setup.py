@@ -19,11 +19,11 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
         "visualization-msgs",
     )
 ]
-OPTIONAL = ["matplotlib>=3.5", "rosbags>=0.11", "sympy", "tqdm", "xacro"]
+OPTIONAL = ["matplotlib>=3.5", "rosbags>=0.11", "sympy", "xacro"]
 
 setup(
     name=PACKAGE,
-    version="0.2.0",
+    version="0.3.0",
     description="Wrist wrenches in any frame, with their convention, and their joint torques",
     license="Apache-2.0",
     python_requires=">=3.10",
@@ -42,6 +42,7 @@ setup(
         "python-dateutil",
         "pyyaml",
         "scipy>=1.8",
+        "tqdm",
     ],
     extras_require={
         "all": OPTIONAL,

@@ -5,9 +5,11 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tqdm import tqdm
+
 from wrench_tools.cli.common import add_assignments, add_vector, assignments, number
 from wrench_tools.cli.live import Listener
-from wrench_tools.errors import WrenchToolsError, import_optional
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.units import TIME_UNITS
@@ -54,7 +56,6 @@ def _options(arguments: argparse.Namespace) -> Options:
 def recording_of(arguments: argparse.Namespace) -> Iterator[Recording]:
     """Yield the files, under a progress bar if there is a terminal."""
     recording = Recording(arguments.files, _options(arguments))
-    tqdm = import_optional("tqdm", "pip install tqdm").tqdm
     with tqdm(unit=" wrenches", unit_scale=True, disable=None, leave=False) as bar:
         recording.progress_bar = bar
         try:

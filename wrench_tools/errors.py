@@ -68,6 +68,7 @@ class Cause(str, Enum):
     TARED_INPUT = "tared input"
     NO_VELOCITY = "no velocity"
     NO_EFFORT = "no effort"
+    WRONG_EFFORT_SCALE = "wrong effort scale"
     SETTLING = "settling"
     SINGULAR = "singular"
     NEAR_THE_EFFORT_LIMIT = "near the effort limit"

@@ -1,6 +1,7 @@
 """Split, compressed and unfinished bags give all their rows, or say what is left out."""
 
 import gc
+import json
 import shutil
 import sqlite3
 import sys
@@ -105,6 +106,65 @@ def test_parts_named_one_by_one_are_one_stream(tmp_path, kind):
     parts = sorted(folder.rename(tmp_path / "moved").glob("recording_*"))  # 10 comes before 2
     close(processed(*parts, low_pass_hz=1.0)["base"].wrench.force, whole)
     assert whole[-1, 1] < -100
+
+
+NAMES = {
+    "jazzy": "recording_{k}",
+    "moved": "tour_{k}",
+    "lyrical": "{k}_recording_2026_06_01-10_00_{s:02}",
+    "lyrical, clock set back": "{k}_rosbag2_2026_10_25-02_{back:02}_00",
+    "ros1": "2026-06-01-10-00-{s:02}_{k}",
+    "ros1 with a prefix": "tour_2026-06-01-10-00-{s:02}_{k}",
+}
+
+
+def split(folder, scheme, is_compressed=False, recorder=None):
+    """Return 12 parts of 10 wrenches each, as files that this recorder would have named."""
+    recorder = recorder or pushed("ros1" if "ros1" in scheme else "mcap")
+    parts = []
+    for k, part in enumerate(recorder.save_in_parts(folder, np.arange(1, 12) / 4)):
+        parts.append(part.rename(part.with_stem(NAMES[scheme].format(k=k, s=k // 2, back=59 - k))))
+        if is_compressed:
+            parts.append(compress(parts[-1]))
+            parts.pop(-2).unlink()
+    listing = {"rosbag2_bagfile_information": {"relative_file_paths": [p.name for p in parts]}}
+    parts[0].with_name("metadata.yaml").write_text(json.dumps(listing))
+    return parts
+
+
+@pytest.mark.parametrize("is_compressed", [False, True])
+@pytest.mark.parametrize("scheme", ["lyrical", "lyrical, clock set back"])
+def test_parts_with_a_date_each_are_one_bag(tmp_path, scheme, is_compressed):
+    parts = split(tmp_path, scheme, is_compressed)
+    for _ in "with metadata", "without":
+        assert_whole(parts[0].parent)
+        assert_whole(*sorted(parts))
+        parts[0].with_name("metadata.yaml").unlink(missing_ok=True)
+
+
+@pytest.mark.parametrize("lost", [0, 5, 11])
+@pytest.mark.parametrize("scheme", NAMES)
+def test_a_missing_part_is_noticed_under_any_name(tmp_path, scheme, lost):
+    parts = split(tmp_path, scheme)
+    (gone := parts.pop(lost)).unlink()
+    ways = [sorted(parts)] if "ros1" in scheme else [sorted(parts), [gone.parent]]
+    for _ in range(1 if lost == 11 else 2):  # only the metadata tell of a lost end
+        for files in ways:
+            recording = read_recording(*files)
+            (note,) = recording.notes
+            assert gone.name in note or f"part {lost} is left out" in note
+            assert (len(recording), len(recording.sources)) == (110, 1)
+        gone.with_name("metadata.yaml").unlink(missing_ok=True)
+
+
+def test_two_bags_whose_names_differ_only_in_the_date_stay_apart(tmp_path):
+    first = split(tmp_path, "lyrical")
+    (tmp_path / "next").mkdir()
+    second = split(tmp_path / "next", "lyrical", recorder=pushed(turn=np.eye(3), start=100))
+    second = [p.rename(first[0].with_name(p.name.replace("-10_", "-11_"))) for p in second]
+    force = processed(*sorted(first + second))["base"].wrench.force
+    close([force[:120, 1], force[120:, 0]], [PUSHES[:, 0]] * 2)
+    assert len(read_recording(first[0].parent)) == 120
 
 
 def test_parts_share_the_description(tmp_path):

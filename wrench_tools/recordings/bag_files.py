@@ -1,12 +1,14 @@
 """Which files hold a bag's messages.
 
-A recorder may split a bag into parts, `name_0.mcap`, `name_1.mcap` and so on, and compress each
-part that it has finished. `metadata.yaml` lists them, but is missing if the recorder was killed.
+A recorder may split a bag into numbered parts, and compress each part that it has finished.
+`metadata.yaml` lists them, but is missing if the recorder was killed.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming, read_yaml
@@ -16,7 +18,11 @@ _ROS2 = (".mcap", ".db3")
 _PART = re.compile(
     r"(?P<part>.+\.(mcap|db3|bag|bag\.active))(\.zstd|-wal|-shm|-journal)?", re.DOTALL
 )
-_NUMBER = re.compile(r"(_\d{4}(-\d\d){5})?_(?P<number>\d+)(?=\.[a-z3.]+$)")  # ROS 1 adds a date
+_STEMS = (
+    r"(?P<number>\d+)_(?P<series>.*)_(?P<date>\d{4}_\d\d_\d\d-\d\d_\d\d_\d\d)",  # from Lyrical on
+    r"(?P<series>.*?)_?(?P<date>\d{4}(-\d\d){5})_(?P<number>\d+)",  # ROS 1
+    r"(?P<series>.*)_(?P<number>\d+)(?P<date>)",
+)
 _MOST_METADATA = 32 * 2**20
 
 
@@ -30,14 +36,25 @@ def part_of(file: Path) -> Path:
     return file.with_name(match["part"]) if match else file
 
 
-def series_of(part: Path) -> Path:
-    """Return the name without its number, which all parts of a bag share."""
-    return part.with_name(_NUMBER.sub("", part.name))
+class Name(NamedTuple):
+    """What a part's name says. All parts of a bag have the same `series`."""
+
+    series: Path
+    number: int = 0
+    date: str = ""
+
+    @property
+    def is_from_a_recorder(self) -> bool:
+        """A user's own files may also be called `run_1` and `run_2`."""
+        return bool(self.date) or self.series.stem == self.series.parent.resolve().name
 
 
-def number_of(part: Path) -> int:
-    match = _NUMBER.search(part.name)
-    return int(match["number"]) if match else 0
+def name_of(part: Path) -> Name:
+    for stem in _STEMS:
+        if match := re.fullmatch(rf"{stem}(?P<end>\.[a-z3.]+)", part.name):
+            series = part.with_name(match["series"] + match["end"])
+            return Name(series, int(match["number"]), match["date"])
+    return Name(part)
 
 
 def folders_and_series(paths: Sequence[Path]) -> list[list[Path]]:
@@ -53,7 +70,7 @@ def folders_and_series(paths: Sequence[Path]) -> list[list[Path]]:
         if path.is_dir():
             series[path] = {path}
         elif path.parent.resolve() not in folders or path.suffix not in _ROS2:
-            series.setdefault(series_of(path), set()).add(path)
+            series.setdefault(name_of(path).series, set()).add(path)
     return [_in_order(each) for each in series.values()]
 
 
@@ -69,21 +86,29 @@ def parts_in(folder: Path) -> tuple[list[Path], list[str]]:
         if len(expected) > len(parts):
             notes.append(f"{folder} has only {len(parts)} of the {len(expected)} parts of its bag")
         return parts, notes + missing_parts(parts)
-    ours = {series_of(part) for part in expected}
-    if others := [part.name for part in parts if series_of(part) not in ours]:
-        notes.append(f"{folder}: {listed(others)} is left out, because {METADATA} does not list it")
+    # Stale metadata may lack the newest parts. Another date under a listed number is another bag.
+    dates = {(name.series, name.number): name.date for name in map(name_of, expected)}
+    ours = {series for series, _ in dates}
+    others = []
+    for part in parts:
+        series, number, date = name_of(part)
+        if series not in ours or dates.get((series, number), date) != date:
+            others.append(part)
+    if names := [part.name for part in others]:
+        notes.append(f"{folder}: {listed(names)} is left out, because {METADATA} does not list it")
     if missing := [part.name for part in expected if part not in found]:
         notes.append(f"{folder} lacks {listed(missing)}, so those messages are left out")
-    return [part for part in parts if series_of(part) in ours], notes
+    return [part for part in parts if part not in others], notes
 
 
 def missing_parts(parts: Sequence[Path]) -> list[str]:
-    """Return a note for each gap in the numbers, also one before the first part."""
+    """Return a note for each gap in the numbers of one recording, also at its start and its end."""
     notes: list[str] = []
     last: dict[Path, int] = {}
+    sizes = Counter(name_of(part).series for part in parts)
     for part in parts:
-        series, number = series_of(part), number_of(part)
-        if is_named_after_its_folder(part):
+        series, number, _ = name = name_of(part)
+        if name.is_from_a_recorder or sizes[series] > 1:
             last.setdefault(series, -1)
         if number > (first := last.get(series, number) + 1):
             which = (
@@ -92,16 +117,19 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
             hint = "" if first else ". Often only part 0 has /tf_static and the robot_description"
             notes.append(f"{which} left out before {part}{hint}")
         last[series] = number
+    if parts[-1] in (expected := _listed_parts(parts[-1].parent))[:-1]:
+        later = [part.name for part in expected[expected.index(parts[-1]) + 1 :]]
+        notes.append(f"{listed(later)} is left out after {parts[-1]}")
     return notes
 
 
-def is_named_after_its_folder(part: Path) -> bool:
-    """That is how `ros2 bag record` names its parts."""
-    return series_of(part).stem == part.parent.resolve().name
-
-
 def _in_order(parts: Iterable[Path]) -> list[Path]:
-    return sorted(parts, key=lambda part: ([int(n) for n in re.findall(r"\d+", part.name)], part))
+    """The dates are in local time, which may go back. They count only if a number repeats."""
+    names = {part: name_of(part) for part in parts}
+    ordered = sorted(names, key=lambda p: (names[p].number, names[p].date, p))
+    if len({name.number for name in names.values()}) < len(names):
+        ordered.sort(key=lambda p: (names[p].date, [int(n) for n in re.findall(r"\d+", p.name)]))
+    return ordered
 
 
 def _listed_parts(folder: Path) -> list[Path]:

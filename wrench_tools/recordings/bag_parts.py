@@ -49,9 +49,10 @@ class Part:
 
     def continues(self, before: Part) -> bool:
         """Tell whether the two are parts of one recording. If not, each has its own frames."""
-        is_same_series = bag_files.series_of(self.path) == bag_files.series_of(before.path)
+        name, earlier = bag_files.name_of(self.path), bag_files.name_of(before.path)
+        is_same_series = name.series == earlier.series and name.number > earlier.number
         is_empty = not (self._reader.message_count and before._reader.message_count)
-        if is_same_series and (is_empty or bag_files.is_named_after_its_folder(self.path)):
+        if is_same_series and (is_empty or name.is_from_a_recorder):
             return True
         pause = self._reader.start_time - before._reader.end_time
         if is_empty or pause < -_LONGEST_OVERLAP:
@@ -134,13 +135,13 @@ def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list
             bags.append(_open_parts(files, notes, stack))
             last_file = None
             continue
-        for part in _open_parts(named, notes, stack):
+        for part in (parts := _open_parts(named, notes, stack)):
             if last_file and part.continues(last_file):
                 bags[-1].append(part)
             else:
                 bags.append([part])
             last_file = part
-        if bag_files.is_named_after_its_folder(named[0]):
+        if parts[0] in bags[-1] or bag_files.name_of(named[0]).is_from_a_recorder:
             add_notes(notes, *bag_files.missing_parts(named))
     return bags
 

@@ -28,6 +28,7 @@ def output(recording, config, name):
         ("title_units.csv", IN_POUNDS, 0.01),
         ("unit_inlb.csv", IN_POUNDS, 0.01),
         ("netft.csv", [1.5, -0.25, 9.81, 0.12, -0.04, 0], 0.001),
+        ("../defaults/netft_newtons.csv", [1.500123, -0.25, 9.810042, 0.12, -4e-4, 0], 0.001),
         ("iso.csv", [10, 0, 0, 0.5, 0, 0], 0.01),
         ("cp1252.csv", [10, 0, 0, 0.5, 0, 0], 0.01),
         ("utf16.txt", [10, 0, 0, 0.5, 0, 0], 0.01),
@@ -68,6 +69,11 @@ def test_a_reach_of_400_m_gets_a_warning():
 def test_the_tool_weighs_1_kg(name, flags):
     payload = calibrate(table(name, **flags)).payload
     close([payload.mass, *payload.com], [1, 0.01, 0.02, 0.06], 0.01)
+
+
+def test_the_centre_of_an_rtde_log_lies_before_its_tcp():
+    payload = calibrate(table("../defaults/rtde_tcp_offset.csv")).payload
+    close([payload.mass, *payload.com], [1, 0, 0, -0.1], 0.002)
 
 
 def test_angles_in_degrees_get_a_message_that_says_how():

@@ -14,6 +14,8 @@ from wrench_tools.recordings.columns import (
     WRENCH,
 )
 
+TCP_OFFSET = "tcp_offset"  # the group of columns that holds the TCP's pose in the flange
+
 
 @dataclass(frozen=True)
 class Layout:
@@ -50,13 +52,13 @@ def _six_joints(field: str) -> list[str]:
 LAYOUTS = (
     Layout(
         "UR's RTDE log",
-        "the wrench is in the base's axes and about the TCP, and a joint's effort is its current "
-        "in A. An e-Series robot may give the torque about the flange: record with a TCP of zero",
+        "the wrench is in the base's axes, and a joint's effort is its current in A",
         columns=[rf"actual_(TCP_force|TCP_pose|q)_{k}" for k in range(6)],
         names={
             "timestamp": "t",
             **_numbered("actual_TCP_force", WRENCH),
             **_numbered("actual_TCP_pose", POSITION + ROTATION_VECTOR),
+            **_numbered(TCP_OFFSET, [f"{TCP_OFFSET}/{end}" for end in POSITION + ROTATION_VECTOR]),
             **_numbered("actual_q", _six_joints("position")),
             **_numbered("actual_qd", _six_joints("velocity")),
             **_numbered("actual_current", _six_joints("effort")),
@@ -71,7 +73,7 @@ LAYOUTS = (
     ),
     Layout(
         "ATI's Net F/T log",
-        "the counts are converted as its title says, and the time is RDT Sequence over the rate",
+        "the time is RDT Sequence over the rate",
         columns=["RDT ?Sequence", "F/T ?Sequence", *WRENCH],
         title=["RDT Sample Rate", "Counts per Unit Force", "Counts per Unit Torque"],
         names={"Time": "-"},  # it has whole seconds only
@@ -80,7 +82,7 @@ LAYOUTS = (
     ),
     Layout(
         "ATI's Net F/T log without its whole title",
-        "it holds counts, which only the title's Counts per Unit lines or input.scale convert",
+        "if it holds counts, only the title's Counts per Unit lines or input.scale convert them",
         columns=["RDT ?Sequence", "F/T ?Sequence", *WRENCH],
         names={"Time": "-"},
     ),

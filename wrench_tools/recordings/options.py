@@ -42,6 +42,12 @@ class Options:
     units: tuple[str, ...] = ()  # of the columns that state none
     rate: float | None = None  # rows a second, in place of any time column
 
+    @property
+    def is_at_flange(self) -> bool:
+        """Tell whether the sensor's frame is the URDF's flange, under ROS-Industrial's names."""
+        frame = self.frame or self.default_frame
+        return self.description is not None and frame.endswith(("tool0", "flange"))
+
     def with_flags(self, **flags: Any) -> "Options":
         """Return these options, changed by the verbs' flags. A flag that is None is not given."""
         if unknown := [name for name in flags if name not in _FLAGS]:

@@ -63,7 +63,8 @@ class RowTimes:
 
     def _index(self, group: str) -> int | None:
         """A stream's own stamps are the better, but only if every stream has them."""
-        return self._own[group] if all(g in self._own for g in self._groups) else self._shared
+        has_own = all(each in self._own for each in (group, *self._groups))
+        return self._own[group] if has_own else self._shared
 
     def _choose(self, block: Block) -> None:
         """Settle what the names alone do not tell."""

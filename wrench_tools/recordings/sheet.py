@@ -90,17 +90,14 @@ class Sheet:
         column = self.columns[index]
         quantity = column._replace(joint=joint or column.joint).quantity(self._joints)
         unit = quantity and (column.unit or self._shared_unit(column, quantity))
-        counts = quantity and self.header.title.number(f"Counts per Unit {quantity}")
-        if counts and not self.header.layout.name:
-            self.note(f"each {quantity} is divided by the title's {counts:g} counts per unit")
         if not unit:
-            return 1 / counts if counts else None
+            return None
         if not (factor := factor_of(quantity, unit)):
             raise WrenchToolsError(
                 f"the column {self.header.names[index]!r} has the unit {unit!r}; known are "
                 f"{listed(examples(quantity))}"
             )
-        return factor / (counts or 1)
+        return factor
 
     def note(self, words: str) -> None:
         if words not in self.notes:

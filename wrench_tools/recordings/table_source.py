@@ -22,16 +22,17 @@ class TableFiles:
     """Opens the tables of a recording. Each is read once, also if only the frames' names change."""
 
     def __init__(self) -> None:
-        self._read: dict[tuple[Path, Options], Table] = {}
+        self._read: dict[tuple[Path, Options, bool], Table] = {}
         self._notes: list[str] = []
 
     def sources(self, files: Sequence[Path], options: Options, notes: list[str]) -> list[Source]:
         """What the user should know about the files goes to `notes`."""
         reading = replace(options, frame="", base="", default_frame="", joints_suffice=False)
-        for file in files:
-            if (file, reading) not in self._read:
-                self._read[file, reading] = read_table(file, options)
-        tables = [self._read[file, reading] for file in files]
+        keys = [(file, reading, options.is_at_flange) for file in files]
+        for key in keys:
+            if key not in self._read:
+                self._read[key] = read_table(key[0], options)
+        tables = [self._read[key] for key in keys]
         _check_renames(tables, options.columns)
         found = [f"{table.path}: {note}" for table in tables for note in table.notes]
         sources: list[Source] = [TableSource(t, options, found) for t in paired(tables, options)]

@@ -14,11 +14,13 @@ from wrench_tools.recordings.cells import open_lines
 from wrench_tools.recordings.columns import GRAVITY, MATRIX, QUATERNION, WRENCH, Joints
 from wrench_tools.recordings.doubts import joint_doubts, position_doubts
 from wrench_tools.recordings.gravity_columns import gravity_in_base, level_poses
+from wrench_tools.recordings.layouts import TCP_OFFSET
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.row_times import NO_TIME, RowTimes
 from wrench_tools.recordings.sheet import Sheet
 from wrench_tools.recordings.stream_readers import JointReader, PoseReader, StreamReader
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
+from wrench_tools.recordings.wrench_reader import WrenchReader
 
 _TF = re.compile(r"/?(tf|tf_static)/(.+/.+)")
 
@@ -122,9 +124,9 @@ class _Reader:
         table = Table(path, sheet.header.written, timed=times.has_time, notes=sheet.notes)
         if layout.name:
             table.notes.insert(0, f"read as {layout.name}: {layout.convention}")
+        self._add_poses(table)
         if self._wrench:
             self._add_wrench(table, self._wrench)
-        self._add_poses(table)
         table.joints = [each for reader in self._joints for each in reader.streams()]
         for each in table.joints:
             if self._options.description:
@@ -136,13 +138,13 @@ class _Reader:
             )
         return table
 
-    def _wrench_reader(self) -> StreamReader | None:
+    def _wrench_reader(self) -> WrenchReader | None:
         if not (groups := self._sheet.having(WRENCH)):
             return None
         has_topics = any(group.startswith("/") for group in self._sheet.groups)
         if len(groups) > 1 or (has_topics and self._options.topic):
             groups = [self._options.choose_topic(groups, Path("it"))]
-        return StreamReader(self._sheet, groups[0], WRENCH)
+        return WrenchReader(self._sheet, groups[0])
 
     def _pose_readers(self) -> list[PoseReader]:
         """Take the first spelling that the table has. Angles may be of anything, so come last."""
@@ -151,7 +153,7 @@ class _Reader:
         if not (self._joints or sheet.having(GRAVITY, is_optional=True)):
             turns += [columns.ROLL_PITCH_YAW, columns.RX_RY_RZ]
         for turn in turns:
-            groups = sheet.having(turn, is_optional=len(turn) == 3)
+            groups = [g for g in sheet.having(turn, is_optional=len(turn) == 3) if g != TCP_OFFSET]
             if len(plain := [group for group in groups if not _TF.fullmatch(group)]) > 1:
                 raise WrenchToolsError(
                     f"it has several poses, {listed(plain)}. Keep the sensor's, and skip each "
@@ -165,15 +167,21 @@ class _Reader:
         name = self._sheet.header.written[self._sheet.groups[group][roles[0]]]
         return name[: len(group) + 1] + "*" if group else name
 
-    def _add_wrench(self, table: Table, reader: StreamReader) -> None:
+    def _add_wrench(self, table: Table, reader: WrenchReader) -> None:
         if not len(reader.stream):
             raise WrenchToolsError(f"no row has a wrench in {' '.join(WRENCH)}")
         layout, force, torque = self._sheet.header.layout, reader.factors[0], reader.factors[3]
-        table.wrench, table.frame, table.unit_factors = reader.stream, reader.frame, (force, torque)
+        table.wrench, table.frame, table.unit_factors = (
+            reader.in_si(),
+            reader.frame,
+            (force, torque),
+        )
         table.in_base_axes = layout.in_base_axes
-        if layout.negated:
-            negated = (Track(block.stamps, -block.values) for block in reader.stream.blocks())
-            table.wrench = Stream(len(WRENCH), negated)
+        if layout.in_base_axes:
+            if self._joints and self._options.is_at_flange and reader.has_tcp_offset:
+                table.pose = None  # it is the TCP's. The joints give the flange's
+            else:
+                table.wrench = reader.about_tcp(table.wrench)
         if None in (force, torque) and (force or torque or 1) != 1:
             what, unit = ("torque", "N*m") if force else ("force", "N")
             table.notes.append(

@@ -1,0 +1,99 @@
+"""Reads a table's wrenches, and undoes what its logger did: counts, a sign or another point."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.recordings.columns import POSITION, ROTATION_VECTOR, WRENCH
+from wrench_tools.recordings.layouts import TCP_OFFSET
+from wrench_tools.recordings.row_times import RowTimes
+from wrench_tools.recordings.sheet import Block, Sheet
+from wrench_tools.recordings.stream_readers import StreamReader
+from wrench_tools.recordings.tracks import Stream, Track
+
+_FINEST, _LARGEST = 0.002, 1e5  # N: a wrist sensor's largest reading lies between these
+_NOT_AT_FLANGE = "--columns 'tcp_offset_*=-'"
+
+
+class WrenchReader(StreamReader):
+    def __init__(self, sheet: Sheet, group: str) -> None:
+        super().__init__(sheet, group, WRENCH)
+        title = sheet.header.title
+        self._counts = [title.number(f"Counts per Unit {each}") for each in ("Force", "Torque")]
+        self._has_decimals = False
+        self._turn = self._reader_of(group, ROTATION_VECTOR)
+        self._offset = self._reader_of(TCP_OFFSET, POSITION + ROTATION_VECTOR)
+
+    @property
+    def has_tcp_offset(self) -> bool:
+        return any(b.values.any() for b in self._offset.stream.blocks()) if self._offset else False
+
+    def read(self, block: Block, times: RowTimes) -> None:
+        super().read(block, times)
+        for reader in filter(None, [self._turn, self._offset]):
+            reader.read(block, times)
+        for index in self._indices if any(self._counts) else ():
+            self._has_decimals = self._has_decimals or self._shows_decimals(block, index)
+
+    def in_si(self) -> Stream:
+        factors = np.full(6, -1.0 if self._sheet.header.layout.negated else 1.0)
+        if any(self._counts) and self._holds_counts():
+            factors /= np.repeat([count or 1 for count in self._counts], 3)
+            self._sheet.note("the wrenches are counts, and divided by the title's counts per unit")
+        elif any(self._counts):
+            self._sheet.note(
+                "the wrenches are no counts, so the title's counts per unit are unused"
+            )
+        if np.all(factors == 1):
+            return self.stream
+        return Stream(6, (Track(b.stamps, b.values * factors) for b in self.stream.blocks()))
+
+    def about_tcp(self, wrenches: Stream) -> Stream:
+        """Move an RTDE log's torque from the flange, where an e-Series robot gives it."""
+        if not self._offset:
+            self._sheet.note(
+                "without tcp_offset, the torque is read as about the TCP. An e-Series robot gives "
+                "it about the flange: record tcp_offset too, unless the TCP is zero"
+            )
+        if not (self._offset and self.has_tcp_offset):
+            return wrenches
+        if not (self._turn and len(self._turn.stream) == len(self._offset.stream) == len(wrenches)):
+            raise WrenchToolsError(
+                "to move the torque from the flange to the TCP, each row needs actual_TCP_pose and "
+                "tcp_offset. With actual_q, give --urdf and --frame tool0. To leave the torque as "
+                f"it is, give {_NOT_AT_FLANGE}"
+            )
+        self._sheet.note(
+            "the torque is moved by tcp_offset from the flange, where an e-Series robot gives it, "
+            f"to the TCP. A CB3 gives it about the TCP already: for a CB3, give {_NOT_AT_FLANGE}"
+        )
+        streams = wrenches, self._turn.stream, self._offset.stream
+        return Stream(6, map(_shifted, *(stream.blocks() for stream in streams)))
+
+    def _reader_of(self, group: str, roles: tuple[str, ...]) -> StreamReader | None:
+        sheet = self._sheet
+        is_there = sheet.header.layout.in_base_axes and group in sheet.having(
+            roles, is_optional=True
+        )
+        return StreamReader(sheet, group, roles) if is_there else None
+
+    def _shows_decimals(self, block: Block, index: int) -> bool:
+        """ATI's program writes 10 N as 10.0. In another table, that may be 10 counts."""
+        if self._sheet.header.layout.name:
+            return not set(".,").isdisjoint("".join(block.columns[index]))
+        return bool(np.any(np.nan_to_num(self._sheet.numbers(block, index)) % 1))
+
+    def _holds_counts(self) -> bool:
+        """One title stands above counts or above units. The numbers' form and size tell which."""
+        sizes = (np.nan_to_num(abs(block.values), posinf=0) for block in self.stream.blocks())
+        peaks = np.max([each.max(axis=0) for each in sizes], axis=0)
+        peak = float(peaks[:3].max() or peaks.max())
+        return peak > (_LARGEST if self._has_decimals else _FINEST * (self._counts[0] or 1))
+
+
+def _shifted(wrench: Track, tcp_turn: Track, offset: Track) -> Track:
+    base_R_tcp = Rotation.from_rotvec(tcp_turn.values.copy())
+    flange_R_tcp = Rotation.from_rotvec(offset.values[:, 3:].copy())
+    lever = base_R_tcp.apply(flange_R_tcp.apply(offset.values[:, :3].copy(), inverse=True))
+    force, torque = wrench.values[:, :3], wrench.values[:, 3:]
+    return Track(wrench.stamps, np.hstack([force, torque - np.cross(lever, force)]))

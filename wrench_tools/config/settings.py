@@ -80,8 +80,8 @@ class Estimate:
         if not (values["estimate.effort_is_torque"] or effort or scale or values["arm_file"]):
             raise WrenchToolsError(
                 "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
-                "JointState.effort is the joints' whole torque; on a UR it is current, so set "
-                "estimate.effort_scale or arm_file"
+                "JointState.effort is the joints' whole torque. If it is a current, as on a UR "
+                "without use_currents_as_efforts:=false, set estimate.effort_scale or arm_file"
             )
         hertz, force_only = values["estimate.bandwidth_hz"], values["estimate.force_only"]
         return cls(link, effort == "external", scale, hertz, force_only)

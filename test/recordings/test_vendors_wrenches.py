@@ -82,14 +82,17 @@ def test_an_rtde_log_gives_the_wrench_at_a_turned_tcp(tmp_path, flags, words):
     recording = rtde(tmp_path, **flags)
     assert words in recording.notes[1]
     close(calibrate(recording).payload.com, CENTRE_IN_TCP, 1e-6)
-    assert diagnose(recording).sign == "on_robot"
+    verdict = diagnose(recording)
+    assert verdict.sign == "on_robot"
+    assert "cannot tell the torque's sign" not in str(verdict.as_dict())
     in_base = process(recording, {"target_frames": ["base"]})["base"].wrench
     close(in_base.torque, np.cross(TURNS.apply(CENTRE), WEIGHT))  # the flange is at the origin
 
 
-def test_a_tcp_offset_without_a_pose_is_refused(tmp_path):
+@pytest.mark.parametrize("flags", [{"without": "actual_TCP_pose"}, {"columns": "tcp_offset_5=-"}])
+def test_a_torque_that_cannot_be_moved_is_refused(tmp_path, flags):
     with pytest.raises(WrenchToolsError, match="each row needs actual_TCP_pose"):
-        rtde(tmp_path, without="actual_TCP_pose")
+        rtde(tmp_path, **flags)
 
 
 @pytest.mark.parametrize("without", ["", "actual_TCP_pose"])

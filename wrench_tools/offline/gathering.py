@@ -196,8 +196,9 @@ class Gatherer:
         stated = last.source.gravity if last.base == LEVEL else self.options.gravity
         gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))
         period = last.pose_period()
-        more = last.frame, last.base, period, float(start), self.raw_delay
-        readings = Readings(times, rows[:, :6], rows[:, 6:], gravity, *more, self._keep_every)
+        more = last.frame, last.base, period, float(start), self.raw_delay, self._keep_every
+        is_own = last.source.is_from_controller
+        readings = Readings(times, rows[:, :6], rows[:, 6:], gravity, *more, is_own)
         if len(rows) > MOST_POSES and not is_stream(readings):
             readings = readings.thinned(MOST_POSES)
             self.warnings.append(

@@ -51,6 +51,7 @@ class Source:
     has_joints: bool = False
     has_positions: bool = True
     has_times: bool = True
+    is_from_controller: bool = False  # the robot's own log, so no driver has negated the torque
     unit_factors: tuple[float | None, float | None] = None, None  # that made force and torque SI
     base: str = ""
     gravity: tuple[float, ...] | None = None

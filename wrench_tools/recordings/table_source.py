@@ -59,6 +59,7 @@ class TableSource(Source):
             has_joints=bool(table.joints),
             has_positions=all(each.has_position for each in poses),
             has_times=table.timed,
+            is_from_controller=table.in_base_axes,
             unit_factors=table.unit_factors,
             base=base,
             gravity=table.gravity,

@@ -50,24 +50,25 @@ class WrenchReader(StreamReader):
 
     def about_tcp(self, wrenches: Stream) -> Stream:
         """Move an RTDE log's torque from the flange, where an e-Series robot gives it."""
-        if not self._offset:
+        if TCP_OFFSET not in self._sheet.groups:
             self._sheet.note(
                 "without tcp_offset, the torque is read as about the TCP. An e-Series robot gives "
                 "it about the flange: record tcp_offset too, unless the TCP is zero"
             )
-        if not (self._offset and self.has_tcp_offset):
             return wrenches
-        if not (self._turn and len(self._turn.stream) == len(self._offset.stream) == len(wrenches)):
+        if self._offset and not self.has_tcp_offset:
+            return wrenches
+        streams = [wrenches, *(each.stream for each in (self._turn, self._offset) if each)]
+        if list(map(len, streams)) != [len(wrenches)] * 3:
             raise WrenchToolsError(
                 "to move the torque from the flange to the TCP, each row needs actual_TCP_pose and "
-                "tcp_offset. With actual_q, give --urdf and --frame tool0. To leave the torque as "
-                f"it is, give {_NOT_AT_FLANGE}"
+                "tcp_offset, with six columns each. With actual_q, give --urdf and --frame tool0. "
+                f"To leave the torque as it is, give {_NOT_AT_FLANGE}"
             )
         self._sheet.note(
             "the torque is moved by tcp_offset from the flange, where an e-Series robot gives it, "
             f"to the TCP. A CB3 gives it about the TCP already: for a CB3, give {_NOT_AT_FLANGE}"
         )
-        streams = wrenches, self._turn.stream, self._offset.stream
         return Stream(6, map(_shifted, *(stream.blocks() for stream in streams)))
 
     def _reader_of(self, group: str, roles: tuple[str, ...]) -> StreamReader | None:

@@ -211,6 +211,7 @@ def _explanations(
         each.mirrored()
         for each in found
         if each.about == "sensor" and (each.is_half_turn or each.side <= _ON_THE_TOOLS_SIDE)
+        if each.scale or not ranking.used.readings.is_from_controller
     ]
     distinct: dict[str, Explanation] = {}
     for each in found:

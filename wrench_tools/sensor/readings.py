@@ -31,6 +31,7 @@ class Readings:
     start: float = 0.0
     delay: float = 0.0
     rows_apart: int = 1
+    is_from_controller: bool = False  # the robot's own log, so no driver has negated the torque
 
     @property
     def has_position(self) -> bool:

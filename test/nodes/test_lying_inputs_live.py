@@ -1,6 +1,7 @@
 """Each input that lies, on running nodes: named soon, and cleared afterwards."""
 
 import re
+import signal
 import time
 
 import pytest
@@ -79,6 +80,31 @@ def test_stamps_on_arrival_replace_the_drivers_clock(shift):
     shift.rig.until(lambda: len(shift.wrenches) > 20, step)
     assert all(begin < stamp_of(each) < time.time_ns() for each in shift.wrenches)
     close(six(shift.wrenches[-1]), push(3))
+
+
+def test_stamps_on_arrival_hold_for_a_node_that_was_held_up(shift):
+    node = shift.start("transformer", input={"stamp": "arrival"})
+    sending = []
+
+    def step():
+        shift.contact, shift.time = push(len(sending) / 100), time.time_ns()
+        begin = shift.time
+        shift.step()
+        sending.append((begin, time.time_ns()))
+
+    shift.rig.until(lambda: len(shift.wrenches) > 100, step, period=0.01)
+    node.popen.send_signal(signal.SIGSTOP)
+    first = len(sending)
+    try:
+        shift.rig.until(lambda: len(sending) > first + 30, step, period=0.01)
+    finally:
+        node.popen.send_signal(signal.SIGCONT)
+    thawed = time.time_ns()
+    shift.rig.until(lambda: stamp_of(shift.wrenches[-1]) > thawed, step, period=0.01)
+    for index in range(first, first + 30):
+        begin, end = sending[index]
+        is_its = [abs(six(each) - push(index / 100)).max() < 1e-6 for each in shift.wrenches]
+        assert begin < stamp_of(shift.wrenches[is_its.index(True)]) < end + 50 * MS
 
 
 def test_a_second_publisher(shift):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence, Sized
 from contextlib import suppress
 from functools import partial
-from time import monotonic_ns, sleep
+from time import monotonic_ns, sleep, time_ns
 from typing import Any, NamedTuple
 
 from rclpy.impl.implementation_singleton import rclpy_implementation as _rclpy
@@ -65,9 +65,11 @@ class Loop:
         topic, self._overloading = self._overloading, ""
         return topic
 
-    def received_at(self) -> int:
-        """Return the system's time when DDS got the present message, or 0 if it does not say."""
-        return self._taken[1].get("received_timestamp", 0)
+    def sent_and_received(self) -> tuple[int, int]:
+        """Return DDS's times of the present message, each by its own computer's clock."""
+        info = self._taken[1]
+        received = info["received_timestamp"] or time_ns()  # Humble's Cyclone DDS gives 0
+        return info["source_timestamp"], received
 
     def refresh(self) -> None:
         """Notice subscriptions that were made or destroyed, and which of them have a publisher."""

@@ -16,6 +16,7 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.messages import JointState
 from wrench_tools.nodes import topics
+from wrench_tools.nodes.arrival import Arrivals
 from wrench_tools.nodes.held_part_input import HeldPartInput
 from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.tool_services import ToolServices
@@ -36,7 +37,7 @@ class WrenchNode(PoseNode):
         self.open_poses(needs_model=name == STATICS, needs_root=needs_root)
         self.pipeline = pipeline = Pipeline(settings, poses=self.poses)
         self._read_wrench = WrenchReader().read
-        self._stamps_on_arrival = settings.input.stamps_on_arrival
+        self._arrivals = Arrivals() if settings.input.stamps_on_arrival else None
         loop.served_last = topics.listen(node, WrenchStamped, "wrench", self._on_wrench)
         self.wrench_topic: str = loop.served_last.topic_name
         self._input = WrenchInput(node, loop, self.wrench_topic, pipeline, self.health)
@@ -66,10 +67,10 @@ class WrenchNode(PoseNode):
         except SampleError as error:
             self.pipeline.checking.tally.refuse(error)
             return
-        if self._stamps_on_arrival:  # DDS's own time is right also after the node was held up
-            stamp = (
-                not self.clock.is_simulated and self.loop.received_at()
-            ) or self.clock.stamp_now()
+        if self._arrivals and self.clock.is_simulated:  # DDS knows only the system's time
+            stamp = self.clock.stamp_now()
+        elif self._arrivals:
+            stamp = self._arrivals.stamp(*self.loop.sent_and_received())
         self.publish(self._input.push(stamp, frame, reading, self.clock.now))
 
     def on_poses(self, joint_state: JointState | None) -> None:
@@ -83,6 +84,8 @@ class WrenchNode(PoseNode):
         self.pipeline.rewind()
 
     def work(self) -> None:
+        if self._arrivals:
+            self._arrivals.tick()
         self.publish(self._input.tick())
         self.publish(self.pipeline.flush(self.poses.overdue()))
         self._services.tick()

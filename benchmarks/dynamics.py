@@ -79,7 +79,7 @@ def humanoid():
 def draw(path, times, small, symbols):
     import io
 
-    from wrench_tools.offline.plots import figure
+    from wrench_tools.plots.figures import figure
 
     with figure(3.6, png := io.BytesIO()) as drawn:
         panel = drawn.add_subplot(xlabel="joints", ylabel="µs a call", xscale="log", yscale="log")

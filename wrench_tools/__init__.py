@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
-    from wrench_tools.offline.commissioning import calibrate, diagnose
-    from wrench_tools.offline.identification import identify
+    from wrench_tools.commissioning.sensor import calibrate, diagnose
+    from wrench_tools.commissioning.arm import identify
     from wrench_tools.offline.processing import process
     from wrench_tools.pipeline.pipeline import Pipeline
     from wrench_tools.recordings.recording import read_recording
@@ -47,10 +47,10 @@ _MODULES = {
     "Rod": "rod.rod",
     "Twist": "spatial.vectors",
     "Wrench": "spatial.vectors",
-    "calibrate": "offline.commissioning",
+    "calibrate": "commissioning.sensor",
     "check_power": "spatial.power_check",
-    "diagnose": "offline.commissioning",
-    "identify": "offline.identification",
+    "diagnose": "commissioning.sensor",
+    "identify": "commissioning.arm",
     "process": "offline.processing",
     "read_recording": "recordings.recording",
 }

@@ -8,7 +8,7 @@ import pytest
 from support.bags import Recorder
 from wrench_tools import process, read_recording
 from wrench_tools.offline import replay
-from wrench_tools.pipeline.sample import Sample
+from wrench_tools.stages.base.sample import Sample
 
 TIMES = np.arange(0, 12, 0.02)
 each_pose_time = pytest.mark.parametrize("pose_time", ["stamp", "latest", "predict"])

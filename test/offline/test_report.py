@@ -15,9 +15,10 @@ from support import DATA, ROOT, close, manual, require, verbs
 from support.simulated import Tool, at_rest, rewritten, save_posed, tour
 from support.verbs import json_of, refusal_of
 from wrench_tools import Payload, Wrench, process, read_recording
-from wrench_tools.offline import plots, replay
-from wrench_tools.offline.report.events import TouchList
-from wrench_tools.offline.report.traces import Traces
+from wrench_tools.offline import replay
+from wrench_tools.plots import figures
+from wrench_tools.report.events import TouchList
+from wrench_tools.report.traces import Traces
 
 RNG = np.random.default_rng(16)
 TOOL, PATH = Tool.random(RNG), tour(RNG, 8)
@@ -35,9 +36,9 @@ def panels(monkeypatch):
             found.setdefault(title, []).append(values)
         return b""
 
-    monkeypatch.setattr(plots, "over_time", over_time)
-    monkeypatch.setattr(plots, "residuals", lambda *_: b"")
-    monkeypatch.setattr(plots, "directions", lambda *_: b"")
+    monkeypatch.setattr(figures, "over_time", over_time)
+    monkeypatch.setattr(figures, "residuals", lambda *_: b"")
+    monkeypatch.setattr(figures, "directions", lambda *_: b"")
     return found
 
 

@@ -7,7 +7,7 @@ from support import close
 from support.simulated import save
 from support.verbs import json_of
 from wrench_tools import Robot, demo
-from wrench_tools.pipeline.low_pass import LowPass
+from wrench_tools.stages.low_pass import LowPass
 
 
 @pytest.mark.parametrize("rate", [500, 4000])

@@ -4,8 +4,8 @@ from wrench_tools import Convention, Pipeline
 from wrench_tools.config.presets import PRESETS
 from wrench_tools.config.settings import Input
 from wrench_tools.errors import SampleError
-from wrench_tools.pipeline.intake import Intake
-from wrench_tools.pipeline.stage import MOST_WAITING
+from wrench_tools.stages.read_input import Intake
+from wrench_tools.stages.base.stage import MOST_WAITING
 
 
 def resolved(announced=None, preset=None, **facts):

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from support import close
 from wrench_tools import Convention, Pose, Wrench
 from wrench_tools.frames.source import Chain, FixedChain
-from wrench_tools.pipeline.route import Route
+from wrench_tools.stages.base.route import Route
 
 vectors = st.tuples(*[st.floats(-5, 5)] * 3)
 placements = st.fixed_dictionaries(

@@ -12,7 +12,7 @@ from support.released import SAMPLES
 from support.simulated import save
 from support.verbs import json_of
 from wrench_tools import Convention, Payload, Robot, Rod
-from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.tool.text import ToolMessage
 from wrench_tools.robot.arm import Arm
 
 

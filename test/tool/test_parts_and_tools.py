@@ -25,7 +25,7 @@ from support.wrist import (
     weight,
 )
 from wrench_tools import Payload, Pipeline, Wrench, WrenchToolsError
-from wrench_tools.pipeline.tool.state import Body
+from wrench_tools.tool.state import Body
 
 NOTHING = np.zeros(6)
 

@@ -10,7 +10,7 @@ from support.wrist import BOX_IN_TCP, DRILL, GRIPPER, MS, URDF, Wrist, push, sav
 from wrench_tools import Payload, Pipeline, Wrench, process, read_recording
 from wrench_tools.frames.history import Step
 from wrench_tools.offline.tool_changes import heaviest_part
-from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.tool.text import ToolMessage
 
 require("rosbags")
 from support.bags import START, Recorder

@@ -5,7 +5,7 @@ from textwrap import fill, indent
 
 from wrench_tools.cli.common import Result, number, table
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
-from wrench_tools.offline.commissioning import diagnose
+from wrench_tools.commissioning.sensor import diagnose
 from wrench_tools.sensor import verdict
 
 

@@ -5,8 +5,8 @@ import argparse
 from wrench_tools.cli.common import Result
 from wrench_tools.cli.doctor import add_mass
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, recording_of, warn
-from wrench_tools.offline.report.request import read_request
-from wrench_tools.offline.report.writing import write_report
+from wrench_tools.report.request import read_request
+from wrench_tools.report.writing import write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

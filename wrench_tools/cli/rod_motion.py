@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from wrench_tools import files
 from wrench_tools.cli.common import Result, table
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.offline import rod_plots
+from wrench_tools.plots import rod as rod_plots
 from wrench_tools.recordings.columns import POSITION, QUATERNION, WRENCH
 from wrench_tools.recordings.moves import read_move
 from wrench_tools.recordings.options import Options

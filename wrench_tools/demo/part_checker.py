@@ -11,8 +11,8 @@ from wrench_tools.demo import story
 from wrench_tools.demo.steps import Step
 from wrench_tools.demo.truth import Truth
 from wrench_tools.nodes import topics
-from wrench_tools.pipeline.tool.state import Body
-from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.tool.state import Body
+from wrench_tools.tool.text import ToolMessage
 
 
 class PartChecker:

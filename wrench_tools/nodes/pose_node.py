@@ -20,7 +20,7 @@ from wrench_tools.nodes import topics
 from wrench_tools.nodes.clock import NodeClock
 from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop, given_parameters
-from wrench_tools.pipeline.poses import Poses
+from wrench_tools.stages.base.poses import Poses
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
 

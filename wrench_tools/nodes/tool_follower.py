@@ -11,8 +11,8 @@ from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop
-from wrench_tools.pipeline.tool.keeper import ToolKeeper
-from wrench_tools.pipeline.tool.text import ToolMessage
+from wrench_tools.tool.keeper import ToolKeeper
+from wrench_tools.tool.text import ToolMessage
 
 # Seconds for DDS to show the transformer: after this node's start, and after its first joint state.
 _DISCOVERY, _GRACE = 1.5, 0.25

@@ -13,7 +13,7 @@ from std_srvs.srv import Trigger
 from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.pipeline.tool.measurement import PATIENCE, Answer
+from wrench_tools.tool.measurement import PATIENCE, Answer
 
 Reply = Callable[[Trigger.Response], None]
 

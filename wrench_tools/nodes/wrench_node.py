@@ -22,8 +22,8 @@ from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_input import WrenchInput
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.pipeline.results import Result
-from wrench_tools.pipeline.sample import Context
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.sample import Context
 
 _WHILE_WAITING = 0.02  # seconds between two ticks
 

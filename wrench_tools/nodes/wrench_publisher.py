@@ -9,7 +9,7 @@ from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
-from wrench_tools.pipeline.results import Label, WrenchResult
+from wrench_tools.stages.base.results import Label, WrenchResult
 
 
 class WrenchPublisher:

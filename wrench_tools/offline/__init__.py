@@ -1,1 +1,1 @@
-"""The driver of the pipeline for recordings, and the reports and plots made from them."""
+"""The driver of the pipeline for recordings, and `process`."""

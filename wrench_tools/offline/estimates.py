@@ -7,8 +7,8 @@ import numpy as np
 from wrench_tools.frames.clock import Times
 from wrench_tools.messages import JointState
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.pipeline.results import Result, TorqueResult, WrenchResult
-from wrench_tools.pipeline.stage import PoseQueue
+from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
+from wrench_tools.stages.base.stage import PoseQueue
 
 
 class Estimates:

@@ -10,9 +10,9 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import HeldPart, Reading
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.pipeline.tool.state import ZERO, Body, ToolState
-from wrench_tools.pipeline.tool.text import ToolMessage
-from wrench_tools.pipeline.tool.timeline import Entry
+from wrench_tools.tool.state import ZERO, Body, ToolState
+from wrench_tools.tool.text import ToolMessage
+from wrench_tools.tool.timeline import Entry
 from wrench_tools.recordings.source import Logged, Source, ToolText
 from wrench_tools.spatial import flat
 

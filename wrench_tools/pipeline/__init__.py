@@ -1,1 +1,1 @@
-"""The stages that a wrench goes through. Start reading at `pipeline.py`."""
+"""Takes a message, runs a list of stages, and returns results. Start in lists.py."""

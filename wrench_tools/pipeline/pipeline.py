@@ -24,27 +24,27 @@ from wrench_tools.frames.history import Step
 from wrench_tools.frames.rules import REORDERING, note_disorder
 from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading
 from wrench_tools.pipeline import own_loop
-from wrench_tools.pipeline.clock_check import ClockCheck
-from wrench_tools.pipeline.compensation import RemoveToolLoad
+from wrench_tools.stages.clock_check import ClockCheck
+from wrench_tools.stages.remove_tool import RemoveToolLoad
 from wrench_tools.pipeline.conversion import CheckAndConvert
-from wrench_tools.pipeline.estimator import Estimator
-from wrench_tools.pipeline.intake import Intake
+from wrench_tools.stages.torques.estimate import Estimator
+from wrench_tools.stages.read_input import Intake
 from wrench_tools.pipeline.joint_torques import ContactTorques, GravityTorques
-from wrench_tools.pipeline.low_pass import LowPass
-from wrench_tools.pipeline.payload_check import PayloadCheck
-from wrench_tools.pipeline.poses import Poses
-from wrench_tools.pipeline.results import Result
-from wrench_tools.pipeline.sample import Context, JointSample, Sample
-from wrench_tools.pipeline.stage import EVERYBODY, NOBODY, PoseQueue, Stage
-from wrench_tools.pipeline.tool.held_parts import HeldParts
-from wrench_tools.pipeline.tool.keeper import ToolKeeper
-from wrench_tools.pipeline.tool.measurement import Answer, Measurement
-from wrench_tools.pipeline.tool.queue import ToolQueue
-from wrench_tools.pipeline.tool.state import ToolState
-from wrench_tools.pipeline.tool.weighing import Weighing
-from wrench_tools.pipeline.touch import Touch
+from wrench_tools.stages.low_pass import LowPass
+from wrench_tools.stages.payload_check import PayloadCheck
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.sample import Context, JointSample, Sample
+from wrench_tools.stages.base.stage import EVERYBODY, NOBODY, PoseQueue, Stage
+from wrench_tools.tool.held_parts import HeldParts
+from wrench_tools.tool.keeper import ToolKeeper
+from wrench_tools.tool.measurement import Answer, Measurement
+from wrench_tools.tool.queue import ToolQueue
+from wrench_tools.tool.state import ToolState
+from wrench_tools.tool.weighing import Weighing
+from wrench_tools.stages.touch import Touch
 from wrench_tools.pipeline.trial import check_change
-from wrench_tools.pipeline.wrench_output import WrenchOutput
+from wrench_tools.stages.output import WrenchOutput
 from wrench_tools.problems import Notices, Tally
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six

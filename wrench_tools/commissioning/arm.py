@@ -1,0 +1,231 @@
+"""`identify` on a recording. The result has the verb's JSON keys as attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wrench_tools import files
+from wrench_tools.errors import WrenchToolsError, import_optional, listed
+from wrench_tools.plots import figures
+from wrench_tools.commissioning.joint_logs import JointLogs
+from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.recording import Recording
+from wrench_tools.robot import urdf
+from wrench_tools.robot.arm import Arm
+from wrench_tools.robot.identification.efforts import check_efforts
+from wrench_tools.robot.identification.fit import fit
+from wrench_tools.robot.identification.known_load import Factors, find_factors
+from wrench_tools.robot.identification.model import Equations, Model, rms
+from wrench_tools.robot.identification.motion import Motion, motion_of
+from wrench_tools.robot.identification.new_urdf import with_new_inertials
+from wrench_tools.robot.identification.tilt import better_gravity
+from wrench_tools.robot.identification.validation import (
+    Residuals,
+    held_out_residuals,
+    poor_motions,
+    unexplained_joints,
+)
+from wrench_tools.robot.tree import GRAVITY, Tree
+from wrench_tools.spatial.arrays import Array, checked
+
+File = str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class Identified:
+    """`schema`, `robot` and `joints` are the arm file's. The residuals are on held-out data."""
+
+    schema: int
+    robot: str
+    joints: dict[str, dict[str, Any]] = field(repr=False)
+    residual: dict[str, dict[str, float]]
+    needs_motion: dict[str, str]
+    seconds: float
+    warnings: list[str]
+
+
+def identify(
+    recording: Recording,
+    *,
+    output: File | None = None,
+    output_urdf: File | None = None,
+    plot: File | None = None,
+    effort_scale: ArrayLike | None = None,
+    loaded: Recording | File | Sequence[File] | None = None,
+    load_mass: float | None = None,
+    **flags: Any,
+) -> Identified:
+    """Find an arm's masses, friction, rotors and offsets. `output` gets the arm file.
+
+    `loaded` is a second recording, in which the arm carries `load_mass` kg more. It gives the
+    factors from effort to torque.
+    """
+    if not isinstance(recording, Recording):
+        raise WrenchToolsError(f"{recording!r} is not a recording: open it with read_recording")
+    options = recording.options.with_flags(**flags)
+    second, mass = _second_recording(loaded, load_mass, options)
+    inputs = [*recording.files, *(() if second is None else second.files), options.urdf_file]
+    _check_outputs([output, output_urdf, plot], inputs)
+    text = _urdf_text(options, flags.get("xacro_args")) if output_urdf else b""
+
+    logs = JointLogs(recording, options, recording.notes)
+    if logs.description is None:
+        raise WrenchToolsError("the recording has no robot_description: give --urdf")
+    tree = Tree(logs.description, options.gravity or GRAVITY)
+    model = Model(tree, logs.measured_joints(tree))
+    motion = motion_of(logs.logs(tree, model.joints), model.indices)
+
+    warnings = list(recording.notes)
+    scale = _given_scale(effort_scale, model.joints)
+    if second is not None:
+        with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
+        carrier = _carrier(model, options.frame)
+        factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
+        scale = _completed(factors, scale, model.joints, warnings)
+    arm, residuals = _identified(model, motion, scale, warnings)
+
+    # All is computed before anything is written, and the arm file comes last.
+    contents = {}
+    if plot:
+        contents[plot] = _plot(model.joints, residuals, motion.seconds)
+    if output_urdf:
+        contents[output_urdf] = with_new_inertials(text, tree, arm).encode()
+    for path, content in contents.items():
+        with files.replacing(Path(path)) as new:
+            new.write_bytes(content)
+    if output:
+        arm.save(Path(output))
+    sizes = zip(model.joints, *(rms(each).tolist() for each in residuals), strict=True)
+    stored: dict[str, Any] = arm.as_dict()
+    return Identified(
+        **stored,
+        residual={name: {"before": before, "after": after} for name, before, after in sizes},
+        needs_motion=poor_motions(model, motion),
+        seconds=motion.seconds,
+        warnings=warnings,
+    )
+
+
+def _identified(
+    model: Model, motion: Motion, given: Array | None, warnings: list[str]
+) -> tuple[Arm, Residuals]:
+    scale = np.ones(len(model.joints)) if given is None else given
+    of_all_joints = np.ones(len(model.tree.joints))
+    of_all_joints[model.indices] = scale
+    motion = motion.scaled(of_all_joints)
+    equations, slides = Equations(model, motion.smooth), motion.slides[:, model.indices]
+    warnings += check_efforts(equations, slides, scale, trusted=given is not None)
+    residuals = held_out_residuals(equations, motion)
+    if unexplained := unexplained_joints(model, motion, residuals):
+        warnings.append(
+            f"the fit does not explain the effort of {listed(unexplained)}. If it is reversed, "
+            "give -1 for that joint in --effort-scale. Otherwise record a richer motion"
+        )
+    solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
+    if (gravity := better_gravity(equations, motion, solution)) is not None:
+        near = " ".join(f"{each + 0.0:g}" for each in gravity.round(1))
+        warnings.append(
+            f"the efforts fit much better if gravity is near {near} in the root link's axes. If "
+            "the base is tilted, measure its angle, give --gravity, and run this again"
+        )
+    noises = rms(residuals.after).tolist()
+    joints = {
+        name: model.arm_joint(solution, k)._replace(noise=noises[k], effort_scale=float(scale[k]))
+        for k, name in enumerate(model.joints)
+    }
+    return Arm(model.tree.description.name, joints), residuals
+
+
+def _given_scale(effort_scale: ArrayLike | None, joints: Sequence[str]) -> Array | None:
+    if effort_scale is None:
+        return None
+    scale = checked("--effort-scale", effort_scale).ravel()
+    if len(scale) not in (1, len(joints)) or not scale.all():
+        raise WrenchToolsError(
+            f"--effort-scale takes one factor, or one for each of {listed(joints)}; none may be 0"
+        )
+    return scale * np.ones(len(joints))
+
+
+def _second_recording(
+    loaded: Recording | File | Sequence[File] | None, mass: float | None, options: Options
+) -> tuple[Recording | None, float]:
+    if (loaded is None) != (mass is None):
+        raise WrenchToolsError("give --loaded and --load-mass together")
+    if loaded is None:
+        return None, 0.0
+    if (kilograms := files.number("--load-mass", mass)) <= 0:
+        raise WrenchToolsError(f"--load-mass is {mass}; it must be above 0")
+    if isinstance(loaded, Recording):
+        return loaded, kilograms
+    is_many = isinstance(loaded, Sequence) and not isinstance(loaded, str)
+    return Recording(cast("list[File]", loaded if is_many else [loaded]), options), kilograms
+
+
+def _carrier(model: Model, link: str) -> int:
+    """Return which of the model's joints has the load on its body: by default the last."""
+    tree = model.tree
+    if link:
+        tree.frame(link)
+    ends = [link] if link else [tree.link_of(joint) for joint in model.joints]
+    above = {k for end in ends for k in tree.joints_between(tree.root, end)} & set(model.indices)
+    if not above or not above <= set(tree.joints_between(tree.root, ends[-1])):
+        raise WrenchToolsError("name the moving link that carries the load with --frame")
+    return model.indices.index(max(above))
+
+
+def _completed(
+    factors: Factors, given: Array | None, joints: Sequence[str], warnings: list[str]
+) -> Array:
+    """Fill in the factors that the load does not determine, and say so."""
+    values, known = factors.values.copy(), np.flatnonzero(factors.determined)
+    for k in np.flatnonzero(~factors.determined).tolist():
+        nearest = known[np.argmin(abs(known - k))]
+        values[k] = np.copysign(values[nearest], values[k]) if given is None else given[k]
+        origin = f"the factor of {joints[nearest]!r}" if given is None else "the given factor"
+        warnings.append(
+            f"the load does not determine the factor of {joints[k]!r}, so it gets {origin}, "
+            f"{values[k]:.4g}. For such a joint, --effort-scale counts if you give it too"
+        )
+    return values
+
+
+def _check_outputs(outputs: Sequence[File | None], inputs: Sequence[str | Path]) -> None:
+    paths = [Path(each).expanduser().resolve() for each in outputs if each]
+    if len(set(paths)) < len(paths):
+        raise WrenchToolsError("--output, --output-urdf and --plot must be different files")
+    for each in filter(None, outputs):
+        files.check_output(Path(each), inputs)
+
+
+def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:
+    """Return the whole URDF: a `Description` has no meshes and no plugins."""
+    if not options.urdf_file or not options.description:
+        raise WrenchToolsError("--output-urdf needs --urdf, the file to copy")
+    path = Path(options.urdf_file).expanduser()
+    with files.naming(path):
+        if ".xacro" in path.name.lower() or xacro_args:
+            xacro = import_optional("xacro", "pip install xacro")
+            text = xacro.process_file(str(path), mappings=dict(xacro_args or {})).toxml().encode()
+        else:
+            text = path.read_bytes()
+        if urdf.parse(text).xml != options.description.xml:
+            raise WrenchToolsError("for output_urdf, give urdf and xacro_args to identify itself")
+    return bytes(text)
+
+
+def _plot(joints: Sequence[str], residuals: Residuals, seconds: float) -> bytes:
+    both = np.stack(residuals, axis=-1)
+    panels = [
+        (name.replace("$", r"\$"), ("URDF", "identified"), both[:, k])
+        for k, name in enumerate(joints)
+    ]
+    label = "time in motion (s). The lines are the torques left on held-out data, in N·m or N"
+    return figures.over_time(np.linspace(0, seconds, len(both)), panels, label)

@@ -1,0 +1,238 @@
+"""`Readings` from a recording: each wrench beside the pose of the sensor in the base."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from wrench_tools.config import parameters
+from wrench_tools.config.settings import Settings, nanoseconds
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
+from wrench_tools.frames.clock import Moment, Times
+from wrench_tools.frames.rules import REORDERING
+from wrench_tools.frames.source import PoseSource, UnknownFrame
+from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.offline.tool_changes import heaviest_part
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.route import Route
+from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.base.stage import PoseQueue, Stage
+from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.recording import Recording
+from wrench_tools.recordings.source import Source
+from wrench_tools.sensor.observations import is_stream
+from wrench_tools.sensor.readings import LEVEL, Readings
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.flat import LARGEST
+
+MOST_READINGS = 300_000
+MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for each
+_BETWEEN_RUNS = 10 * 10**9
+_NO_POSES = (
+    "there are no poses. They can be /tf, joint positions with a robot_description or --urdf, or "
+    "columns: qx qy qz qw, r11…r33 or gx gy gz"
+)
+
+
+class SensorRows(Stage[Result]):
+    """An output that keeps its rows: the wrench at the sensor, then the sensor's pose."""
+
+    name = "readings"
+
+    def __init__(self, gatherer: "Gatherer", source: Source, poses: PoseSource) -> None:
+        self._gatherer, self.source, self._poses = gatherer, source, poses
+        self.frame = self.base = ""
+        self.stamps: list[Times] = []
+        self.rows: list[Array] = []
+
+    def prepare(self, context: Context) -> None:
+        given, options, poses = context.convention, self._gatherer.options, self._poses
+        frame = options.frame or given.acts_on or given.about
+        base = LEVEL if self.source.base == LEVEL else options.base or poses.top(frame)
+        self._base_T_sensor = poses.chain(base, frame)
+        if self._base_T_sensor.fixed:
+            raise SampleError(
+                Cause.UNKNOWN_LINK,
+                f"{frame!r} never moves against {base!r}. Name the sensor's frame with --frame, "
+                f"as one of {listed(sorted(poses.frames()))}",
+                may_arrive=True,
+            )
+        if not self._gatherer.is_raw:
+            if given.weight == "removed":
+                words = "the recorded convention says the weight is removed"
+                raise SampleError(Cause.BAD_CONVENTION, words)
+            start = (
+                self._place(given, "axes", frame, base),
+                self._place(given, "about", frame, base),
+            )
+            self._to_sensor = Route(poses, given, (frame, frame), start)
+        if self.rows and frame != self.frame:
+            raise WrenchToolsError("the sensor's frame changes in the recording: give --frame")
+        if base != self.base:  # the top of the tree has only now been published
+            self.stamps, self.rows = [], []
+        self.frame, self.base = frame, base
+
+    def run(self, sample: Sample) -> list[Result]:
+        if self._gatherer.is_raw:
+            time = sample.stamp - nanoseconds(self._gatherer.raw_delay)
+            wrench, pose = sample.wrench, self._base_T_sensor.at(Moment(time, sample.arrived))
+        else:
+            wrench, pose = (
+                self._to_sensor.follow(sample.wrench, sample),
+                self._base_T_sensor.at(sample),
+            )
+        rows = np.column_stack(np.broadcast_arrays(*wrench, *pose))
+        is_finite = np.all(abs(rows) < LARGEST, axis=1)
+        self.stamps.append(np.asarray(sample.stamp)[is_finite])
+        self.rows.append(rows[is_finite])
+        return []
+
+    def pose_period(self) -> float:
+        """Return the usual seconds between two poses."""
+        steps = [np.diff(history.stamps) for history in self._base_T_sensor.histories]
+        return min((float(np.median(each)) for each in steps if len(each)), default=0) / 1e9
+
+    def _place(self, given: Convention, fact: str, frame: str, base: str) -> str:
+        """Return the frame of the `axes` or of `about`, which a flag may say is the base."""
+        recorded: str = getattr(given, fact)
+        if fact not in self._gatherer.in_base or not self._poses.chain(frame, recorded).fixed:
+            return recorded  # a frame that does not move with the sensor is the base's already
+        if fact not in given.assumed:
+            raise WrenchToolsError(
+                f"--{fact} is base, but the recorded convention says {recorded!r}. Remove the flag"
+            )
+        if base == LEVEL:
+            raise WrenchToolsError(
+                "gravity alone does not give the base's axes: the pose is needed"
+            )
+        if fact == "about" and not self.source.has_positions:
+            raise WrenchToolsError("a torque about the base needs the sensor's position, x y z")
+        return base
+
+
+class Gatherer:
+    """With `facts` None the wrenches stay as recorded. Otherwise they become SI, on the robot and
+    at the sensor, by those `input` parameters, by `in_base` and by a recorded convention.
+
+    `raw_delay` is the delay of wrenches that stay as recorded.
+    """
+
+    def __init__(
+        self,
+        options: Options,
+        facts: Mapping[str, object] | None = None,
+        in_base: tuple[str, ...] = (),
+        *,
+        raw_delay: float = 0.0,
+    ) -> None:
+        self.options, self.is_raw, self.in_base = options, facts is None, in_base
+        given = {f"input.{fact}": value for fact, value in (facts or {"delay": raw_delay}).items()}
+        self.raw_delay, self.lost = raw_delay, 0.0
+        values = parameters.read(parameters.TRANSFORMER, {**given, "target_frames": ["none"]})
+        self._settings = replace(Settings.of(parameters.TRANSFORMER, values), outputs=())
+        self._parts: list[tuple[SensorRows, Replay]] = []
+        self._keep_every = 1
+        self.warnings: list[str] = []
+
+    def replay(self, source: Source, keep_every: int = 1) -> Replay:
+        replay = Replay(source, [self._settings], keep_every)
+        (pipeline,) = replay.pipelines
+        stage = SensorRows(self, source, pipeline.poses.source)
+        pipeline.outputs.append(PoseQueue(stage, pipeline.poses.source))
+        if self.is_raw:
+            pipeline.in_turn.clear()
+        self._parts.append((stage, replay))
+        return replay
+
+    def batches(self, recording: Recording, sources: Sequence[Source] = ()) -> Iterator[Batch]:
+        """Gather from a recording, and yield its wrenches as they were recorded.
+
+        `sources` stand in for the recording's own.
+        """
+        keep_every = self._keep_every = 1 + len(recording) // MOST_READINGS
+        for source in sources or recording.sources:
+            for batch in self.replay(source, keep_every).batches():
+                recording.show_progress(len(batch.stamps))
+                yield batch
+        kept = sum(len(rows) for stage, _ in self._parts for rows in stage.rows)
+        self.warnings += recording.notes
+        if part := heaviest_part(recording.sources):
+            self.warnings.append(
+                f"the tool holds a part of {part:.3g} kg in this recording, and a fit takes that "
+                "for the tool's own weight. To find the payload, record the empty tool"
+            )
+        for _, replay in self._parts:
+            for tally in replay.pipelines[0].poses.tallies.values():
+                self.warnings += map(str, tally.errors.values())
+        self.lost = 1 - kept / max(len(recording) // keep_every, 1)
+        if self.lost > 0.03:
+            words = f"{self.lost:.0%} of the wrenches are left out: they hold NaN, or have no pose"
+            self.warnings.append(words)
+
+    def readings(self) -> Readings:
+        stages = [stage for stage, _ in self._parts if any(map(len, stage.rows))]
+        if not stages:
+            raise WrenchToolsError(self._why_no_readings())
+        if len({(stage.frame, stage.source.has_times) for stage in stages}) > 1:
+            raise WrenchToolsError(
+                "the recordings differ in their sensor's frame, or in having times. Give --frame, "
+                "or take one at a time"
+            )
+        for stage in stages:
+            stage.stamps, stage.rows = [np.concatenate(stage.stamps)], [np.concatenate(stage.rows)]
+            if not stage.source.has_positions:
+                stage.rows[0][:, 15:] = np.nan
+        last, times, start = stages[-1], None, 0.0
+        rows = np.concatenate([stage.rows[0] for stage in stages])
+        if last.source.has_times:
+            stamps = np.concatenate([stage.stamps[0] for stage in stages])
+            seconds = _seconds(stamps)
+            start = 0.0 if (np.diff(stamps) < -REORDERING).any() else stamps[0] / 1e9
+            times, firsts = np.unique(seconds, return_index=True)
+            if (lost := 1 - len(firsts) / len(rows)) > 0.03:
+                self.warnings.append(f"{lost:.0%} of the wrenches are left out: their times repeat")
+            rows = rows[firsts]
+        stated = last.source.gravity if last.base == LEVEL else self.options.gravity
+        gravity = np.array(stated or last.source.gravity or (0, 0, -9.81))
+        period = last.pose_period()
+        more = last.frame, last.base, period, float(start), self.raw_delay, self._keep_every
+        is_own = last.source.is_from_controller
+        readings = Readings(times, rows[:, :6], rows[:, 6:], gravity, *more, is_own)
+        if len(rows) > MOST_POSES and not is_stream(readings):
+            readings = readings.thinned(MOST_POSES)
+            self.warnings.append(
+                f"the fit takes at most {MOST_POSES:,} poses, so it uses one row in "
+                f"{readings.rows_apart}"
+            )
+        return readings
+
+    def _why_no_readings(self) -> str:
+        if not self._parts:
+            return "there are no wrenches"
+        stage, replay = self._parts[-1]
+        source, (pipeline,) = stage.source, replay.pipelines
+        if not (source.has_moving_tf or (source.has_joints and source.description)):
+            return _NO_POSES
+        tallies = pipeline.checking.tally, pipeline.outputs[0].tally
+        drops = [
+            (n, tally.errors[cause]) for tally in tallies for cause, n in tally.dropped.items()
+        ]
+        if not drops:
+            return "there are no wrenches with a pose"
+        error = max(drops, key=lambda drop: drop[0])[1]
+        if isinstance(error, UnknownFrame):
+            is_base = error.frame and error.frame == self.options.base
+            error.advice = f"Name the right one with {'--base' if is_base else '--frame'}"
+        if error.cause in (Cause.NO_POSE, Cause.STALE_POSE, Cause.GAP_IN_THE_POSES):
+            return (
+                "no wrench has a pose within 0.25 s before and after it. Do the two share a clock, "
+                "and is --time-unit right?"
+            )
+        return str(error)
+
+
+def _seconds(stamps: Times) -> Array:
+    """Count from the first sample, and go on counting where the stamps start again."""
+    steps = np.diff(stamps, prepend=stamps[0])
+    return np.cumsum(np.where(steps < -REORDERING, _BETWEEN_RUNS, steps)) / 1e9

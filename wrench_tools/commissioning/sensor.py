@@ -1,0 +1,234 @@
+"""`calibrate` and `diagnose` on a recording. Each result has its verb's JSON keys as attributes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field, replace
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from wrench_tools import files
+from wrench_tools.config.parameters import LONGEST_DELAY, Factors
+from wrench_tools.errors import WrenchToolsError, check_choice
+from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.live_tour import LiveTour
+from wrench_tools.commissioning.examination import examine
+from wrench_tools.recordings.recording import Recording, as_recording
+from wrench_tools.sensor import calibration, doctor, verdict
+from wrench_tools.sensor.diagnosis import Diagnosis, numbers
+from wrench_tools.sensor.exchange import exports
+from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
+from wrench_tools.sensor.readings import LEVEL, Readings
+from wrench_tools.spatial.convention import CHOICES
+from wrench_tools.spatial.payload import Payload
+
+
+@dataclass(frozen=True)
+class Calibrated:
+    """`mass`, `com` and the other fields of the payload's file are attributes too."""
+
+    payload: Payload
+    residual: dict[str, float]
+    coverage: float
+    used: int
+    set_aside: int
+    notes: list[str]
+    exports: dict[str, str] = field(repr=False)
+    warnings: list[str]
+    summary: list[str] = field(repr=False)
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in ("schema", "frame", "mass", "com", "bias", "inertia", "uncertainty"):
+            raise AttributeError(f"a calibration has no attribute {name!r}")
+        return self.payload.as_dict().get(name)
+
+    def as_dict(self) -> dict[str, Any]:
+        keys = "residual", "coverage", "used", "set_aside", "notes", "exports"
+        return self.payload.as_dict() | {key: getattr(self, key) for key in keys}
+
+
+@dataclass
+class Diagnosed(Diagnosis):
+    """`parameters` is the block to paste. `premise` and `findings` are the verdict in words.
+
+    Each of the `alternatives` has `parameters` that are right `when` its condition holds.
+    """
+
+    parameters: str = ""
+    alternatives: list[dict[str, str]] = field(default_factory=list)
+    premise: str = ""
+    findings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        not_in_json = "premise", "findings", "warnings", "choices"
+        return {key: value for key, value in asdict(self).items() if key not in not_in_json}
+
+
+def calibrate(
+    recording: Recording | LiveTour,
+    *,
+    sign: str | None = None,
+    axes: str = "sensor",
+    about: str = "sensor",
+    force_unit: str | None = None,
+    torque_unit: str | None = None,
+    delay: float = 0.0,
+    scale: Sequence[float] | None = None,
+    output: str | PathLike[str] | None = None,
+    **flags: object,
+) -> Calibrated:
+    """Find the tool's mass and centre of mass, and the sensor's bias. `output` gets the payload."""
+    given = {"sign": sign, "force_unit": force_unit, "torque_unit": torque_unit}
+    facts: dict[str, object] = {
+        fact: check_choice(f"--{fact.replace('_', '-')}", value, CHOICES[fact])
+        for fact, value in given.items()
+        if value
+    }
+    facts["delay"] = seconds = files.number("--delay", delay)
+    if abs(seconds) > LONGEST_DELAY:
+        raise WrenchToolsError(
+            f"--delay is {delay}; it is in seconds, from -{LONGEST_DELAY:g} to {LONGEST_DELAY:g}"
+        )
+    if scale is not None:
+        facts["scale"] = Factors("").read("--scale", np.ravel(scale).tolist())
+    in_base = tuple(
+        fact
+        for fact, value in (("axes", axes), ("about", about))
+        if check_choice(f"--{fact}", value, ("sensor", "base")) == "base"
+    )
+    if not isinstance(recording, LiveTour):
+        recording = as_recording(recording, **flags)
+    if output:
+        inputs = recording.files if isinstance(recording, Recording) else []
+        files.check_output(str(output), [*inputs, recording.options.urdf_file])
+    fit, readings, warnings = _calibrated(recording, facts, in_base)
+    if output:
+        fit.payload.save(str(output))
+    base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
+    return Calibrated(
+        fit.payload,
+        dict(zip(("force", "torque"), fit.rms.tolist(), strict=True)),
+        fit.coverage,
+        int(fit.used.sum()),
+        int((~fit.used).sum()),
+        fit.notes,
+        exports(fit.payload, readings.gravity, base),
+        warnings,
+        fit_lines(fit),
+    )
+
+
+def _calibrated(
+    recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
+) -> tuple[calibration.Calibration, Readings, list[str]]:
+    """If the fit fails or is poor, the cause may be a clock offset, or joints in degrees."""
+    sign, refusal = str(facts.get("sign", "on_robot")), None
+    readings, warnings = None, list[str]()
+    try:
+        readings, warnings = _gather(recording, facts, in_base)
+        fit = calibration.calibrate(readings, sign)
+        is_poor = fit.unexplained > calibration.POOR
+        if facts["delay"] or not (is_poor or any(find_offsets(readings))):
+            return fit, readings, warnings
+    except WrenchToolsError as error:
+        refusal = error
+    found = Diagnosis()
+    if isinstance(recording, Recording):
+        with suppress(WrenchToolsError):
+            found = examine(recording, None).diagnosis
+    elif readings and not in_base:
+        found = doctor.diagnose(readings)
+    if found.joints_in_degrees:
+        raise WrenchToolsError(verdict.IN_DEGREES[0].lower() + verdict.IN_DEGREES[1:])
+    if found.delay and abs(found.delay) > RESOLUTION and not facts["delay"]:
+        if isinstance(recording, LiveTour) and readings:
+            readings = shifted(readings, found.delay)
+        else:
+            readings, warnings = _gather(recording, {**facts, "delay": found.delay}, in_base)
+        fit, refusal = calibration.calibrate(readings, sign), None
+        note = (
+            f"The wrench lags the poses by {found.delay:.3f} s, and the fit allows for that. Give "
+            "the nodes the same input.delay"
+        )
+        fit = replace(fit, notes=[note, *fit.notes])
+    if refusal or readings is None:
+        raise refusal or WrenchToolsError("there are no wrenches")
+    return fit, readings, warnings
+
+
+def diagnose(
+    recording: Recording | LiveTour, *, mass: float | None = None, **flags: object
+) -> Diagnosed:
+    """Find a sensor's sign, axes, point, units and delay. The tool's `mass` checks the units."""
+    mass = known_mass(mass)
+    if isinstance(recording, LiveTour):
+        readings, warnings = _gather(recording)
+        found = doctor.diagnose(readings, mass)
+    else:
+        found, readings, warnings = examine(as_recording(recording, **flags), mass)
+    gravity = numbers(readings.gravity.tolist())
+    return Diagnosed(
+        **vars(found),
+        parameters=verdict.parameter_block(found, readings.frame, readings.base),
+        alternatives=verdict.alternatives(found, readings.frame, readings.base),
+        premise=f"If gravity in {readings.base!r} is near {gravity}",
+        findings=verdict.findings(found, readings.frame),
+        warnings=warnings,
+    )
+
+
+def known_mass(mass: float | None) -> float | None:
+    if mass is not None and files.number("--mass", mass) <= 0:
+        raise WrenchToolsError(f"--mass is {mass}; it must be above 0")
+    return None if mass is None else float(mass)
+
+
+def _gather(
+    recording: Recording | LiveTour,
+    facts: Mapping[str, object] | None = None,
+    in_base: tuple[str, ...] = (),
+) -> tuple[Readings, list[str]]:
+    gatherer = Gatherer(recording.options, facts, in_base)
+    if isinstance(recording, LiveTour):
+        recording.listen(gatherer)
+    else:
+        for _ in gatherer.batches(recording):
+            pass
+    return gatherer.readings(), gatherer.warnings
+
+
+def payload_rows(payload: Payload) -> list[tuple[object, ...]]:
+    data = payload.as_dict()
+    margins = data.get("uncertainty", {})
+    found = [("mass", "kg", [data["mass"]], [margins["mass"]] if "mass" in margins else [])]
+    found += [("centre of mass", "m", data["com"], margins.get("com", []))]
+    for part, unit in (("force", "N"), ("torque", "N·m")):
+        found += [(f"{part} bias", unit, data["bias"][part], margins.get("bias", {}).get(part, []))]
+    for keys in (("ixx", "iyy", "izz"), ("ixy", "ixz", "iyz")) if "inertia" in data else ():
+        values, errors = (
+            [each[k] for k in keys if k in each]
+            for each in (data["inertia"], margins.get("inertia", {}))
+        )
+        found += [(" ".join(keys), "kg·m²", values, errors)]
+    return [
+        (name, unit, *values, *[""] * (3 - len(values)), *(["±", *errors] if errors else []))
+        for name, unit, values, errors in found
+    ]
+
+
+def fit_lines(result: calibration.Calibration) -> list[str]:
+    used, kind = (
+        int(result.used.sum()),
+        "poses at rest" if result.at_rest else "moments of the motion",
+    )
+    return [
+        f"From {used} {kind}; {len(result.used) - used} set aside as contacts or outliers. "
+        "± is the 95 % interval.",
+        f"The residual is {result.rms[0]:.3f} N and {result.rms[1]:.4f} N·m rms. "
+        f"The poses' coverage is {result.coverage:.0%}.",
+        *(f"{note}." for note in result.notes),
+    ]

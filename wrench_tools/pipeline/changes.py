@@ -1,0 +1,33 @@
+"""Trying changed parameters against the running cell, before they are accepted."""
+
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import SampleError, WrenchToolsError
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.sample import Context
+from wrench_tools.tool.state import fixed_pose
+
+
+def check_change(old: Settings, new: Settings, poses: Poses, context: Context) -> None:
+    """Refuse a change that would stop samples. Before any pose has come, nothing can be tried."""
+    source, given = poses.source, context.convention
+    if not source.frames():
+        return
+    sensor = given.about if given.about in source.frames() else ""
+    for output in set(new.outputs) - set(old.outputs):
+        try:
+            for frame in filter(None, (output.axes, output.about)):
+                source.chain(frame, sensor or frame)
+        except SampleError as error:
+            raise WrenchToolsError(f"the output {output.name!r}: {error}") from error
+    if new.payload and new.payload is not old.payload:
+        try:
+            if given.weight != "included" and "estimated" not in context.notes:
+                raise WrenchToolsError(f"the input's weight is already {given.weight}")
+            world = poses.settings.gravity_frame or source.root()
+            source.chain(world, new.payload.frame)
+            on_tool = old.payload.frame if old.payload else given.acts_on or ""
+            # An input in the base's axes may name the base, which says nothing about the tool.
+            if on_tool in source.frames() and not source.chain(world, on_tool).fixed:
+                fixed_pose(source, on_tool, new.payload.frame)
+        except WrenchToolsError as error:
+            raise WrenchToolsError(f"payload_file {new.payload_file!r}: {error}") from error

@@ -1,0 +1,1 @@
+"""The pictures of the verbs and of the report, by Matplotlib."""

@@ -1,0 +1,172 @@
+"""All that the report finds in a recording. A step that fails leaves its reason."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import yaml
+
+from wrench_tools.config import parameters
+from wrench_tools.config.parameter_file import dotted
+from wrench_tools.config.parameters import STATICS, TRANSFORMER
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.offline.processing import with_parameters
+from wrench_tools.report.contact import Run
+from wrench_tools.report.request import Request
+from wrench_tools.report.traces import Traces
+from wrench_tools.commissioning.examination import Examined, examine
+from wrench_tools.offline.tool_changes import heaviest_part
+from wrench_tools.recordings.recording import Recording
+from wrench_tools.recordings.source import add_notes
+from wrench_tools.sensor import verdict
+from wrench_tools.sensor.calibration import Calibration, calibrate
+from wrench_tools.sensor.readings import COMPONENTS
+from wrench_tools.spatial.payload import Payload
+
+RECORDED = "recorded"
+
+
+@dataclass
+class Findings:
+    """`prescribed` holds the doctor's parameters by their dotted names, if they can be used."""
+
+    recording: Recording
+    raw: Traces
+    config: str
+    payload_file: str
+    payload: Payload | None
+    holds_a_part: bool
+    frame: str = ""
+    examined: Examined | None = None
+    prescribed: dict[str, object] = field(default_factory=dict)
+    calibration: Calibration | None = None
+    run: Run | None = None
+    why_no_verdict: str = ""
+    why_no_calibration: str = ""
+    why_no_run: str = ""
+
+    @property
+    def has_wrenches(self) -> bool:
+        return any(source.has_wrenches for source in self.recording.sources)
+
+    @property
+    def warnings(self) -> list[str]:
+        notes = list(self.recording.notes)
+        add_notes(notes, *(self.examined.warnings if self.examined else ()))
+        add_notes(notes, *(self.run.notes if self.run else ()))
+        return notes
+
+    @property
+    def bias_changes(self) -> list[str]:
+        """What the fit says about a drift or a step of the bias."""
+        return self.calibration.bias_changes if self.calibration else []
+
+    @property
+    def fits_poorly(self) -> bool:
+        return bool(self.calibration and self.calibration.fits_poorly)
+
+
+def find(recording: Recording, request: Request) -> Findings:
+    nodes, payload_file = request.nodes, request.payload_file
+    if nodes:
+        recording = with_parameters(recording, nodes)
+        payload_file, payload = nodes[0].payload_file, nodes[0].payload
+    elif payload := Payload.from_file(payload_file) if payload_file else None:
+        recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
+    has_part = heaviest_part(recording.sources) > 0
+    found = Findings(recording, Traces(recording), request.config, payload_file, payload, has_part)
+    if found.has_wrenches:
+        _ask_the_doctor(found, request.mass)
+    if nodes:
+        found.run = Run(recording, nodes, ignore_tool=request.ignore_tool)
+        return found
+    if not payload:
+        _calibrate(found)
+    if found.payload or found.prescribed.get("input.weight") == "removed":
+        try:
+            found.run = Run(recording, _own_nodes(found), ignore_tool=True)
+        except WrenchToolsError as error:
+            if payload_file:
+                raise
+            found.why_no_run = str(error)
+    return found
+
+
+def _ask_the_doctor(found: Findings, mass: float | None) -> None:
+    gatherer = Gatherer(found.recording.options)
+    for batch in gatherer.batches(found.recording):
+        found.frame = found.frame or batch.frame
+        found.raw.add(RECORDED, COMPONENTS, found.raw.advance(batch.stamps)[0], batch.wrenches)
+    if not found.raw.rows:
+        raise WrenchToolsError("there are no wrenches")
+    try:
+        found.examined = examine(found.recording, mass, gatherer)
+    except WrenchToolsError as error:
+        found.why_no_verdict = str(error)
+    else:
+        found.prescribed = _prescribed(found.examined)
+
+
+def _prescribed(examined: Examined) -> dict[str, object]:
+    """Read the block that a user would paste, so that the page shows what that block does."""
+    diagnosis, readings, _ = examined
+    blocks = [verdict.parameter_block(diagnosis, readings.frame, readings.base)]
+    is_about_open = diagnosis.sign and diagnosis.axes and not diagnosis.about
+    if not blocks[0] and is_about_open and all(c.is_settled for c in diagnosis.choices[1:]):
+        # A sensor at the base's origin has the same torque about either point.
+        others = verdict.alternatives(diagnosis, readings.frame, readings.base)
+        blocks = [each["parameters"] for each in others]
+    for block in filter(None, blocks):
+        given = dotted(yaml.safe_load(block)["/**"]["ros__parameters"])
+        has_frames = {given["input.axes"], given["input.about"]} <= {readings.frame, readings.base}
+        if has_frames and (len(blocks) == 1 or given["input.about"] == readings.frame):
+            # The doctor judged the numbers as they are, whatever a recorded convention says.
+            return given | {"input.acts_on": readings.frame, "input.convention": "ignore"}
+    return {}
+
+
+def _calibrate(found: Findings) -> None:
+    given = found.prescribed
+    if found.holds_a_part:
+        found.why_no_calibration = "the tool holds a part in this recording"
+        return
+    if not given:
+        found.why_no_calibration = "the doctor could not settle what the sensor's numbers mean"
+        return
+    facts = {n.removeprefix("input."): v for n, v in given.items() if n.startswith("input.")}
+    options = found.recording.options.with_flags(gravity=given.get("gravity"))
+    if facts["weight"] == "removed":
+        found.why_no_calibration = "the driver removes the tool's weight already"
+        return
+    try:
+        gatherer = Gatherer(options, facts)
+        for _ in gatherer.batches(found.recording):
+            pass
+        found.calibration = calibrate(gatherer.readings(), str(facts["sign"]))
+        found.payload = found.calibration.payload
+    except WrenchToolsError as error:
+        found.why_no_calibration = str(error)
+
+
+def _own_nodes(found: Findings) -> list[Settings]:
+    """Return the settings for a report without a parameter file."""
+    given: dict[str, object] = {"payload_file": found.payload_file}
+    if found.examined:
+        readings = found.examined.readings
+        given |= {"gravity": readings.gravity.tolist(), "gravity_frame": readings.base}
+    given |= found.prescribed
+    if found.payload and given.get("input.weight") == "removed":
+        raise WrenchToolsError(
+            "the doctor finds that the driver removes the tool's weight already, so --payload "
+            "would take it away twice. Leave --payload out"
+        )
+    transformer = _settings(TRANSFORMER, given | {"target_frames": ["none"]}, found.payload)
+    nodes = [replace(transformer, outputs=())]
+    if all(each.description and each.has_joints for each in found.recording.sources):
+        nodes.append(_settings(STATICS, given, found.payload))
+    return nodes
+
+
+def _settings(node: str, given: Mapping[str, object], payload: Payload | None) -> Settings:
+    return Settings.of(node, parameters.read(node, given), payload=payload)

@@ -1,0 +1,107 @@
+"""The report's advice: what to do next."""
+
+from math import isclose
+
+from wrench_tools.report.findings import Findings
+
+
+def next_steps(found: Findings) -> list[str]:
+    steps = [*_about_warnings(found), *_to_see_the_contact(found), *_to_set_up(found)]
+    steps += _to_check(found)
+    if steps:
+        return steps
+    if found.has_wrenches and not found.prescribed:
+        return [
+            "The doctor could not confirm the parameters from this recording, so the numbers are "
+            "right only if the parameters are. To check them, run the doctor on a tour."
+        ]
+    return ["This recording shows nothing to fix."]
+
+
+def _about_warnings(found: Findings) -> list[str]:
+    harmless = found.run.notes if found.run and found.run.are_notes_harmless else []
+    is_serious = any(each not in harmless for each in found.warnings)
+    return ["Read the warnings before you trust the numbers."] if is_serious else []
+
+
+def _needs_payload(found: Findings) -> bool:
+    if not found.run:
+        return found.has_wrenches
+    return any(each.has_weight for each in found.run.contacts.values())
+
+
+def _to_see_the_contact(found: Findings) -> list[str]:
+    diagnosis = found.examined.diagnosis if found.examined else None
+    if diagnosis and (diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.mount_rpy):
+        return ["Fix the fault that the doctor's verdict names, and record again."]
+    if diagnosis and diagnosis.choices and not found.prescribed:
+        return [
+            "Read what the data cannot tell, in the doctor's verdict. When you know the right "
+            "parameters, put them into the nodes' parameter file, and give that with --config FILE."
+        ]
+    if not _needs_payload(found):
+        return []
+    if not diagnosis:
+        return ["Supply what the verdict asks for: the tool's weight depends on its pose."]
+    return [
+        "To see the contact, run the report again with the cell's --config FILE, or with --payload "
+        "FILE. To get a payload file, record the empty tool at rest in eight or more poses, and "
+        "run the command calibrate on that recording."
+    ]
+
+
+def _to_set_up(found: Findings) -> list[str]:
+    steps = []
+    if found.fits_poorly:
+        steps.append("The fit leaves more than noise. The Calibration section names the causes.")
+    if found.calibration:
+        steps.append(
+            "Paste the doctor's parameters into the nodes' parameter file. Save the payload with "
+            "the command calibrate, given the same facts as flags, and set payload_file."
+        )
+    elif found.payload_file and not (found.config or found.prescribed):
+        steps.append(
+            "The contact assumes the nodes' default parameters, or a recorded convention. If your "
+            "sensor needs others, run the report again with --config FILE."
+        )
+    elif found.prescribed and not found.config and not _needs_payload(found):
+        steps.append("Check that the nodes' parameter file has the doctor's parameters.")
+    return steps
+
+
+def _to_check(found: Findings) -> list[str]:
+    if not (run := found.run):
+        return []
+    steps = []
+    weighed = found.examined and not found.holds_a_part and found.examined.diagnosis.mass
+    masses = [body.mass for body in run.recorded_tools]
+    if not masses and found.payload and not found.calibration:
+        masses = [found.payload.mass]
+    if weighed and len(masses) == 1 and not isclose(weighed, masses[0], rel_tol=0.1):
+        steps.append(
+            f"Check the payload file and the force unit: the doctor weighs {weighed:.3f} kg."
+        )
+    if names := _disputed(found):
+        steps.append(f"Check {' and '.join(names)}: the doctor finds another value.")
+    if run.touches.is_on_from_the_start:
+        steps.append(
+            "A touch is on from the first sample. If the tool was free then, the payload, the tare "
+            "or a unit is wrong."
+        )
+    return steps
+
+
+def _disputed(found: Findings) -> list[str]:
+    """Return the parameters of the user's file that would turn or scale a wrench wrongly."""
+    if not (found.config and found.run and found.examined and found.prescribed):
+        return []
+    used, given, base = found.run.inputs[0], found.prescribed, found.examined.readings.base
+    has_scale = set(found.run.nodes[0].input.scale) != {1.0}
+    differs = {
+        "input.sign": used.sign != given["input.sign"],
+        "input.axes": given["input.axes"] == base and used.axes == found.frame != base,
+        "input.scale": "input.scale" in given and not has_scale,
+    }
+    for fact in () if has_scale else ("force_unit", "torque_unit"):
+        differs[f"input.{fact}"] = given.get(f"input.{fact}") not in (None, getattr(used, fact))
+    return [name for name, is_so in differs.items() if is_so and used.axes != "?"]

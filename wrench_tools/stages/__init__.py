@@ -1,0 +1,1 @@
+"""One file for each stage of the pipeline. pipeline/lists.py puts them in their order."""

@@ -1,0 +1,1 @@
+"""What all stages share: their base class, the sample, the cell, events and results."""

@@ -1,0 +1,191 @@
+"""An output of statics: the contact, from the torques that the joints measure."""
+
+from math import tau
+
+import numpy as np
+
+from wrench_tools.config.settings import Estimate
+from wrench_tools.errors import Cause, SampleError, listed
+from wrench_tools.frames.rules import REORDERING
+from wrench_tools.pipeline.estimate_tare import EstimateTare
+from wrench_tools.pipeline.joint_torques import TorqueStage
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import Label, Result, TorqueResult, WrenchResult
+from wrench_tools.stages.base.sample import Context, JointSample, Sample
+from wrench_tools.problems import Tally
+from wrench_tools.robot.contact_solver import ContactSolver
+from wrench_tools.robot.observer import MomentumObserver
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.flat import LARGEST
+
+TORQUES, WRENCH = "estimated/torques", "estimated"
+
+_FASTEST, _SMALLEST_JUMP = (
+    30.0,
+    0.1,
+)  # a joint that moves more than both has jumped: per s, and once
+_ERROR_PERIOD = 50_000_000
+_ERROR_MARGIN, _ERROR_SLACK = 1.25, 2.0  # so that the convention need not follow each move
+
+
+class Estimator(TorqueStage):
+    """It takes single joint states. The wrench has a tally of its own: it can fail alone."""
+
+    name = TORQUES
+
+    def __init__(self, poses: Poses, settings: Estimate) -> None:
+        super().__init__(poses)
+        self._settings, self.wrench_tally = settings, Tally(WRENCH)
+        self.zero: Array | float = 0.0
+        self.tare: EstimateTare | None = None
+        self._observer: MomentumObserver | None = None
+        self._time, self._q, self._has_velocities = 0, np.zeros(0), False
+        self._velocities_lie, self._gaps_in_a_row = False, 0
+
+    def prepare(self, context: Context) -> None:
+        from wrench_tools.robot.dynamics import Dynamics  # the transformer needs no Pinocchio
+
+        super().prepare(context)
+        tree, frame = self._tree, self._settings.link
+        link = self._model.named_link(frame)
+        if not (joints := tree.joints_between(tree.root, link)):
+            raise SampleError(Cause.UNKNOWN_LINK, f"no joint moves estimate.link, {frame!r}")
+        self.silent.never_do_without(joints)
+        self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)
+        self._others = np.setdiff1d(range(len(tree.joints)), joints)
+        self._scale, self._dynamics = self._effort_scale(), Dynamics(tree)
+        self._turns = np.array([tree.moving[name].kind != "prismatic" for name in tree.joints])
+        self._solver = ContactSolver(tree, link, joints, force_only=self._settings.force_only)
+        if len(self._q) != len(tree.joints) or np.size(self.zero) not in (1, len(joints)):
+            self._observer, self.zero = None, 0.0
+        frame = self._model.prefix + link
+        self._notes: dict[str, object] = {"estimated": True, "bandwidth_hz": self._settings.hertz}
+        if self._settings.force_only:
+            self._notes |= {"force_only": True, "directions": self._solver.directions}
+        self._label = Label(frame, Convention(frame, frame, frame, weight="removed"), {})
+        self._errors: dict[str, float] | None = None
+        self._errors_at: int | None = None
+
+    def run(self, sample: Sample) -> list[Result]:
+        if not (isinstance(sample, JointSample) and isinstance(sample.time, int)):
+            return []
+        if self._names[0] not in sample.names:
+            return []  # a gripper's message, or another part of the arm's: once a period is enough
+        if self._observer and 0 <= self._time - sample.time <= REORDERING:
+            return []
+        q = self._positions(sample)
+        effort, v = self._rates(sample.efforts) * self._scale, self._rates(sample.velocities)
+        if len(self._others):
+            effort[self._others], v = 0, v.copy()
+            v[self._others] = 0
+        if not effort.dot(effort) < LARGEST:
+            self._observer = None
+            missing = np.array(self._tree.joints)[~(abs(effort) < LARGEST**0.5 / len(effort))]
+            raise SampleError(
+                Cause.NO_EFFORT, f"joint_states has no effort for {listed(missing.tolist())}"
+            )
+        if not (self._settings.is_external or np.count_nonzero(effort)):
+            self._refuse_zeros(q)
+        self._each_row(lambda q: self._observe(sample, q, v, effort), sample, q)
+        observer = self._observer
+        if self._gaps_in_a_row > 2:
+            words = "the joint states come too seldom for the observer: raise max_pose_gap"
+            raise SampleError(Cause.GAP_IN_THE_POSES, words)
+        if not (observer and observer.is_settled and observer.torques is not None):
+            raise SampleError(
+                Cause.SETTLING, "the observer has just started, and has not settled yet"
+            )
+        torques, positions = observer.torques[self._joints], q[self._joints]
+        if self.tare:
+            self.tare.add(sample.time, positions, torques)
+        torques = torques - self.zero
+        results: list[Result] = [
+            TorqueResult(
+                TORQUES, sample.stamp, sample.row, self._root, self._names, positions, torques
+            )
+        ]
+        try:
+            wrench = self._solver.wrench(q, torques)
+        except SampleError as error:
+            self.wrench_tally.refuse(error)
+            return results
+        self.wrench_tally.accept()
+        if self._errors_at is None or not 0 <= sample.time - self._errors_at < _ERROR_PERIOD:
+            self._state_errors(sample.time)
+        return [*results, WrenchResult(WRENCH, sample.stamp, sample.row, self._label, wrench)]
+
+    def _refuse_zeros(self, q: Array) -> None:
+        """A driver without efforts may send zeros, which would look like a contact."""
+        if abs(self._tree.gravity_torques(q)).max() > 0.5:
+            self._observer = None
+            raise SampleError(
+                Cause.NO_EFFORT,
+                "each effort in joint_states is 0, although the arm holds its weight. If they are "
+                "the external torques, set estimate.effort to external",
+            )
+
+    def _observe(self, sample: JointSample, q: Array, v: Array, effort: Array) -> Array:
+        time, observer = int(sample.time), self._observer
+        seconds, has_velocities = (time - self._time) / 1e9, v.dot(v) < LARGEST
+        if observer:
+            moved = q - self._q
+            if len(self._others):
+                moved[self._others] = 0
+            if (squared := moved.dot(moved)) > 9:  # an angle may wrap
+                moved -= tau * np.round(moved / tau) * self._turns
+                squared = moved.dot(moved)
+            has_jumped = squared > max(_FASTEST * seconds, _SMALLEST_JUMP) ** 2
+            is_gap = seconds > self._poses.settings.rules.max_gap / 1e9
+            self._gaps_in_a_row = self._gaps_in_a_row + 1 if is_gap else 0
+            if has_jumped or is_gap or seconds <= 0:
+                observer = None
+            elif has_velocities and np.count_nonzero(v):
+                self._velocities_lie = False
+            elif has_velocities and squared > (0.05 * seconds) ** 2 + 1e-7:
+                self._velocities_lie = True  # some drivers fill them with zeros
+        has_velocities = has_velocities and not self._velocities_lie
+        if observer is None or has_velocities != self._has_velocities:
+            self._observer = MomentumObserver(self._settings.hertz)
+        elif self._settings.is_external:
+            observer.add(seconds, effort)
+        elif has_velocities:
+            observer.step(self._dynamics, seconds, q, v, effort)
+        else:
+            observer.step_by(self._dynamics, seconds, q, moved, effort)
+        self._time, self._q, self._has_velocities = time, q, has_velocities
+        return q
+
+    def _effort_scale(self) -> Array:
+        tree, given = self._tree, self._settings.effort_scale
+        if not given:
+            return (
+                tree.arm.column("effort_scale", tree.joints)
+                if tree.arm
+                else np.ones(len(tree.joints))
+            )
+        scale = np.ones(len(tree.joints))
+        if len(given) not in (1, len(self._names), len(scale)):
+            raise SampleError(
+                Cause.NO_EFFORT,
+                f"estimate.effort_scale has {len(given)} numbers. Give one, or one for each of "
+                f"{listed(self._names)}",
+            )
+        scale[slice(None) if len(given) == len(scale) else self._joints] = given
+        return scale
+
+    def _state_errors(self, time: int) -> None:
+        """Put the expected errors of this pose into the convention, if the old ones do not fit."""
+        needed, stated, is_first = (
+            self._solver.expected_errors(),
+            self._errors,
+            self._errors_at is None,
+        )
+        self._errors_at = time
+        if needed and not (
+            stated and all(x <= stated[k] <= _ERROR_SLACK * x for k, x in needed.items())
+        ):
+            self._errors = {key: float(f"{_ERROR_MARGIN * x:.2g}") for key, x in needed.items()}
+        elif not is_first:
+            return
+        self._label = self._label._replace(notes={**self._notes, "expected_error": self._errors})

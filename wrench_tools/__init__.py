@@ -18,9 +18,11 @@ if TYPE_CHECKING:
     from wrench_tools.spatial.pose import Pose
     from wrench_tools.spatial.power_check import check_power
     from wrench_tools.spatial.vectors import Twist, Wrench
+    from wrench_tools.stages.base.filter import Filter
 
 __all__ = [
     "Convention",
+    "Filter",
     "Payload",
     "Pipeline",
     "Pose",
@@ -40,6 +42,7 @@ __all__ = [
 # Loaded on first use: a node on tf2 never pays for Pinocchio.
 _MODULES = {
     "Convention": "spatial.convention",
+    "Filter": "stages.base.filter",
     "Payload": "spatial.payload",
     "Pipeline": "pipeline.pipeline",
     "Pose": "spatial.pose",

@@ -1,17 +1,10 @@
 """The package's base exception, and the wording that its messages share."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from enum import Enum
 from importlib import import_module
 from types import ModuleType
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import NDArray
 
 # A running node waits for the search for a similar name, so that search has limits.
 _LONGEST_TYPED_NAME, _MOST_COMPARED = 100, 300
@@ -58,6 +51,7 @@ class Cause(str, Enum):
     PART_WAITS = "held part waits"
     PART_IN_THE_FUTURE = "part in the future"
     NOT_ON_THE_TOOL = "not on the tool"
+    NO_TRANSFORMER = "no transformer"
     BAD_TOOL_STATE = "bad tool state"
     WRONG_PAYLOAD = "wrong payload"
     DRIFT_LIMIT = "drift limit"
@@ -87,16 +81,17 @@ class Cause(str, Enum):
 class SampleError(WrenchToolsError):
     """A sample cannot be computed. It is counted under `cause`, and the stream goes on.
 
-    `may_arrive` says that waiting could help. In a batch, `rows` marks the samples that failed;
-    None means all. `live_advice` helps a running node, but not a recording.
+    `may_arrive` says that waiting for a pose could help. `patience` is the nanoseconds to wait for
+    something else. `live_advice` helps a running node, but not a recording.
     """
+
+    patience = 0
 
     def __init__(
         self, cause: Cause, words: str, *, may_arrive: bool = False, live_advice: str = ""
     ) -> None:
         self.cause, self.words, self.may_arrive = cause, words, may_arrive
         self.live_advice = live_advice
-        self.rows: NDArray[np.bool_] | None = None
 
     def __str__(self) -> str:
         return f"{self.explanation()} {self.live_advice}".strip()
@@ -105,9 +100,13 @@ class SampleError(WrenchToolsError):
         """Return the message without the advice for a running node."""
         return self.words
 
-    def in_rows(self, rows: NDArray[np.bool_]) -> SampleError:
-        self.rows = rows
-        return self
+
+class NotYet(SampleError):
+    """A latched message that changes what the sample means may still come."""
+
+    def __init__(self, cause: Cause, words: str, seconds: float) -> None:
+        super().__init__(cause, words)
+        self.patience = round(seconds * 1e9)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

@@ -28,6 +28,14 @@ class Reading(NamedTuple):
 
 
 class ConventionText(NamedTuple):
+    """The text of the input's convention topic. None forgets it."""
+
+    text: str | None
+
+
+class ToolText(NamedTuple):
+    """The text of a node's `~/tool`."""
+
     text: str
 
 

@@ -219,6 +219,7 @@ _OUTPUT: dict[str, Parameter] = {
     "dead_band": ForceAndTorque("N and N·m that are taken off the lengths of force and torque"),
 }
 _SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
+_SENSOR = re.compile(r"input\.(?!preset|acts_on|weight).*|gravity.*|.*inertia.*")
 _ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 
 
@@ -231,6 +232,12 @@ def output_names(given: Iterable[str]) -> list[str]:
 def is_settable(name: str) -> bool:
     """Tell whether a parameter may change while the node runs."""
     return bool(_SETTABLE.fullmatch(name))
+
+
+def set_about_the_sensor(values: Values) -> list[str]:
+    """Return the parameters that change the contact's numbers, and do not have their defaults."""
+    specs = {name: spec for name, spec in (_POSES | _WRENCH).items() if _SENSOR.fullmatch(name)}
+    return [name for name, spec in specs.items() if values[name] != spec.read(name, spec.default)]
 
 
 def belongs_to_ros(name: str) -> bool:

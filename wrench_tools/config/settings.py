@@ -6,9 +6,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from math import inf
+from typing import NamedTuple
 
 from wrench_tools.config import parameters
-from wrench_tools.config.parameters import TRANSFORMER, Values, output_names
+from wrench_tools.config.parameters import Values, output_names
 from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
@@ -98,6 +99,7 @@ class PoseSettings:
     gravity: tuple[float, ...]
     gravity_frame: str
     arm_file: str = ""
+    needs_model: bool = False  # whatever `source` says
 
     @classmethod
     def of(cls, values: Values) -> PoseSettings:
@@ -115,6 +117,7 @@ class PoseSettings:
             tuple(values["gravity"]),
             _frame(values["gravity_frame"]),
             values.get("arm_file", ""),
+            needs_model="arm_file" in values,
         )
 
 
@@ -165,7 +168,7 @@ class Settings:
             values["compensate_inertia"],
             nanoseconds(values["inertia_step"]),
             values["low_pass_hz"],
-            outputs_of(values) if node == TRANSFORMER else (),
+            outputs_of(values) if "target_frames" in values else (),
             Estimate.of(values),
             (values["touch.force"], values["touch.torque"]),
             values["drift.rate"],
@@ -173,6 +176,13 @@ class Settings:
             nanoseconds(values["tare_window"]),
             values,
         )
+
+    @property
+    def sensor_parameters(self) -> dict[str, object]:
+        """What was set about the sensor and changes the contact's numbers, as JSON holds it."""
+        facts = {f"input.{fact}": value for fact, value in self.input.declared.items()}
+        values = {**self.values, **facts}
+        return {name: values[name] for name in parameters.set_about_the_sensor(values)}
 
     def changed(self, changes: Mapping[str, object]) -> Settings:
         """Return the settings with some other parameters. Naming `payload_file` reads it again."""
@@ -188,6 +198,26 @@ class Settings:
                 )
         payload = None if "payload_file" in changes else self.payload
         return Settings.of(self.node, values, self.full_name, payload)
+
+
+class Nodes(NamedTuple):
+    """The settings of the nodes that run on a recording. At least one is there."""
+
+    transformer: Settings | None = None
+    statics: Settings | None = None
+
+    @property
+    def present(self) -> list[Settings]:
+        return [each for each in self if each]
+
+    @property
+    def first(self) -> Settings:
+        """The node that owns the tool."""
+        return self.present[0]
+
+    @property
+    def estimate(self) -> Estimate | None:
+        return self.statics.estimate if self.statics else None
 
 
 def _read_payload(path: str, wrench_input: Input) -> Payload | None:

@@ -7,11 +7,6 @@ Distances are in radians or metres.
 
 from collections import deque
 
-import numpy as np
-
-from wrench_tools.frames.clock import Times
-from wrench_tools.spatial.arrays import Mask
-
 SMALLEST_JUMP = 0.02
 _ACCELERATION, _SPEED = 60.0, 10.0  # more than an arm has, per s² and per s
 _JITTER = 0.01  # seconds by which stamps may be wrong
@@ -64,8 +59,3 @@ class Conflicts:
             if time >= start:
                 return time < end
         return False
-
-    def covers_each(self, times: Times) -> Mask:
-        return np.logical_or.reduce(
-            [(start <= times) & (times < end) for start, end in self.stretches]
-        )

@@ -9,14 +9,11 @@ from itertools import pairwise
 from statistics import median_low
 from typing import Generic, TypeVar
 
-import numpy as np
-
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.frames.clock import Clock, Moment, Time, Times, for_each_row
+from wrench_tools.frames.clock import Clock, Moment
 from wrench_tools.frames.conflict import SMALLEST_JUMP, Conflicts
 from wrench_tools.frames.rules import IN_FLIGHT, REORDERING, PoseRules, note_disorder
 from wrench_tools.problems import Notices
-from wrench_tools.spatial.arrays import Array
 
 Value = TypeVar("Value")
 
@@ -53,10 +50,6 @@ class History(ABC, Generic[Value]):
     @abstractmethod
     def distance(self, one: Value, other: Value) -> float:
         """Return how far two values are apart, in radians or metres."""
-
-    def only_extends(self, stamp: int) -> bool:
-        """Tell whether a value with this stamp leaves every earlier answer as it is."""
-        return bool(self.stamps) and stamp >= self.stamps[-1] and self._step is None
 
     def add(self, stamp: int, value: Value) -> bool:
         """Store a value, unless its stamp has one. Return False if older values were forgotten."""
@@ -145,18 +138,13 @@ class History(ABC, Generic[Value]):
             raise SampleError(Cause.NO_POSE, f"{self.name} has only just started", may_arrive=True)
         return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
 
-    def time_for(self, moment: Moment) -> Time:
+    def time_for(self, moment: Moment) -> int:
         """Return the time to look up for a sample: its own, or that of the latest value."""
-        time = moment.time
-        if isinstance(time, int):
-            if time and not self._rules.latest:
-                return time
-            return self.latest_stamp(time, int(moment.arrived))
-        if self._rules.latest:
-            return np.array(for_each_row(self.latest_stamp, time, moment.arrived))
-        return time
+        if moment.is_unstamped:
+            return self.latest_stamp(None, moment.arrived)
+        return self.latest_stamp(moment.time, moment.arrived) if self.takes_latest else moment.time
 
-    def latest_stamp(self, time: int, arrived: int) -> int:
+    def latest_stamp(self, time: int | None, arrived: int) -> int:
         """Return the stamp that was the newest when a sample arrived, unless it was stale."""
         if self._step or not self.stamps:
             raise self._not_ready()
@@ -164,12 +152,14 @@ class History(ABC, Generic[Value]):
         newest, silence = self.stamps[index], arrived - self._arrivals[index]
         if silence < -timeout:
             raise SampleError(Cause.NO_POSE, f"the sample came before any pose of {self.name}")
-        age = time - newest
-        if time and 2 * abs(age) <= timeout:
+        age = 0 if time is None else time - newest
+        if time is None:
+            age = silence
+        elif 2 * abs(age) <= timeout:
             self._clocks_agree = True
-        elif time and age < -timeout and self._is_backlog(arrived):
+        elif age < -timeout and self._is_backlog(arrived):
             return time
-        elif not time or age < -timeout:  # the sample's stamp says nothing about the pose's age
+        elif age < -timeout:  # the sample's stamp says nothing about the pose's age
             age = silence
         elif age > timeout:  # the pose is old, unless the sensor's clock runs ahead
             stamp_at_arrival = self._clock.stamp_now() - (self._clock.now - arrived)
@@ -223,34 +213,10 @@ class History(ABC, Generic[Value]):
             )
         return self.values[index - 1], self.values[index], (time - stamps[index - 1]) / gap
 
-    def around_each(self, times: Times, max_gap: int = 0) -> tuple[Array, Array, Array]:
-        """Do `around` for a batch, with a column for each time. `around` raises the errors."""
-        if self._step or not self.stamps:
-            raise self._not_ready()
-        start = max(bisect_left(self.stamps, int(times.min())) - 1, 0)
-        stop = bisect_left(self.stamps, int(times.max())) + 1
-        stamps, values = np.array(self.stamps[start:stop]), np.array(self.values[start:stop])
-        after = np.minimum(np.searchsorted(stamps, times), len(stamps) - 1)
-        is_exact = stamps[after] == times
-        before = np.maximum(after - ~is_exact, 0)
-        gap = stamps[after] - stamps[before]
-        failed = ~is_exact & ((gap == 0) | (times > stamps[after]))
-        failed |= gap > (max_gap or self._rules.max_gap)
-        if self.conflicts.stretches:
-            failed |= self.conflicts.covers_each(times)
-        if failed.any():
-            rows = np.flatnonzero(failed)
-            try:
-                for_each_row(lambda time, _: self.around(time, max_gap), times[rows], 0)
-            except SampleError as error:
-                failed[rows] = error.rows
-                raise error.in_rows(failed) from None
-        return values[before].T, values[after].T, (times - stamps[before]) / np.maximum(gap, 1)
-
     def same_verdict(self, time: int, arrived: int) -> range:
         """A sample has just got its value. Return the times for which the rules say the same."""
         stamps = self.stamps
-        if not time or self.conflicts.stretches:
+        if self.conflicts.stretches:
             return range(0)
         if self.takes_latest:
             margin = self._rules.timeout // 2

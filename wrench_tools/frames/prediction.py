@@ -6,9 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
 from math import hypot
-from typing import NamedTuple, cast
-
-import numpy as np
+from typing import NamedTuple
 
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.clock import Moment
@@ -16,7 +14,7 @@ from wrench_tools.frames.curves import POINTS, Values, best_curve
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import AnyHistory, Chain
 from wrench_tools.spatial import flat
-from wrench_tools.spatial.flat import FlatPose, Number
+from wrench_tools.spatial.flat import FlatPose
 
 
 class Curve(NamedTuple):
@@ -47,8 +45,8 @@ class Predictor(ABC):
         self._last: tuple[int, Values] = 0, ()
 
     @abstractmethod
-    def at_stamp(self, moment: Moment) -> Sequence[Number]:
-        """Return the interpolated value, for one sample or a batch."""
+    def at_stamp(self, moment: Moment) -> Values:
+        """Return the interpolated value."""
 
     @abstractmethod
     def difference(self, origin: Values, value: Values) -> Values: ...
@@ -59,28 +57,15 @@ class Predictor(ABC):
     @abstractmethod
     def angle_and_distance(self, difference: Values) -> tuple[float, float]: ...
 
-    def known_at(self, stamp: int) -> Sequence[Number]:
+    def known_at(self, stamp: int) -> Values:
         return self.at_stamp(Moment(stamp, 0))
 
     def velocity(self, stamp: int) -> Values | None:
         return None
 
-    def at(self, moment: Moment) -> Sequence[Number]:
-        time = moment.time
-        if isinstance(time, int):
-            return (time and self._predict(time, int(moment.arrived))) or self.at_stamp(moment)
-        arrived = np.broadcast_to(moment.arrived, time.shape)
-        rows = list(map(self._predict, time.tolist(), arrived.tolist()))
-        if len(others := np.flatnonzero([row is None for row in rows])):
-            try:
-                found = flat.as_array(self.at_stamp(Moment(time[others], arrived[others])))
-            except SampleError as error:
-                failed = np.zeros(len(time), bool)
-                failed[others] = True if error.rows is None else error.rows
-                raise error.in_rows(failed) from None
-            for row, value in zip(others.tolist(), found.tolist(), strict=True):
-                rows[row] = value
-        return list(np.array(rows).T)
+    def at(self, moment: Moment) -> Values:
+        predicted = None if moment.is_unstamped else self._predict(moment.time, moment.arrived)
+        return predicted or self.at_stamp(moment)
 
     def _predict(self, time: int, arrived: int) -> Values | None:
         if arrived < self._arrived or [each.stamps[-1:] for each in self._histories] != self._ends:
@@ -146,7 +131,7 @@ class Predictor(ABC):
 
     def _value(self, stamp: int) -> Values | None:
         try:
-            return cast(Values, self.known_at(stamp)) if stamp else None
+            return self.known_at(stamp)
         except SampleError:
             return None
 

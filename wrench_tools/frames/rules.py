@@ -11,13 +11,14 @@ IN_FLIGHT = 250_000_000  # for this long after that, messages from before the st
 
 @dataclass(frozen=True)
 class PoseRules:
-    """`pose_time`, `tf_timeout` and `max_pose_gap`, and how many values a history keeps."""
+    """`pose_time`, `tf_timeout` and `max_pose_gap`, and the sizes of a history and of a queue."""
 
     latest: bool = False
     timeout: int = 100_000_000
     max_gap: int = 250_000_000
     history_length: int = 2048
     predict: bool = False
+    most_waiting: int = 10_000
 
     def longest_hold(self, period: int) -> int:
         """Return how long the last value of a joint counts, if it does not move the sensor."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 
 from wrench_tools.errors import Cause, SampleError, suggestion
-from wrench_tools.frames.clock import Moment, Time
+from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.history import History
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
@@ -20,9 +20,9 @@ class Chain(ABC):
 
     @abstractmethod
     def at(self, moment: Moment) -> FlatPose:
-        """Return the pose for one sample or a batch, or raise `SampleError`."""
+        """Return the pose for a sample, or raise `SampleError`."""
 
-    def at_time(self, time: Time) -> FlatPose:
+    def at_time(self, time: int) -> FlatPose:
         """Return the pose at a time for which it is known already."""
         return self.at(Moment(time, 0))
 

@@ -4,26 +4,22 @@ The nodes extend this tree with tf2, which then composes and interpolates. Witho
 `interpolation.py` does the same arithmetic.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from functools import reduce
 from math import dist, hypot
 
-import numpy as np
-
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.frames.clock import Clock, Moment, Time
+from wrench_tools.frames.clock import Clock, Times
 from wrench_tools.frames.conflict import SMALLEST_JUMP
 from wrench_tools.frames.history import History, Step
-from wrench_tools.frames.interpolation import flat_pose, pose_at
 from wrench_tools.frames.lineage import branches, lineage
 from wrench_tools.frames.prediction import PredictedChain
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
-from wrench_tools.messages import Transforms
+from wrench_tools.frames.tree_chain import UNIT_TOLERANCE, Changes, Edge, TreeChain
+from wrench_tools.messages import Transform, Transforms
 from wrench_tools.problems import Notices
-from wrench_tools.spatial import flat
-from wrench_tools.spatial.flat import LARGEST, FlatPose
+from wrench_tools.spatial.flat import LARGEST
 
 _MOST_FRAMES = 4096
 _FLICKER_COUNT, _FLICKER_TIME = 4, 1_200_000_000  # so many new parents in this time: two publishers
@@ -31,48 +27,11 @@ _FLICKER_COUNT, _FLICKER_TIME = 4, 1_200_000_000  # so many new parents in this 
 
 class TransformHistory(History[Sequence[float]]):
     def distance(self, one: Sequence[float], other: Sequence[float]) -> float:
-        if (
-            roughly := dist(one, other)
-        ) < SMALLEST_JUMP / 4:  # the usual case, and too small to matter
+        roughly = dist(one, other)
+        if roughly < SMALLEST_JUMP / 4:  # the usual case, and too small to matter
             return roughly
         turn = min(dist(one[3:], other[3:]), dist(one[3:], [-x for x in other[3:]]))  # q is also −q
         return hypot(dist(one[:3], other[:3]), 2 * turn)
-
-
-@dataclass
-class Edge:
-    """A frame in its parent, as x y z qx qy qz qw: one static value, or else a history."""
-
-    parent: str
-    child: str
-    static: Sequence[float] | None
-    history: History[Sequence[float]]
-    in_use: bool = False  # whether it lies on a chain that was handed out
-    new_parent_stamps: tuple[
-        int, ...
-    ] = ()  # of the last few times that the frame got another parent
-
-
-class TreeChain(Chain):
-    def __init__(self, above_target: list[Edge], above_source: list[Edge]) -> None:
-        self._above_target, self._above_source = above_target, above_source
-        self.histories = [edge.history for edge in above_target + above_source if not edge.static]
-
-    def at(self, moment: Moment) -> FlatPose:
-        times = [history.time_for(moment) for history in self.histories]
-        time = np.array(times).min(axis=0)  # with `latest`, the time that all edges have reached
-        return self.at_time(int(time) if isinstance(moment.time, int) else time)
-
-    def at_time(self, time: Time) -> FlatPose:
-        top_T_target, top_T_source = (
-            reduce(
-                flat.compose,
-                [flat_pose(e.static) if e.static else pose_at(e.history, time) for e in edges[::-1]]
-                or [flat.IDENTITY],
-            )
-            for edges in (self._above_target, self._above_source)
-        )
-        return flat.compose(flat.inverse(top_T_target), top_T_source)
 
 
 class FrameTree(PoseSource):
@@ -85,7 +44,7 @@ class FrameTree(PoseSource):
         self._frames: set[str] = set()  # kept, because each sample in an unknown frame asks
         self.chains: dict[tuple[str, str], Chain] = {}
         self._tops: set[str] = set()
-        self._root = ""
+        self._root, self._changes = "", Changes()
 
     def add(self, message: Transforms) -> None:
         """Store the valid transforms. Raise `SampleError` afterwards if one was not."""
@@ -93,7 +52,7 @@ class FrameTree(PoseSource):
         for stamp, parent, child, pose in message.transforms:
             parent, child = parent.lstrip("/"), child.lstrip("/")
             x, y, z, qx, qy, qz, qw = pose
-            is_unit = abs(qx * qx + qy * qy + qz * qz + qw * qw - 1) < 0.01
+            is_unit = abs(qx * qx + qy * qy + qz * qz + qw * qw - 1) < UNIT_TOLERANCE
             is_pose = is_unit and x * x + y * y + z * z < LARGEST
             if not (is_pose and parent and child and parent != child):
                 bad = f"{parent!r} to {child!r}, {tuple(pose)}"
@@ -112,17 +71,15 @@ class FrameTree(PoseSource):
                 "numbers and a quaternion of length 1",
             )
 
-    def only_extends(self, message: Transforms) -> bool:
-        """Tell whether these transforms leave every earlier answer as it is."""
-        for stamp, parent, child, pose in message.transforms:
-            edge = self._edges.get(child.lstrip("/"))
-            if edge is None or edge.parent != parent.lstrip("/"):
-                return False
-            if self.chains and not edge.in_use:
-                continue
-            if not (edge.static == pose if message.static else edge.history.only_extends(stamp)):
-                return False
-        return True
+    def read_ahead(self, messages: Sequence[Transforms], times: Times) -> None:
+        """A recording knows which transforms and samples come next. That makes look-ups fast."""
+        coming = defaultdict[tuple[str, str], list[Transform]](list)
+        for message in messages:
+            for each in () if message.static else message.transforms:
+                coming[each[1].lstrip("/"), each[2].lstrip("/")].append(each)
+        for chain in self.chains.values():
+            if isinstance(chain, TreeChain):
+                chain.read_ahead(coming, times)
 
     def note_step(self, step: Step) -> None:
         for edge in self._edges.values():
@@ -169,7 +126,7 @@ class FrameTree(PoseSource):
         return self.chains[target, source]
 
     def _new_chain(self, target: str, source: str, up: list[Edge], down: list[Edge]) -> TreeChain:
-        return TreeChain(up, down)
+        return TreeChain(up, down, self._changes)
 
     def _use(self, edge: Edge) -> Edge:
         edge.in_use = edge.history.is_in_use = True
@@ -177,6 +134,11 @@ class FrameTree(PoseSource):
         return edge
 
     def _store(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
+        if edge.in_use:
+            stamps = edge.history.stamps
+            self._changes.all += 1
+            if stamps and stamp <= stamps[-1]:
+                self._changes.late += 1
         if not edge.history.add(stamp, pose) and edge.in_use:
             self._forget_chains()
 

@@ -12,13 +12,12 @@ from geometry_msgs.msg import Quaternion, Vector3
 
 from wrench_tools import cdr
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.frames.clock import Clock, Moment, Time
+from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.rules import PoseRules
-from wrench_tools.frames.tree import Edge, FrameTree, TreeChain
+from wrench_tools.frames.tree import FrameTree
+from wrench_tools.frames.tree_chain import Changes, Edge, TreeChain
 from wrench_tools.problems import Notices
 from wrench_tools.spatial.flat import FlatPose, rotation_of
-
-_MOST_ANSWERS = 500
 
 
 class _Vector(Vector3):  # type: ignore[misc]
@@ -39,8 +38,6 @@ class _Buffer:
             header=SimpleNamespace(stamp=self._time),
             transform=SimpleNamespace(translation=self._position, rotation=self._rotation),
         )
-        self.changes = 0
-        self.late_poses = 0  # each may change the answer to an earlier look-up
 
     def set(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
         message, p, q = self._message, self._position, self._rotation
@@ -67,53 +64,12 @@ class _Buffer:
 
 
 class Tf2Chain(TreeChain):
-    """For one sample at a time. Stages share a chain, so it keeps its latest answers.
-
-    Many samples come between two poses. The rules are asked for the first of them, and the
-    verdict holds for the times in `_checked` until the tree changes.
-    """
-
-    def __init__(
-        self, buffer: _Buffer, frames: tuple[str, str], up: list[Edge], down: list[Edge]
-    ) -> None:
-        super().__init__(up, down)
+    def __init__(self, buffer: _Buffer, frames: tuple[str, str], up: list[Edge], down: list[Edge], changes: Changes) -> None:
+        super().__init__(up, down, changes)
         self._buffer, self._frames = buffer, frames
-        self._answers: dict[int, FlatPose] = {}
-        self._changes = self._late_poses = -1
-        self._checked, self._latest, self._arrived = range(0), 0, 0
 
-    def at(self, moment: Moment) -> FlatPose:
-        time, arrived = int(moment.time), int(moment.arrived)
-        if self._changes == self._buffer.changes and time in self._checked:
-            if not self._latest:
-                return self._answers.get(time) or self._look_up(time)
-            if arrived >= self._arrived:
-                return self._answers[self._latest]
-        wanted = int(min([history.time_for(moment) for history in self.histories]))
-        pose = self.at_time(wanted)
-        spans = [history.same_verdict(time, arrived) for history in self.histories]
-        self._checked = range(
-            max([each.start for each in spans]), min([each.stop for each in spans])
-        )
-        self._changes, self._arrived = self._buffer.changes, arrived
-        self._latest = wanted if self.histories[0].takes_latest else 0
-        return pose
-
-    def at_time(self, time: Time) -> FlatPose:
-        time = int(time)
-        if self._late_poses != self._buffer.late_poses:
-            self._late_poses, self._answers = self._buffer.late_poses, {}
-        if time in self._answers:
-            return self._answers[time]
-        for history in self.histories:
-            history.around(time)  # raises if the rules refuse this time
-        return self._look_up(time)
-
-    def _look_up(self, time: int) -> FlatPose:
-        if len(self._answers) > _MOST_ANSWERS:
-            self._answers, self._checked = {}, range(0)
-        pose = self._answers[time] = self._buffer.look_up(*self._frames, time)
-        return pose
+    def _compute(self, time: int) -> FlatPose:
+        return self._buffer.look_up(*self._frames, time)
 
 
 class Tf2Tree(FrameTree):
@@ -122,7 +78,7 @@ class Tf2Tree(FrameTree):
         self._buffer = _Buffer()
 
     def _new_chain(self, target: str, source: str, up: list[Edge], down: list[Edge]) -> TreeChain:
-        return Tf2Chain(self._buffer, (target, source), up, down)
+        return Tf2Chain(self._buffer, (target, source), up, down, self._changes)
 
     def _use(self, edge: Edge) -> Edge:
         if not edge.in_use:
@@ -134,13 +90,10 @@ class Tf2Tree(FrameTree):
 
     def _store(self, edge: Edge, stamp: int, pose: Sequence[float]) -> None:
         stamps = edge.history.stamps
-        is_late = bool(stamps) and stamp <= stamps[-1]
-        is_repeated = is_late and stamp in stamps
+        is_repeated = bool(stamps) and stamp <= stamps[-1] and stamp in stamps
         FrameTree._store(self, edge, stamp, pose)
-        self._buffer.changes += edge.in_use
         if edge.in_use and not is_repeated:
             self._buffer.set(edge, stamp, pose)
-            self._buffer.late_poses += is_late
 
     def _forget_chains(self) -> None:
         """tf2 cannot forget one transform, so it gets a new buffer, filled as chains are made."""

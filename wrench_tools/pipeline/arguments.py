@@ -1,6 +1,6 @@
-"""For a `Pipeline` in a user's own loop: its settings, its poses, and checks of arguments."""
+"""The arguments of `Pipeline`'s methods: checked, and made into messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import nan
 from numbers import Integral
 from os import PathLike
@@ -24,33 +24,9 @@ from wrench_tools.spatial.messages import read_wrench
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.pose import Pose
 from wrench_tools.spatial.vectors import Wrench
+from wrench_tools.stages.base.filter import Filter
 
 Message = Reading | JointState | Transforms | ConventionText | HeldPart
-
-
-class _WallClock(Clock):
-    def stamp_now(self) -> int:
-        return time_ns()
-
-
-def settings_of(config: Config | Settings, node: str) -> Settings:
-    if isinstance(config, Settings):
-        return config
-    return read_config(config, [check_choice("node", node, NODES)])[node]
-
-
-def poses_for(settings: Settings, urdf_file: str | PathLike[str] | None) -> Poses:
-    """With a URDF the poses come from joint states, and transforms can add frames to it."""
-    text, clock, notices = settings.poses.robot_description, _WallClock(), Notices()
-    description = urdf.read_file(str(urdf_file)) if urdf_file else text and urdf.parse(text)
-    use_model = bool(urdf_file) or settings.poses.source == "model" or settings.node == STATICS
-    if use_model and not description:
-        raise WrenchToolsError("this pipeline needs the robot's model: give urdf=FILE")
-    tf = FrameTree(settings.poses.rules, clock, notices)
-    poses = Poses(settings.poses, clock, notices, tf, use_model=use_model)
-    if description:
-        poses.describe(description)
-    return poses
 
 
 def reading(stamp_ns: int, frame: str, wrench: Wrench) -> Reading:
@@ -92,6 +68,13 @@ def changes(parameters: Mapping[str, object]) -> dict[str, object]:
     if not isinstance(parameters, Mapping):
         raise WrenchToolsError("give the parameters as a dict")
     return dotted(parameters)
+
+
+def filters(given: Iterable[Filter]) -> list[Filter]:
+    found = list(given) if isinstance(given, Iterable) else [None]
+    if not all(isinstance(each, Filter) for each in found):
+        raise WrenchToolsError("filters must be a list of objects whose class is a Filter")
+    return [each for each in found if each is not None]
 
 
 def from_ros(message: Any, static: bool) -> Message:

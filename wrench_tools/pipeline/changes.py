@@ -1,17 +1,25 @@
-"""Trying changed parameters against the running cell, before they are accepted."""
+"""Checking changed parameters against the running cell, before they are accepted."""
+
+from collections.abc import Mapping
 
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import SampleError, WrenchToolsError
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.sample import Context
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import NewSettings
 from wrench_tools.tool.state import fixed_pose
 
 
-def check_change(old: Settings, new: Settings, poses: Poses, context: Context) -> None:
-    """Refuse a change that would stop samples. Before any pose has come, nothing can be tried."""
+def checked_change(cell: Cell, changes: Mapping[str, object]) -> NewSettings:
+    """Return the event for a change, unless samples could not pass after it."""
+    settings = cell.settings.changed(changes)
+    if cell.poses.source.frames():  # before any pose has come, nothing can be tried
+        _check_frames(cell, settings)
+    return NewSettings(settings, changes)
+
+
+def _check_frames(cell: Cell, new: Settings) -> None:
+    old, poses, context = cell.settings, cell.poses, cell.input
     source, given = poses.source, context.convention
-    if not source.frames():
-        return
     sensor = given.about if given.about in source.frames() else ""
     for output in set(new.outputs) - set(old.outputs):
         try:
@@ -23,9 +31,9 @@ def check_change(old: Settings, new: Settings, poses: Poses, context: Context) -
         try:
             if given.weight != "included" and "estimated" not in context.notes:
                 raise WrenchToolsError(f"the input's weight is already {given.weight}")
-            world = poses.settings.gravity_frame or source.root()
+            world = poses.world()
             source.chain(world, new.payload.frame)
-            on_tool = old.payload.frame if old.payload else given.acts_on or ""
+            on_tool = old.payload.frame if old.payload else given.acts_on or cell.parts.sensor
             # An input in the base's axes may name the base, which says nothing about the tool.
             if on_tool in source.frames() and not source.chain(world, on_tool).fixed:
                 fixed_pose(source, on_tool, new.payload.frame)

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import TYPE_CHECKING
 
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
-from wrench_tools.messages import JointState, Reading, Transforms
+from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import (
@@ -18,7 +18,6 @@ from wrench_tools.recordings.source import (
     Message,
     MessageReader,
     Source,
-    ToolText,
     add_notes,
 )
 from wrench_tools.robot.urdf import Description

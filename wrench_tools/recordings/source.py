@@ -5,18 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import NamedTuple
 
 from wrench_tools import cdr
 from wrench_tools.cdr_streams import JointStateReader, TransformsReader, WrenchReader
-from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, Transforms
+from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, ToolText, Transforms
 from wrench_tools.robot import urdf
-
-
-class ToolText(NamedTuple):
-    """The text of a transformer's `~/tool`."""
-
-    text: str
 
 
 Message = (

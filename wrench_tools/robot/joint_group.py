@@ -7,24 +7,20 @@ from collections.abc import Sequence
 from contextlib import suppress
 from math import dist, hypot, pi, tau
 
-import numpy as np
-
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.frames.clock import Clock, Moment, Time, Times, for_each_row
+from wrench_tools.frames.clock import Clock, Moment
 from wrench_tools.frames.curves import Values
 from wrench_tools.frames.history import History
 from wrench_tools.frames.prediction import Predictor
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.problems import Notices
-from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.flat import LARGEST, Number
+from wrench_tools.spatial.flat import LARGEST
 
 
 class JointGroup(History[Values]):
     """An arm's driver names all its joints at once, so the rules need to be asked only once.
 
     `indices` are the joints' places in the robot, and `turns` says which of them are angles.
-    A batch of positions has one column for each sample.
     """
 
     def __init__(
@@ -55,28 +51,21 @@ class JointGroup(History[Values]):
     def distance(self, one: Values, other: Values) -> float:
         return plain if (plain := dist(one, other)) < pi else hypot(*self.difference(one, other))
 
-    def at(self, moment: Moment) -> Sequence[Number]:
+    def at(self, moment: Moment) -> Values:
         return self.predictor.at(moment) if self.predictor else self.at_time(self.time_for(moment))
 
-    def at_time(self, time: Time, max_gap: int = 0) -> Sequence[Number]:
-        if isinstance(time, int):
-            before, after, share = self.around(time, max_gap)
-            if not share:
-                return before
-            return [
-                a + share * step
-                for a, step in zip(before, self.difference(before, after), strict=True)
-            ]
-        befores, afters, shares = self.around_each(time, max_gap)
-        steps = afters - befores
-        steps[self.turns] = (steps[self.turns] + pi) % tau - pi
-        return list(befores + shares * steps)
+    def at_time(self, time: int, max_gap: int = 0) -> Values:
+        before, after, share = self.around(time, max_gap)
+        if not share:
+            return before
+        steps = self.difference(before, after)
+        return [a + share * step for a, step in zip(before, steps, strict=True)]
 
     def longest_hold(self) -> int:
         last = self.stamps[-2:]
         return self._rules.longest_hold(last[-1] - last[0])
 
-    def held_at(self, time: int, _arrived: int = 0) -> Sequence[Number]:
+    def held_at(self, time: int) -> Values:
         """Return the positions without waiting: the last ones hold for a while."""
         if self.conflicts.stretches:
             self.check_conflicts(time)
@@ -96,12 +85,7 @@ class JointGroup(History[Values]):
             return self.values[0]
         return self.at_time(time, most)
 
-    def held_at_each(self, times: Times) -> Sequence[Number] | Array:
-        with suppress(SampleError):
-            return self.at_time(times, self.longest_hold())
-        return np.array(for_each_row(self.held_at, times, 0)).T
-
-    def last_known(self, time: int) -> Sequence[Number]:
+    def last_known(self, time: int) -> Values:
         """Return the positions, or else the last ones before this time, however old."""
         with suppress(SampleError):
             return self.held_at(time)
@@ -127,7 +111,7 @@ class _JointPredictor(Predictor):
         velocity = self._velocities.get(stamp)
         return velocity and self._of_needed_joints(velocity)
 
-    def at_stamp(self, moment: Moment) -> Sequence[Number]:
+    def at_stamp(self, moment: Moment) -> Values:
         return self._group.at_time(self._group.time_for(moment))
 
     def difference(self, origin: Values, value: Values) -> Values:

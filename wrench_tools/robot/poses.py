@@ -17,12 +17,26 @@ from wrench_tools.messages import JointState
 from wrench_tools.problems import Notices
 from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.flat import LARGEST, FlatPose, Number, as_array
+from wrench_tools.spatial.flat import LARGEST, FlatPose
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 _MOST_ANSWERS, _MOST_LAYOUTS = 500, 64
+
+
+class JointRates(NamedTuple):
+    """The names in one joint state, and the last velocities and efforts of all the robot's joints.
+
+    NaN stands for not known.
+    """
+
+    names: tuple[str, ...]
+    velocities: Array
+    efforts: Array
+
+
+NO_RATES = JointRates((), np.zeros(0), np.zeros(0))
 
 
 class _Layout(NamedTuple):
@@ -44,17 +58,15 @@ class ModelChain(Chain):
             group.needed |= moving
         self._indices = np.array([k for group in self.histories for k in group.indices], int)
         self._q = np.zeros(len(tree.joints))
-        self._answers: dict[tuple[Number, ...], FlatPose] = {}
+        self._answers: dict[tuple[float, ...], FlatPose] = {}
 
     def at(self, moment: Moment) -> FlatPose:
-        positions: tuple[Number, ...] = ()
+        positions: tuple[float, ...] = ()
         for group in self.histories:
             positions += tuple(group.at(moment))
-        if isinstance(moment.time, int):
-            return self.pose(positions)
-        return list(np.array([self.pose(tuple(row)) for row in as_array(positions).tolist()]).T)
+        return self.pose(positions)
 
-    def pose(self, positions: tuple[Number, ...]) -> FlatPose:
+    def pose(self, positions: tuple[float, ...]) -> FlatPose:
         """Stages share a chain, so it keeps its latest answers."""
         if (pose := self._answers.get(positions)) is None:
             if len(self._answers) > _MOST_ANSWERS:
@@ -77,6 +89,7 @@ class ModelPoses(PoseSource):
         self._places: dict[str, tuple[int, bool]] = {}  # each joint's index, and whether it turns
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self.chains: dict[tuple[str, str], Chain] = {}
+        self._rates = NO_RATES
 
     @property
     def tree(self) -> Tree:
@@ -179,8 +192,14 @@ class ModelPoses(PoseSource):
             raise SampleError(Cause.BAD_JOINT_STATE, f"the position of {listed(bad)} is not finite")
         return is_ours
 
-    def merged(self, old: Array, names: tuple[str, ...], values: Sequence[float]) -> Array:
-        """Return each joint's velocity or effort after a message. NaN stands for not known."""
+    def rates(self, state: JointState) -> JointRates:
+        """Merge a joint state with the joints of other messages."""
+        names, (_, velocities, efforts) = state.names, self._rates
+        velocities = self._merged(velocities, names, state.velocity)
+        self._rates = JointRates(names, velocities, self._merged(efforts, names, state.effort))
+        return self._rates
+
+    def _merged(self, old: Array, names: tuple[str, ...], values: Sequence[float]) -> Array:
         _, columns, indices = self._layouts.get(names) or self._layout(names)
         is_given = len(values) == len(names)
         if is_given and isinstance(indices, slice):
@@ -188,11 +207,6 @@ class ModelPoses(PoseSource):
         new = old.copy() if len(old) == len(self._places) else np.full(len(self._places), nan)
         new[indices] = [values[k] for k in columns] if is_given else nan
         return new
-
-    def only_extends(self, state: JointState) -> bool:
-        """Tell whether this joint state leaves every earlier answer as it is."""
-        layout = self._layouts.get(state.names)
-        return layout is not None and all(g.only_extends(state.stamp) for g, _ in layout.groups)
 
     def note_step(self, step: Step) -> None:
         for group in self.groups:
@@ -233,38 +247,30 @@ class ModelPoses(PoseSource):
         exact: Sequence[JointGroup] = (),
         defaults: Mapping[int, float] | None = None,
     ) -> Array:
-        """Return all joints, with a row for each sample of a batch. Only `exact` are waited for.
+        """Return the positions of all joints. Only `exact` are waited for.
 
         A gripper reports more slowly than its arm, and the arm's torques should not wait for it.
         The joints in `defaults` may be silent.
         """
         groups, defaults = self.groups, defaults or {}
-        if len(groups) == 1 and groups[0].stamps and not defaults and isinstance(moment.time, int):
+        if len(groups) == 1 and groups[0].stamps and not defaults:
             (group,) = groups  # the usual case: one driver sends all joints
             if exact:
                 return np.array(group.at(moment))
-            return np.array(group.held_at(moment.time or group.stamps[-1]))
+            return np.array(group.held_at(moment.time))
         if missing := [g for g in groups if not (g.stamps or g.indices[0] in defaults)]:
             names = listed(name for group in missing for name in group.joints)
             raise SampleError(
                 Cause.MISSING_JOINT, f"joint_states has not named {names}", may_arrive=True
             )
-        time, count = moment.time, len(self._places)
-        q = np.empty(count if isinstance(time, int) else (count, len(time)))
+        q = np.empty(len(self._places))
         for group in exact:
             q[group.places] = group.at(moment)
-        if exact and len(exact) < len(groups):
-            time = exact[0].time_for(moment)
+        time = exact[0].time_for(moment) if exact else moment.time
         for group in groups:
-            if group in exact:
-                continue
             if not group.stamps:
-                q.T[..., group.places] = [defaults[index] for index in group.indices]
-            elif isinstance(time, int):  # only for a single sample does 0 mean the latest
+                q[group.places] = [defaults[index] for index in group.indices]
+            elif group not in exact:
                 look_up = group.last_known if group.indices[0] in defaults else group.held_at
-                q[group.places] = look_up(time or group.stamps[-1])
-            elif group.indices[0] in defaults:
-                q[group.places] = np.array(list(map(group.last_known, time.tolist()))).T
-            else:
-                q[group.places] = group.held_at_each(time)
-        return q if isinstance(time, int) else q.T.copy()
+                q[group.places] = look_up(time)
+        return q

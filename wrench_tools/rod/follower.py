@@ -83,7 +83,7 @@ class RodFollower:
             self._chain = poses.chain(self._gravity_frame or poses.root(), self._frame)
             self._version = poses.version
         histories = self._chain.histories
-        stamps = [history.latest_stamp(0, self._clock.now) for history in histories]
+        stamps = [history.latest_stamp(None, self._clock.now) for history in histories]
         # After a sudden jump, only the next pose shows whether a second publisher sent it.
         stamps += [
             each.stamps[-2] for each in histories if each.has_just_jumped and each.stamps[1:2]
@@ -133,7 +133,7 @@ class RodFollower:
         self.tally.accept()
 
     def _drive_at(self, stamp: int) -> Drive:
-        if stamp <= self._width:  # the time 0 would ask for the latest pose
+        if stamp <= self._width:  # tf2 takes the time 0 for the latest
             raise SampleError(Cause.NO_POSE, "the clock has only just started")
         width = self._width
         moments = (Moment(stamp + shift, self._clock.now) for shift in (-width, 0, width))

@@ -129,4 +129,4 @@ class Simulation:
 
 def _placed(base_T_mount: flat.FlatPose, points_in_mount: Array) -> Array:
     turned = flat.turn(base_T_mount, *points_in_mount.T)
-    return flat.as_array(turned) + flat.as_array(base_T_mount[9:])
+    return np.array(turned).T + np.array(base_T_mount[9:]).T

@@ -1,32 +1,21 @@
 """`Pose` and `Wrench` as plain tuples: the arithmetic of the pipeline.
 
-For one sample, plain floats are faster than NumPy. For a batch, each float is a column of samples;
-the functions take both, unless they say otherwise.
+For one sample, plain floats are faster than NumPy.
 """
 
 from collections.abc import Sequence
 from math import atan2, hypot, sqrt, tan
 from typing import TypeAlias
 
-import numpy as np
-
-from wrench_tools.spatial.arrays import Array
-
-Number: TypeAlias = float | Array  # of one sample, or the column of a batch
-FlatPose: TypeAlias = Sequence[Number]  # the rotation's nine numbers by rows, then the position
-Six: TypeAlias = Sequence[Number]  # force, then torque
-Three: TypeAlias = Sequence[Number]
+FlatPose: TypeAlias = Sequence[float]  # the rotation's nine numbers by rows, then the position
+Six: TypeAlias = Sequence[float]  # force, then torque
+Three: TypeAlias = Sequence[float]
 
 LARGEST = 1e30  # `abs(x) < LARGEST` refuses NaN, and whatever could overflow further on
 IDENTITY: FlatPose = (1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0, 1.0, 0.0, 0.0, 0.0)
 
 
-def as_array(numbers: Sequence[Number]) -> Array:
-    """Return a vector for one sample, or a row for each sample of a batch."""
-    return np.array(numbers, float).T
-
-
-def rotation_of(x: Number, y: Number, z: Number, w: Number) -> tuple[Number, ...]:
+def rotation_of(x: float, y: float, z: float, w: float) -> tuple[float, ...]:
     """Return the nine numbers of a quaternion's rotation, whatever the quaternion's length."""
     s = 2.0 / (x * x + y * y + z * z + w * w)
     return (
@@ -37,8 +26,8 @@ def rotation_of(x: Number, y: Number, z: Number, w: Number) -> tuple[Number, ...
 
 
 def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
-    """Return the rotation as x, y, z, w. Not a batch."""
-    a, b, c, d, e, f, g, h, i = map(float, pose[:9])
+    """Return the rotation as x, y, z, w."""
+    a, b, c, d, e, f, g, h, i = pose[:9]
     # Each row is the quaternion times four of its own components; the largest loses no digits.
     rows = (
         (1 + a - e - i, b + d, c + g, h - f),
@@ -51,7 +40,7 @@ def quaternion_of(pose: FlatPose) -> tuple[float, ...]:
     return tuple(value / length for value in rows[best])
 
 
-def turn(a_T_b: FlatPose, x: Number, y: Number, z: Number) -> tuple[Number, Number, Number]:
+def turn(a_T_b: FlatPose, x: float, y: float, z: float) -> tuple[float, float, float]:
     """Return a free vector's components in a."""
     a, b, c, d, e, f, g, h, i, _, _, _ = a_T_b
     return a * x + b * y + c * z, d * x + e * y + f * z, g * x + h * y + i * z
@@ -59,11 +48,14 @@ def turn(a_T_b: FlatPose, x: Number, y: Number, z: Number) -> tuple[Number, Numb
 
 def compose(a_T_b: FlatPose, b_T_c: FlatPose) -> FlatPose:
     """Return `a_T_c`."""
-    a, d, g = turn(a_T_b, *b_T_c[0:9:3])
-    b, e, h = turn(a_T_b, *b_T_c[1:9:3])
-    c, f, i = turn(a_T_b, *b_T_c[2:9:3])
-    x, y, z = turn(a_T_b, *b_T_c[9:])
-    return a, b, c, d, e, f, g, h, i, x + a_T_b[9], y + a_T_b[10], z + a_T_b[11]
+    a, b, c, d, e, f, g, h, i, px, py, pz = a_T_b
+    j, k, m, n, o, p, q, r, s, x, y, z = b_T_c
+    return (
+        a * j + b * n + c * q, a * k + b * o + c * r, a * m + b * p + c * s,
+        d * j + e * n + f * q, d * k + e * o + f * r, d * m + e * p + f * s,
+        g * j + h * n + i * q, g * k + h * o + i * r, g * m + h * p + i * s,
+        a * x + b * y + c * z + px, d * x + e * y + f * z + py, g * x + h * y + i * z + pz,
+    )  # fmt: skip
 
 
 def rotate(a_T_b: FlatPose, wrench_in_b: Six) -> Six:
@@ -85,7 +77,7 @@ def transform(a_T_b: FlatPose, wrench_in_b: Six) -> Six:
     )  # fmt: skip
 
 
-def scale(wrench: Six, force: Number, torque: Number) -> Six:
+def scale(wrench: Six, force: float, torque: float) -> Six:
     """Multiply the force and the torque by a factor each."""
     fx, fy, fz, nx, ny, nz = wrench
     return fx * force, fy * force, fz * force, nx * torque, ny * torque, nz * torque
@@ -94,11 +86,8 @@ def scale(wrench: Six, force: Number, torque: Number) -> Six:
 def shorten(wrench: Six, force: float, torque: float) -> Six:
     """Take so much off the lengths of the force and of the torque, but not past zero."""
     fx, fy, fz, nx, ny, nz = wrench
-    f, n = (fx * fx + fy * fy + fz * fz) ** 0.5, (nx * nx + ny * ny + nz * nz) ** 0.5
-    # A comparison counts as 0 or 1, for one sample and for a batch.
-    kept_f = (f > force) * (f - force) / (f + (f == 0))
-    kept_n = (n > torque) * (n - torque) / (n + (n == 0))
-    return scale(wrench, kept_f, kept_n)
+    f, n = hypot(fx, fy, fz), hypot(nx, ny, nz)
+    return scale(wrench, 1 - force / f if f > force else 0.0, 1 - torque / n if n > torque else 0.0)
 
 
 def inverse(a_T_b: FlatPose) -> FlatPose:
@@ -143,7 +132,7 @@ def motion(before: FlatPose, now: FlatPose, after: FlatPose, step: float) -> tup
 
 
 def turn_between(one: Sequence[float], other: Sequence[float]) -> tuple[float, float, float]:
-    """Return the rotation vector from one pose to another, in the first one's axes. Not a batch."""
+    """Return the rotation vector from one pose to another, in the first one's axes."""
     a, b, c, d, e, f, g, h, i = one[:9]
     j, k, m, n, o, p, q, r, s = other[:9]
     x = (c * k + f * o + i * r - b * m - e * p - h * s) / 2
@@ -155,14 +144,8 @@ def turn_between(one: Sequence[float], other: Sequence[float]) -> tuple[float, f
     return x * factor, y * factor, z * factor
 
 
-def turned_by(pose: Sequence[float], x: float, y: float, z: float) -> tuple[float, ...]:
-    """Return a pose's rotation after a further turn about its own axes. Not a batch."""
+def turned_by(pose: FlatPose, x: float, y: float, z: float) -> Sequence[float]:
+    """Return a pose's rotation after a further turn about its own axes."""
     angle = hypot(x, y, z)
     w = angle / tan(angle / 2) if angle else 2.0
-    j, k, m, n, o, p, q, r, s = map(float, rotation_of(x, y, z, w))
-    a, b, c, d, e, f, g, h, i = pose[:9]
-    return (
-        a * j + b * n + c * q, a * k + b * o + c * r, a * m + b * p + c * s,
-        d * j + e * n + f * q, d * k + e * o + f * r, d * m + e * p + f * s,
-        g * j + h * n + i * q, g * k + h * o + i * r, g * m + h * p + i * s,
-    )  # fmt: skip
+    return compose(pose, (*rotation_of(x, y, z, w), 0.0, 0.0, 0.0))[:9]

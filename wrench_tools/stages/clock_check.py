@@ -5,36 +5,49 @@ compared, so it does not matter whether the node's own clock agrees with them.
 """
 
 from wrench_tools.errors import Cause
-from wrench_tools.stages.base.poses import Poses
+from wrench_tools.problems import Notices
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import TimeWentBack
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import Branch
 
 _EVERY, _WINDOW = 23_000_000, 700_000_000  # an odd period, to meet each phase of the poses
 _TOLERANCE = 70_000_000
 
 
-class ClockCheck:
-    def __init__(self, poses: Poses) -> None:
-        self._poses, self.warning = poses, ""
-        self.next_at = self._window_ends = 0
+class CheckClock(Branch):
+    name, is_counted = "clock check", False
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._warning, self._next_at, self._window_ends = "", 0, 0
         self._leads: list[tuple[int, int]] = []  # a stamp, and how far the poses were ahead of it
 
-    def look(self, stamp: int, arrived: int, delay: int) -> None:
-        """Take a wrench that has just arrived. One in each `_EVERY` is enough: see `next_at`."""
-        self.next_at, history = arrived + _EVERY, self._poses.history_in_use()
-        if history is None or self._poses.settings.rules.latest:
-            self.warning = ""
-        elif (lead := history.lead(stamp, arrived)) is not None:
+    def run(self, sample: Sample) -> None:
+        """One wrench in each `_EVERY` is enough. One that was held back says nothing."""
+        arrived, poses, delay = sample.arrived, self.cell.poses, self.cell.delay
+        if arrived < self._next_at or arrived != poses.clock.now or sample.is_unstamped:
+            return
+        self._next_at, history = arrived + _EVERY, poses.history_in_use()
+        if history is None or poses.settings.rules.latest:
+            self._warning = ""
+        elif (lead := history.lead(sample.stamp, arrived)) is not None:
             if not self._leads:
                 self._window_ends = arrived + _WINDOW
-            self._leads.append((stamp, lead))
+            self._leads.append((sample.stamp, lead))
             if min(lead, lead + delay) >= _TOLERANCE:
-                self.next_at = arrived  # this may be the oldest of a batch, so see the next too
+                self._next_at = arrived  # this may be the oldest of a burst, so see the next too
             if arrived >= self._window_ends and len(self._leads) > 2:
-                self.warning, self._leads = _verdict(self._leads, delay), []
-                if self.warning:
-                    self._poses.notices[Cause.CLOCK_OFFSET] = self.warning
+                self._warning, self._leads = _verdict(self._leads, delay), []
+                if self._warning:
+                    poses.notices[Cause.CLOCK_OFFSET] = self._warning
 
-    def rewind(self) -> None:
-        self.next_at, self._leads = 0, []
+    def on_event(self, event: object) -> None:
+        if isinstance(event, TimeWentBack):
+            self._next_at, self._leads = 0, []
+
+    def warnings(self) -> Notices:
+        return {Cause.CLOCK_OFFSET: self._warning}
 
 
 def _verdict(pairs: list[tuple[int, int]], delay: int) -> str:

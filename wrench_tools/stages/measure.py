@@ -1,114 +1,126 @@
-"""A tare or a weighing that is under way, and its answer."""
+"""A tare or a weighing: the mean of the contact over a short window, and what follows from it."""
 
 from collections.abc import Sequence
-from copy import copy
-from dataclasses import dataclass
 
 import numpy as np
 
-from wrench_tools.errors import WrenchToolsError
-from wrench_tools.pipeline.estimate_tare import EstimateTare
-from wrench_tools.stages.torques.estimate import Estimator
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import PoseQueue
-from wrench_tools.tool.keeper import ToolKeeper
-from wrench_tools.tool.mean import Mean, Rest
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError
+from wrench_tools.spatial import flat
+from wrench_tools.stages.base.answer import PATIENCE
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import Tare, TareEstimate, TimeWentBack, Weigh, Withheld
+from wrench_tools.stages.base.route import Route, input_chain
+from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
+from wrench_tools.stages.base.stage import Branch
+from wrench_tools.tool.mean import Mean, mean_at_rest
 from wrench_tools.tool.state import offset
 from wrench_tools.tool.weighing import Weighing
 
-PATIENCE = 1_000_000_000  # past the window, for slow sensors and slow poses
+_MOST_ROWS = 200_000
 
 
-@dataclass
-class Answer:
-    """Filled in once enough samples have come."""
+class Measure(Branch):
+    """It is idle between two requests. The window starts again when the context changes."""
 
-    done: bool = False
-    success: bool = False
-    message: str = ""
+    name, is_counted, is_idle = "tare and weighing", False, True
 
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._request: Tare | Weigh | None = None
+        self._weighing, self._context = Weighing(), NO_CONTEXT
+        self._rows: list[Sequence[float]] = []
 
-class Measurement:
-    """With a `weighing` it weighs the part. Without, it tares the sensor and the `estimator`."""
+    def on_event(self, event: object) -> None:
+        if isinstance(event, Tare | Weigh):
+            self._start(event)
+        elif self._request and isinstance(event, TimeWentBack):
+            self._request.answer.refuse("the clock went back")
+        elif self._request and isinstance(event, Withheld) and event.error.cause is Cause.SATURATED:
+            self._request.answer.refuse("the sensor is saturated")
 
-    def __init__(
-        self,
-        keeper: ToolKeeper,
-        poses: Poses,
-        window: int,
-        weighing: Weighing | None,
-        estimator: Estimator | None = None,
-        *,
-        has_sensor: bool = True,
-    ) -> None:
-        self._estimator, self._has_sensor = estimator, has_sensor
-        self.estimates = EstimateTare(window)
-        self._keeper, self._weighing, self.answer = keeper, weighing, Answer()
-        self._rest = Rest(poses, window, needs_gravity=bool(weighing))
-        self.queue = PoseQueue(self._rest, poses.source)
-        self._longest, self._first = window + PATIENCE, 0
+    def prepare(self, context: Context) -> None:
+        if context != self._context:
+            self._context, self._rows = context, []
 
-    def add(self, samples: Sequence[Sample], overdue: int | None) -> None:
-        if self.answer.done or not self._has_sensor:
+    def run(self, sample: Sample) -> None:
+        request = self._request
+        if not request or request.answer.done:
+            self._request, self._rows, self.is_idle = None, [], True
             return
-        self.queue.run([copy(each) for each in samples], overdue)  # the filter changes them
-        time = int(samples[-1].time or samples[-1].arrived) if samples else self._first
-        self._first = self._first or time
-        is_complete = self._rest.is_complete and self._is_of_the_present_tool()
-        if is_complete or time - self._first > self._longest:
-            self.finish()
-
-    def look_at_estimates(self) -> None:
-        if self.estimates.is_complete and not (self._has_sensor or self.answer.done):
-            self.finish()
-
-    def finish(self) -> None:
-        """Answer from the samples that have come so far."""
         try:
-            words = self._use_sensor() if self._has_sensor else ""
-            if self._estimator:
-                words += self._tare_estimates(self._estimator)
-        except WrenchToolsError as error:
-            self.refuse(str(error))
-        else:
-            self.answer.done, self.answer.success, self.answer.message = True, True, words
-
-    def refuse(self, reason: str) -> None:
-        if self.answer.done:
-            return
-        verdict = "not weighed" if self._weighing else "not tared"
-        self.answer.done, self.answer.message = True, f"{verdict}: {reason}"
-
-    def _use_sensor(self) -> str:
-        mean = self._rest.mean(self.queue.tally)
-        if not self._is_of_the_present_tool():
-            raise WrenchToolsError("the tool or the part changed meanwhile. Ask again")
-        return self._weigh(mean, self._weighing) if self._weighing else self._tare(mean)
-
-    def _tare_estimates(self, estimator: Estimator) -> str:
-        try:
-            estimator.zero = zero = self.estimates.mean()
-        except WrenchToolsError as error:
-            if self._has_sensor:
-                return f". The estimated torques are not tared: {error}"
+            self._rows.append(self._row(sample, needs_gravity=isinstance(request, Weigh)))
+        except SampleError as error:
+            request.answer.why_unusable = f"cannot tell whether the arm moves: {error}"
             raise
-        start = ". The estimated torques are" if self._has_sensor else "the estimated torques are"
-        return f"{start} tared by ({', '.join(f'{x:.3f}' for x in zero)}) N*m"
+        count, window = len(self._rows), self.cell.settings.tare_window
+        if count == 1:
+            self._first = self._last = sample.time
+        if count == 1 or sample.time > self._last:
+            self._last = sample.time
+            request.answer.renew(count)
+        self._started = sample.time if self._started is None else self._started
+        is_complete = count >= _MOST_ROWS or sample.time - self._first >= window
+        is_late = sample.time - self._started > window + PATIENCE
+        if count > 1 and (is_late or (is_complete and self._is_of_the_present_tool())):
+            self._finish(request)
+
+    def _start(self, request: Tare | Weigh) -> None:
+        cell = self.cell
+        has_sensor = cell.has_wrenches and "estimated" not in cell.input.notes
+        if isinstance(request, Tare) and cell.settings.estimate and not has_sensor:
+            cell.announce(TareEstimate(request.answer))
+        elif self._request and not self._request.answer.done:
+            request.answer.refuse("a tare or a weighing is under way")
+        else:
+            self._request, self._rows, self.is_idle = request, [], False
+            self._started: int | None = None
+
+    def _row(self, sample: Sample, *, needs_gravity: bool) -> Sequence[float]:
+        """A bias turns with the sensor, so it is measured in the sensor's frame."""
+        given, sensor, poses = self._context.convention, self._context.tool.frame, self.poses
+        wrench = Route(poses, given, (sensor, sensor)).follow(sample.wrench, sample)
+        down: Sequence[float] = self.cell.poses.settings.gravity
+        if needs_gravity:
+            down = flat.turn(poses.chain(sensor, self.cell.poses.world()).at(sample), *down)
+        return (*wrench, *down, *input_chain(poses, given, poses.top(sensor), sensor).at(sample))
 
     def _is_of_the_present_tool(self) -> bool:
-        context, now = self._rest.context, self._keeper.state
-        return bool(context and context.tool == now._replace(frame=context.tool.frame, drift=None))
+        tool = self._context.tool
+        return tool == self.cell.tool.state._replace(frame=tool.frame, drift=None)
 
-    def _weigh(self, mean: Mean, weighing: Weighing) -> str:
-        part, words = weighing.add(mean)
-        self._keeper.hold(part, mean.context.tool.frame)
+    def _finish(self, request: Tare | Weigh) -> None:
+        self._request = None
+        try:
+            mean = mean_at_rest(self._rows)
+            if not self._is_of_the_present_tool():
+                raise WrenchToolsError("the tool or the part changed meanwhile. Ask again")
+            words = self._weigh(mean) if isinstance(request, Weigh) else self._tare(mean)
+        except WrenchToolsError as error:
+            request.answer.refuse(error)
+            return
+        if isinstance(request, Tare) and self.cell.settings.estimate:
+            request.answer.add_words(words)
+            self.cell.announce(TareEstimate(request.answer))
+        else:
+            request.answer.succeed(words)
+
+    def _weigh(self, mean: Mean) -> str:
+        convention, tool, notes, _, has_part = self._context
+        if convention.weight == "included":
+            raise WrenchToolsError(
+                "the tool's own weight is still in the wrench. Set payload_file, or input.weight "
+                "if the driver removes it"
+            )
+        if not has_part and "estimated" not in notes:
+            raise WrenchToolsError("the input comes from another transformer: weigh the part there")
+        part, words = self._weighing.add(mean, tool, convention.weight)
+        self.cell.tool.hold(part, tool.frame)
         return words
 
     def _tare(self, mean: Mean) -> str:
-        frame = mean.context.tool.frame
-        self._keeper.tare(frame, offset(mean.wrench))
-        tare = np.reshape(self._keeper.state.tare or (), (2, 3))
+        keeper, frame = self.cell.tool, self._context.tool.frame
+        keeper.tare(frame, offset(mean.wrench))
+        tare = np.reshape(keeper.state.tare or (), (2, 3))
         force, torque = (", ".join(f"{x:.4f}" for x in part) for part in tare)
         step, size = (np.linalg.norm(each, axis=1) for each in (mean.wrench.reshape(2, 3), tare))
         return (

@@ -6,20 +6,19 @@ the force that is left is fitted as Δm × gravity + a constant, over the arm's 
 
 from collections import deque
 from collections.abc import Sequence
-from copy import copy
 from math import cos, radians
 
 import numpy as np
 
 from wrench_tools.errors import Cause
-from wrench_tools.stages.frozen import DEAD_BAND
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.route import Route
-from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.base.stage import Stage
+from wrench_tools.problems import Notices
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.flat import Number
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.route import Route
+from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
+from wrench_tools.stages.base.stage import Branch
+from wrench_tools.stages.frozen import DEAD_BAND
 
 _EVERY, _BLOCK = 20_000_000, 100_000_000  # one sample is looked at in each; then they are averaged
 _NEW_DIRECTION = cos(radians(3))
@@ -30,60 +29,40 @@ _MOST_ACCELERATION = 2.0  # m/s²
 _ACCELERATION_ERROR = 0.1  # its share that differences of slow poses can miss
 
 
-class PayloadCheck(Stage[Sample]):
-    """It takes a few of the compensated samples, and returns nothing."""
+class CheckPayload(Branch):
+    name, is_counted = "payload check", False
 
-    name = "payload check"
-
-    def __init__(self, poses: Poses) -> None:
-        self._poses, self.warning, self._slot = poses, "", 0
-        self._context: Context | None = None
-        self._rows: list[Sequence[Number]] = []  # of this block: time, force, centre, rotation
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._context, self._warning, self._slot = NO_CONTEXT, "", 0
+        self._rows: list[Sequence[float]] = []  # of this block: time, force, centre, rotation
         self._blocks: deque[Array] = deque(maxlen=3)
         self._points: deque[Array] = deque(maxlen=60)  # gravity as felt, force, acceleration
 
-    def choose(self, samples: Sequence[Sample]) -> list[Sample]:
-        """Return copies of the samples that are worth a look."""
-        chosen: list[Sample] = []
-        for sample in samples:
-            if not isinstance(time := sample.time, int):
-                chosen.append(sample.only(np.diff(time // _EVERY, prepend=0) != 0))
-            elif (slot := (time or int(sample.arrived)) // _EVERY) != self._slot:
-                self._slot = slot
-                chosen.append(copy(sample))
-        return chosen and [
-            each
-            for each in chosen
-            if each.size and (each.context.tool.payload or each.context.tool.part)
-        ]
-
     def prepare(self, context: Context) -> None:
-        poses, frame = self._poses.source, context.tool.frame
-        self._to_sensor = Route(poses, context.convention, (frame, frame))
-        self._world_T_sensor = poses.chain(
-            self._poses.settings.gravity_frame or poses.root(), frame
-        )
-        if context != self._context and (body := context.tool.body):
-            self._context, self._body, self.warning, self._rows = context, body, "", []
-            self._has_inertia = "inertia_removed" not in context.notes
+        if context != self._context:
+            self._context, self._warning, self._rows = context, "", []
             self._blocks.clear()
             self._points.clear()
+        if (body := context.tool.body) and "estimated" not in context.notes:
+            frame = context.tool.frame
+            self._to_sensor = Route(self.poses, context.convention, (frame, frame))
+            self._world_T_sensor = self.poses.chain(self.cell.poses.world(), frame)
+            self._body, self._has_inertia = body, "inertia_removed" not in context.notes
 
-    def run(self, sample: Sample) -> list[Sample]:
-        force, pose = (
-            self._to_sensor.follow(sample.wrench, sample)[:3],
-            self._world_T_sensor.at(sample),
-        )
+    def run(self, sample: Sample) -> None:
+        if not sample.load or sample.time // _EVERY == self._slot:
+            return
+        force = self._to_sensor.follow(sample.wrench, sample)[:3]
+        pose = self._world_T_sensor.at(sample)
         centre = [a + b for a, b in zip(flat.turn(pose, *self._body.com), pose[9:], strict=True)]
-        if isinstance(sample.time, int):
-            self._add([sample.time or int(sample.arrived), *force, *centre, *pose[:9]])
-        else:
-            columns = np.broadcast_arrays(sample.time, *force, *centre, *pose[:9])
-            for row in np.column_stack(columns).tolist():
-                self._add(row)
-        return []
+        self._slot = sample.time // _EVERY
+        self._add([sample.time, *force, *centre, *pose[:9]])
 
-    def _add(self, row: Sequence[Number]) -> None:
+    def warnings(self) -> Notices:
+        return {Cause.WRONG_PAYLOAD: self._warning}
+
+    def _add(self, row: Sequence[float]) -> None:
         if self._rows and row[0] // _BLOCK != self._rows[0][0] // _BLOCK:
             self._blocks.append(np.array(self._rows).sum(axis=0) / len(self._rows))
             self._rows = []
@@ -101,11 +80,11 @@ class PayloadCheck(Stage[Sample]):
             return
         world_R_sensor, mass = now[7:].reshape(3, 3), self._body.mass
         acceleration = in_world @ world_R_sensor
-        felt = self._poses.settings.gravity @ world_R_sensor - acceleration
+        felt = self.cell.poses.settings.gravity @ world_R_sensor - acceleration
         force = now[1:4] + mass * acceleration if self._has_inertia else now[1:4]
         least = max(_LEAST_MASS, _LEAST_SHARE * mass)
-        if self.warning and self._is_gone(felt, force, least):
-            self.warning = ""
+        if self._warning and self._is_gone(felt, force, least):
+            self._warning = ""
             self._points.clear()
         if felt @ felt < 1:  # no gravity, so no weight
             return
@@ -135,7 +114,7 @@ class PayloadCheck(Stage[Sample]):
         extra = float(np.vdot(swing, change)) / size**2
         misfit = np.linalg.norm(change - extra * swing)
         if abs(extra) + misfit / size < least:
-            self.warning = ""
+            self._warning = ""
             return True
         mass = self._body.mass
         doubt = misfit + _ACCELERATION_ERROR * mass * np.linalg.norm(acceleration - means[2])
@@ -144,12 +123,12 @@ class PayloadCheck(Stage[Sample]):
         if mass + extra < least and mass * np.linalg.norm(felt[0]) < DEAD_BAND:
             return False  # a driver's dead band can hide the whole weight of a light tool
         self._extra_mass, self._offset = extra, means[1] - extra * means[0]
-        self.warning = (
+        self._warning = (
             f"a mass of {max(mass + extra, 0):.2f} kg would fit the arm's last turn, but the tool "
             f"state has {mass:.2f} kg. Is payload_file this tool's? Was a part picked up or lost? "
             "A steady push straight up or down looks the same"
         )
-        self._poses.notices[Cause.WRONG_PAYLOAD] = self.warning  # also if it ends within a batch
+        self.cell.poses.notices[Cause.WRONG_PAYLOAD] = self._warning
         return True
 
 

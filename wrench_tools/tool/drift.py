@@ -1,7 +1,7 @@
 """Following the slow drift of the sensor's zero, while nothing touches the tool.
 
 The readings are averaged in blocks of time. What one block teaches is applied as a ramp, two
-blocks later. So the outputs have no steps, and statics hears of each ramp before it starts.
+blocks later. So the outputs have no steps, and a bag gets each ramp before it starts.
 """
 
 from math import inf
@@ -9,9 +9,7 @@ from math import inf
 import numpy as np
 
 from wrench_tools.config.settings import Settings
-from wrench_tools.frames.clock import Time
-from wrench_tools.tool.state import LEVER, ZERO, Drift, offset
-from wrench_tools.stages.touch import RELEASE
+from wrench_tools.tool.state import LEVER, RELEASE, ZERO, Drift, offset
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import Six
@@ -43,26 +41,27 @@ class DriftTracker:
         self._contact = np.array([force, RELEASE * torque or force * LEVER])
 
     def start_block(self, block: int | None) -> None:
-        self.block, self._count = block, 0
+        self.block, self._count, self._time_sum = block, 0, 0
         self._sum: Six = ZERO
 
-    def add(self, time: Time, wrench: Six) -> None:
-        """Take samples of this block, compensated for all but the drift."""
-        if isinstance(time, int):
-            self._sum, self._count = flat.add(self._sum, wrench), self._count + 1
-        else:
-            self._sum = flat.add(self._sum, [float(np.sum(column)) for column in wrench])
-            self._count += len(time)
+    def add(self, time: int, contact: Six) -> None:
+        """Take a compensated sample of this block."""
+        self._sum = flat.add(self._sum, contact)
+        self._count += 1
+        self._time_sum += time
 
     def end_block(self, next_block: int, drift: Drift | None) -> Drift | None:
         """Start the next block. Return the longer curve, if this block taught something."""
-        total, count, blocks = self._sum, self._count, next_block - (self.block or 0)
+        total, count, time_sum = self._sum, self._count, self._time_sum
+        blocks = next_block - (self.block or 0)
         self.start_block(next_block)
         if not count:
             return None
         ramp_starts = (next_block + 1) * BLOCK
         estimate = np.array(drift.at(ramp_starts) if drift else ZERO).reshape(2, 3)
-        error = np.array(total).reshape(2, 3) / count - estimate
+        # Within a block the drift is a straight line, so its mean is its value at the mean time.
+        removed = drift.at(time_sum // count) if drift else ZERO
+        error = (np.array(total) / count + removed).reshape(2, 3) - estimate
         size, step = np.linalg.norm(error, axis=1), self._rate * BLOCK / 1e9
         self._doubt = self._doubt + step * blocks
         self.is_learning = bool((size < np.minimum(self._noise + self._doubt, self._contact)).all())

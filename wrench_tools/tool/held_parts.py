@@ -5,7 +5,7 @@ import numpy as np
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.messages import HeldPart
-from wrench_tools.stages.base.poses import Poses
+from wrench_tools.frames.source import PoseSource
 from wrench_tools.tool.keeper import ToolKeeper
 from wrench_tools.tool.state import Body, ToolState, fixed_pose
 from wrench_tools.problems import Tally
@@ -17,8 +17,9 @@ _MOST_WAITING = 100
 class HeldParts:
     """`sensor` is a frame on the sensor, as soon as the parameters or a wrench have named one."""
 
-    def __init__(self, settings: Settings, poses: Poses, keeper: ToolKeeper) -> None:
+    def __init__(self, settings: Settings, poses: PoseSource, keeper: ToolKeeper) -> None:
         self._poses, self._keeper, self.tally = poses, keeper, Tally("held part")
+        self._gravity_frame = settings.poses.gravity_frame
         self.sensor = settings.input.facts.get("acts_on", "")
         if settings.estimate:
             self.sensor = self.sensor or settings.estimate.link
@@ -80,18 +81,18 @@ class HeldParts:
         self.has_work = bool(self._waiting or self._unchecked_frame)
 
     def _apply(self, stamp: int, frame: str, part: Body | None) -> None:
-        poses, known = self._poses.source, self._keeper.state.frame or self.sensor
+        poses, known = self._poses, self._keeper.state.frame or self.sensor
         sensor = known or frame  # statics gives gravity before any wrench has named the sensor
         sensor_T_frame = fixed_pose(poses, sensor, frame or sensor)
         if part:
-            poses.chain(self._poses.settings.gravity_frame or poses.root(), sensor)
+            poses.chain(self._gravity_frame or poses.root(), sensor)
             part = part.moved(sensor_T_frame)
             self._unchecked_frame = self._unchecked_frame if known else frame
         self._keeper.hold(part, sensor, stamp)
 
     def _check_early_part(self) -> None:
         try:
-            fixed_pose(self._poses.source, self.sensor, self._unchecked_frame)
+            fixed_pose(self._poses, self.sensor, self._unchecked_frame)
         except SampleError as error:
             if error.may_arrive:
                 return

@@ -27,7 +27,7 @@ class BodyLoad:
     def at(self, moment: Moment) -> Six:
         if not self._step:
             return self._weight(self._chain.at(moment))
-        if isinstance(moment.time, int) and not moment.time:
+        if moment.is_unstamped:
             raise SampleError(Cause.NO_POSE, "compensate_inertia needs a stamp, but the stamp is 0")
         # The latest pose comes first, because it is the one to wait for.
         after, before, now = (self._pose(moment, steps) for steps in (1, -1, 0))
@@ -57,10 +57,7 @@ class BodyLoad:
         time = moment.time + steps * self._step
         try:
             for history in self._chain.histories:
-                if isinstance(time, int):
-                    history.around(time, self._max_gap)
-                else:
-                    history.around_each(time, self._max_gap)
+                history.around(time, self._max_gap)
         except SampleError as error:
             if error.cause is Cause.GAP_IN_THE_POSES:
                 error.words = (

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.frames.clock import Time
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
@@ -19,6 +18,7 @@ Offset = tuple[float, ...]  # a constant wrench: force, then torque
 
 ZERO: Offset = (0.0,) * 6
 LEVER = 0.1  # m: a limit that is stated for a force holds for a torque on this lever
+RELEASE = 0.7  # a touch ends below this share of its thresholds
 
 
 def offset(wrench: Six | Array) -> Offset:
@@ -60,12 +60,8 @@ class Drift(NamedTuple):
     times: tuple[int, ...]
     wrenches: tuple[Offset, ...]
 
-    def at(self, time: Time) -> Six:
+    def at(self, time: int) -> Six:
         times, wrenches = self
-        if not isinstance(time, int):
-            # A float holds only small differences exactly, and the first time may be 0.
-            since, knots = time - times[-1], np.array(times) - times[-1]
-            return [np.interp(since, knots, column) for column in zip(*wrenches, strict=True)]
         k = len(times) - 1
         if time >= times[k]:
             return wrenches[k]
@@ -82,6 +78,7 @@ class ToolState(NamedTuple):
     """An immutable value that travels with each sample. All of it is in `frame`, on the sensor.
 
     The sensor's zero is `bias` + `tare` + `drift`. `file` is the one that gave payload and bias.
+    `tare_id` tells one tare from another. `estimate_tare` is the zero of the estimated torques.
     """
 
     frame: str = ""
@@ -91,6 +88,8 @@ class ToolState(NamedTuple):
     part: Body | None = None
     tare: Offset | None = None
     drift: Drift | None = None
+    tare_id: int = 0
+    estimate_tare: tuple[float, ...] | None = None
 
     @classmethod
     def of(cls, payload: Payload | None, file: str = "") -> ToolState:
@@ -112,27 +111,31 @@ class ToolState(NamedTuple):
         """Return `frame`, or the frame that an empty state would get from this input."""
         return self.frame or given.acts_on or given.about
 
+    @property
+    def needs_frame(self) -> bool:
+        return bool(self.payload or self.part or self.tare or self.drift)
+
     def in_frame(self, frame: str, poses: PoseSource) -> ToolState:
         """Return the same state in another frame, which must be fixed to this one."""
-        if frame == self.frame or self._replace(frame="") == ToolState():
+        if frame == self.frame or not self.needs_frame:
             return self._replace(frame=frame)
         new_T_old = fixed_pose(poses, frame, self.frame)
 
         def moved(wrench: Offset) -> Offset:
             return offset(flat.transform(new_T_old, wrench))
 
-        return ToolState(
-            frame,
-            self.payload and self.payload.moved(new_T_old),
-            moved(self.bias),
-            self.file,
-            self.part and self.part.moved(new_T_old),
-            self.tare and moved(self.tare),
-            self.drift and Drift(self.drift.times, tuple(map(moved, self.drift.wrenches))),
+        return self._replace(
+            frame=frame,
+            payload=self.payload and self.payload.moved(new_T_old),
+            bias=moved(self.bias),
+            part=self.part and self.part.moved(new_T_old),
+            tare=self.tare and moved(self.tare),
+            drift=self.drift and Drift(self.drift.times, tuple(map(moved, self.drift.wrenches))),
         )
 
     def with_tool(self, new: ToolState, poses: PoseSource) -> ToolState:
         """Return the state after a tool change. The part stays, and so does a measured zero."""
+        new = new._replace(tare_id=self.tare_id, estimate_tare=self.estimate_tare)
         if not (self.payload and new.payload):
             # Without a payload, a tare holds the tool's weight too. So it is no zero of the sensor.
             kept = ToolState(self.frame, part=self.part).in_frame(new.frame or self.frame, poses)

@@ -1,7 +1,7 @@
 """The JSON of `~/tool`. docs/changing_cell.md describes its keys."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from math import inf
 from typing import Any, NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 
 from wrench_tools import files
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.tool.state import Body, Drift, Offset, ToolState
+from wrench_tools.spatial import flat
+from wrench_tools.tool.state import ZERO, Body, Drift, Offset, ToolState
 from wrench_tools.tool.timeline import Entry
 
 SCHEMA = 1
@@ -20,12 +21,14 @@ class ToolMessage(NamedTuple):
     """A transformer's topics and states. `entries` are the present one and the announced ones.
 
     `earlier` are the last states before them, for a reader who missed a message or started late.
+    `parameters` are the node's `Settings.sensor_parameters`.
     """
 
     input: str
     outputs: Sequence[str]
     entries: Sequence[Entry]
     earlier: Sequence[Entry] = ()
+    parameters: Mapping[str, object] | None = None
 
     @property
     def present(self) -> ToolState:
@@ -56,7 +59,7 @@ class ToolMessage(NamedTuple):
     def to_json(self) -> str:
         present, *upcoming = (_entry_fields(*entry) for entry in self.entries)
         others = {"upcoming": upcoming, "earlier": [_entry_fields(*each) for each in self.earlier]}
-        topics = {"input": self.input, "outputs": list(self.outputs)}
+        topics = {"input": self.input, "outputs": list(self.outputs), "parameters": self.parameters}
         return json.dumps({"schema": SCHEMA, **topics, **present, **others})
 
     @classmethod
@@ -68,7 +71,8 @@ class ToolMessage(NamedTuple):
             earlier = [_entry(each) for each in data.get("earlier", ())]
             _check_order([start for start, _ in earlier + entries])
             outputs = [str(each) for each in data["outputs"]]
-            return cls(str(data["input"]), outputs, entries, earlier)
+            parameters = data.get("parameters") and dict(data["parameters"])
+            return cls(str(data["input"]), outputs, entries, earlier, parameters)
         except KeyError as error:
             raise WrenchToolsError(f"the tool state lacks {error}") from error
         except (ValueError, TypeError, OverflowError, RecursionError, WrenchToolsError) as error:
@@ -85,6 +89,8 @@ def _entry_fields(start: int, state: ToolState) -> dict[str, object]:
         "bias": state.bias,
         "part": state.part and state.part._asdict(),
         "tare": state.tare,
+        "tare_id": state.tare_id,
+        "estimate_tare": state.estimate_tare,
         "drift": drift and {"stamps_ns": drift.times, "force_torque": drift.wrenches},
     }
 
@@ -95,14 +101,20 @@ def _entry(data: Any) -> Entry:
         pairs = list(zip(points["stamps_ns"], points["force_torque"], strict=True))
         drift = Drift(tuple(int(t) for t, _ in pairs), tuple(_six(each) for _, each in pairs))
         _check_order(drift.times)
+    bias, tare = _six(data["bias"]), None if data["tare"] is None else _six(data["tare"])
+    # A bag of version 0.2.0 has no tare_id. There, the zero itself tells one tare from another.
+    zero = tuple(round(each, 6) for each in flat.add(bias, tare or ZERO))
+    estimate_tare = data.get("estimate_tare")
     state = ToolState(
         str(data["frame"]),
         _body(data["payload"]),
-        _six(data["bias"]),
+        bias,
         str(data["payload_file"]),
         _body(data["part"]),
-        None if data["tare"] is None else _six(data["tare"]),
+        tare,
         drift,
+        int(data.get("tare_id", hash(zero))),
+        estimate_tare and tuple(files.numbers("estimate_tare", estimate_tare, None)),
     )
     return int(data["stamp_ns"]), state
 

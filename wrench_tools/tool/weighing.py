@@ -6,7 +6,7 @@ import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.tool.mean import Mean
-from wrench_tools.tool.state import Body, offset
+from wrench_tools.tool.state import Body, ToolState, offset
 from wrench_tools.spatial.arrays import Array
 
 _LEAST_TURN = np.radians(20)  # of gravity in the sensor's axes, to see the third coordinate
@@ -32,9 +32,9 @@ class Weighing:
         self._poses: list[_Pose] = []
         self._result: Body | None = None
 
-    def add(self, mean: Mean) -> tuple[Body, str]:
+    def add(self, mean: Mean, tool: ToolState, weight: str) -> tuple[Body, str]:
         """Return the part in the tool state's frame, and words that say how well it is known."""
-        tool, weight, new = mean.context.tool, mean.context.convention.weight, _one_pose(mean)
+        new = _one_pose(mean, tool.part)
         earlier = self._poses if tool.part == self._result and weight == "removed" else []
         is_other = any(
             abs(each.mass - new.mass)
@@ -78,19 +78,12 @@ class Weighing:
         )
 
 
-def _one_pose(mean: Mean) -> _Pose:
-    context, gravity = mean.context, mean.gravity
-    if context.convention.weight == "included":
-        raise WrenchToolsError(
-            "the tool's own weight is still in the wrench. Set payload_file, or input.weight if "
-            "the driver removes it"
-        )
-    if not context.has_part and "estimated" not in context.notes:
-        raise WrenchToolsError("the input comes from another transformer: weigh the part there")
+def _one_pose(mean: Mean, part: Body | None) -> _Pose:
+    gravity = mean.gravity
     if not (strength := float(np.linalg.norm(gravity))):
         raise WrenchToolsError("gravity is zero, so nothing has a weight")
     force, torque = mean.wrench[:3], mean.wrench[3:]
-    if part := context.tool.part:  # the compensation has taken this away
+    if part:  # the compensation has taken this away
         force, torque = (
             force + part.mass * gravity,
             torque + np.cross(part.com, part.mass * gravity),

@@ -26,9 +26,10 @@ class Poses:
         notices: Notices,
         tf: FrameTree | None,
         *,
-        use_model: bool,
+        use_model: bool = False,
     ) -> None:
         self.settings, self.clock, self.notices, self.tf = settings, clock, notices, tf
+        use_model = use_model or settings.needs_model
         self.description: Description | None = None
         with naming("arm_file"):
             self._arm = Arm.from_file(settings.arm_file) if settings.arm_file else None
@@ -71,12 +72,6 @@ class Poses:
         tally.accept()
         return is_of_use
 
-    def only_extends(self, message: Transforms | JointState) -> bool:
-        """Tell whether adding this message leaves every earlier answer as it is."""
-        if isinstance(message, JointState):
-            return self.model.only_extends(message)
-        return self.tf is None or self.tf.only_extends(message)
-
     def history_in_use(self) -> AnyHistory | None:
         """Return one of the streams that samples are matched with."""
         chains = (*self.model.chains.values(), *(self.tf.chains.values() if self.tf else ()))
@@ -96,6 +91,10 @@ class Poses:
             return ""
         angle, distance = map(max, zip(*errors, strict=True))
         return f"{angle:.2g} rad, {distance:.2g} m"
+
+    def world(self) -> str:
+        """Return the frame in whose axes gravity is given."""
+        return self.settings.gravity_frame or self.source.root()
 
     def overdue(self) -> int:
         """Return the time by which a sample must have arrived, to have waited long enough."""

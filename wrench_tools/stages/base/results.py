@@ -1,14 +1,16 @@
-"""What comes out of a pipeline: one sample, or a batch. Stamps are nanoseconds."""
+"""What comes out of a pipeline. Stamps are nanoseconds.
+
+`process` gives all samples of an output as one result, in which each number is an array.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from wrench_tools.frames.clock import Time
 from wrench_tools.messages import Transform
-from wrench_tools.spatial.arrays import Array, Mask
+from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import Six, as_array
+from wrench_tools.spatial.flat import Six
 from wrench_tools.spatial.vectors import Wrench
 
 
@@ -25,15 +27,15 @@ class WrenchResult:
     """If the label's frame is the output's own, `transforms` are due to be sent for it."""
 
     name: str
-    stamp: Time
-    row: Time
+    stamp: int
+    row: int
     label: Label
     values: Six
     transforms: Sequence[Transform] = ()
 
     @property
     def wrench(self) -> Wrench:
-        return Wrench.from_vector(as_array(self.values), "force_torque")
+        return Wrench.from_vector(self.values, "force_torque")
 
     @property
     def frame(self) -> str:
@@ -49,8 +51,8 @@ class TorqueResult:
     """`positions` and `torques` are in the order of `joints`. `frame` is the robot's root."""
 
     name: str
-    stamp: Time
-    row: Time
+    stamp: int
+    row: int
     frame: str
     joints: tuple[str, ...]
     positions: Array
@@ -59,10 +61,13 @@ class TorqueResult:
 
 @dataclass(slots=True)
 class TouchResult:
+    """`touch` is this sample's verdict. `is_on` also counts later samples that were saturated."""
+
     name: str
-    stamp: Time
-    row: Time
-    touch: bool | Mask
+    stamp: int
+    row: int
+    touch: bool
+    is_on: bool = False
 
 
 Result = WrenchResult | TorqueResult | TouchResult

@@ -1,18 +1,14 @@
-"""What travels through the stages: one sample in plain floats, or a batch in columns."""
+"""What travels through the stages: one sample, in plain floats."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import NamedTuple
 
-import numpy as np
-
-from wrench_tools.frames.clock import Moment, Time
-from wrench_tools.tool.state import ToolState
-from wrench_tools.spatial.arrays import Array, Mask
+from wrench_tools.frames.clock import Moment
+from wrench_tools.robot.poses import NO_RATES, JointRates
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
-
-AnySample = TypeVar("AnySample", bound="Sample")
+from wrench_tools.tool.state import ToolState
 
 
 class Context(NamedTuple):
@@ -34,29 +30,17 @@ NO_CONTEXT = Context(Convention("?", "?"), ToolState(), {})
 
 @dataclass(slots=True)
 class Sample(Moment):
-    """`time` is `stamp` less the sensor's delay. `row` counts the samples of a recording."""
+    """One wrench. `time` is `stamp` less the sensor's delay.
 
-    stamp: Time
-    row: Time
-    context: Context
-    wrench: Six
-    size: int = 1
+    `reading` stays as the driver sent it, and the stages change `wrench`. `load` is what was taken
+    away for the tool, if that has a mass. `row` counts the samples of a recording.
+    """
 
-    def only(self: AnySample, rows: Mask) -> AnySample:
-        """Return some rows of a batch."""
-        time, arrived, stamp, row, *wrench = (
-            np.asarray(column)[rows]
-            for column in (self.time, self.arrived, self.stamp, self.row, *self.wrench)
-        )
-        return replace(
-            self, time=time, arrived=arrived, stamp=stamp, row=row, wrench=wrench, size=len(time)
-        )
-
-
-@dataclass(slots=True)
-class JointSample(Sample):
-    """The moment of a joint state. It has no wrench, and its positions are in the pose source."""
-
-    names: tuple[str, ...] = ()  # of the joints in this message
-    velocities: Array = field(default_factory=lambda: np.zeros(0))  # of all the robot's joints
-    efforts: Array = field(default_factory=lambda: np.zeros(0))
+    stamp: int = 0
+    row: int = 0
+    frame: str = ""
+    reading: Six = ()
+    wrench: Six = ()
+    context: Context = NO_CONTEXT
+    load: Six = ()
+    joints: JointRates = NO_RATES  # in place of a wrench, in the list for joint states

@@ -7,38 +7,37 @@ import numpy as np
 from wrench_tools.config.settings import Estimate
 from wrench_tools.errors import Cause, SampleError, listed
 from wrench_tools.frames.rules import REORDERING
-from wrench_tools.pipeline.estimate_tare import EstimateTare
-from wrench_tools.pipeline.joint_torques import TorqueStage
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.results import Label, Result, TorqueResult, WrenchResult
-from wrench_tools.stages.base.sample import Context, JointSample, Sample
 from wrench_tools.problems import Tally
 from wrench_tools.robot.contact_solver import ContactSolver
 from wrench_tools.robot.observer import MomentumObserver
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import LARGEST
+from wrench_tools.stages.base.answer import Answer
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import TareEstimate
+from wrench_tools.stages.base.results import Label, TorqueResult, WrenchResult
+from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.torques.torque_stage import TorqueStage
 
 TORQUES, WRENCH = "estimated/torques", "estimated"
 
-_FASTEST, _SMALLEST_JUMP = (
-    30.0,
-    0.1,
-)  # a joint that moves more than both has jumped: per s, and once
+_FASTEST, _SMALLEST_JUMP = 30.0, 0.1  # a joint that moves more than both has jumped: per s, once
+_MOST_MOTION = 0.002  # rad or m within the window of a tare
 _ERROR_PERIOD = 50_000_000
 _ERROR_MARGIN, _ERROR_SLACK = 1.25, 2.0  # so that the convention need not follow each move
 
 
 class Estimator(TorqueStage):
-    """It takes single joint states. The wrench has a tally of its own: it can fail alone."""
+    """The wrench has a tally of its own: it can fail alone."""
 
     name = TORQUES
 
-    def __init__(self, poses: Poses, settings: Estimate) -> None:
-        super().__init__(poses)
-        self._settings, self.wrench_tally = settings, Tally(WRENCH)
-        self.zero: Array | float = 0.0
-        self.tare: EstimateTare | None = None
+    def __init__(self, cell: Cell, settings: Estimate) -> None:
+        super().__init__(cell)
+        self._settings, self._wrench_tally = settings, Tally(WRENCH)
+        self._tare: Answer | None = None
+        self._tare_rows: list[tuple[int, Array, Array]] = []
         self._observer: MomentumObserver | None = None
         self._time, self._q, self._has_velocities = 0, np.zeros(0), False
         self._velocities_lie, self._gaps_in_a_row = False, 0
@@ -51,14 +50,16 @@ class Estimator(TorqueStage):
         link = self._model.named_link(frame)
         if not (joints := tree.joints_between(tree.root, link)):
             raise SampleError(Cause.UNKNOWN_LINK, f"no joint moves estimate.link, {frame!r}")
-        self.silent.never_do_without(joints)
+        self._silent.require(joints)
         self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)
         self._others = np.setdiff1d(range(len(tree.joints)), joints)
         self._scale, self._dynamics = self._effort_scale(), Dynamics(tree)
         self._turns = np.array([tree.moving[name].kind != "prismatic" for name in tree.joints])
         self._solver = ContactSolver(tree, link, joints, force_only=self._settings.force_only)
-        if len(self._q) != len(tree.joints) or np.size(self.zero) not in (1, len(joints)):
-            self._observer, self.zero = None, 0.0
+        if len(self._q) != len(tree.joints):
+            self._observer = None
+        zero = context.tool.estimate_tare or ()
+        self._zero = np.array(zero) if len(zero) == len(joints) else np.zeros(len(joints))
         frame = self._model.prefix + link
         self._notes: dict[str, object] = {"estimated": True, "bandwidth_hz": self._settings.hertz}
         if self._settings.force_only:
@@ -67,15 +68,13 @@ class Estimator(TorqueStage):
         self._errors: dict[str, float] | None = None
         self._errors_at: int | None = None
 
-    def run(self, sample: Sample) -> list[Result]:
-        if not (isinstance(sample, JointSample) and isinstance(sample.time, int)):
-            return []
-        if self._names[0] not in sample.names:
-            return []  # a gripper's message, or another part of the arm's: once a period is enough
+    def run(self, sample: Sample) -> None:
+        if self._names[0] not in sample.joints.names:
+            return  # a gripper's message, or another part of the arm's: once a period is enough
         if self._observer and 0 <= self._time - sample.time <= REORDERING:
-            return []
+            return
         q = self._positions(sample)
-        effort, v = self._rates(sample.efforts) * self._scale, self._rates(sample.velocities)
+        effort, v = self._rates(sample.joints.efforts) * self._scale, self._rates(sample.joints.velocities)
         if len(self._others):
             effort[self._others], v = 0, v.copy()
             v[self._others] = 0
@@ -87,7 +86,7 @@ class Estimator(TorqueStage):
             )
         if not (self._settings.is_external or np.count_nonzero(effort)):
             self._refuse_zeros(q)
-        self._each_row(lambda q: self._observe(sample, q, v, effort), sample, q)
+        self._observe(sample.time, q, v, effort)
         observer = self._observer
         if self._gaps_in_a_row > 2:
             words = "the joint states come too seldom for the observer: raise max_pose_gap"
@@ -97,23 +96,48 @@ class Estimator(TorqueStage):
                 Cause.SETTLING, "the observer has just started, and has not settled yet"
             )
         torques, positions = observer.torques[self._joints], q[self._joints]
-        if self.tare:
-            self.tare.add(sample.time, positions, torques)
-        torques = torques - self.zero
-        results: list[Result] = [
-            TorqueResult(
-                TORQUES, sample.stamp, sample.row, self._root, self._names, positions, torques
-            )
-        ]
+        if self._tare and not self._tare.done:
+            self._add_to_tare(self._tare, sample.time, positions, torques)
+        torques, results = torques - self._zero, self.cell.results
+        stamp, row = sample.stamp, sample.row
+        results.append(TorqueResult(TORQUES, stamp, row, self._root, self._names, positions, torques))
         try:
             wrench = self._solver.wrench(q, torques)
         except SampleError as error:
-            self.wrench_tally.refuse(error)
-            return results
-        self.wrench_tally.accept()
+            self._wrench_tally.refuse(error)
+            return
+        self._wrench_tally.accept()
         if self._errors_at is None or not 0 <= sample.time - self._errors_at < _ERROR_PERIOD:
             self._state_errors(sample.time)
-        return [*results, WrenchResult(WRENCH, sample.stamp, sample.row, self._label, wrench)]
+        results.append(WrenchResult(WRENCH, stamp, row, self._label, wrench))
+
+    def on_event(self, event: object) -> None:
+        if not isinstance(event, TareEstimate):
+            return
+        if self._tare and not self._tare.done:
+            event.answer.refuse("a tare is under way")
+        else:
+            self._tare, self._tare_rows = event.answer, []
+
+    def tallies(self) -> list[Tally]:
+        return [self.tally, self._wrench_tally]
+
+    def _add_to_tare(self, answer: Answer, time: int, positions: Array, torques: Array) -> None:
+        rows = self._tare_rows
+        if rows and (time < rows[-1][0] or len(torques) != len(rows[0][2])):
+            rows.clear()
+        rows.append((time, positions, torques))
+        answer.renew(len(rows))
+        if time - rows[0][0] < self.cell.settings.tare_window:
+            return
+        _, all_positions, all_torques = zip(*rows, strict=True)
+        if (motion := np.ptp(all_positions, axis=0).max()) > _MOST_MOTION:
+            answer.refuse(f"the arm is moving: a joint moved by {motion:.3f}. Stop it, and ask again")
+            return
+        zero = tuple(np.mean(all_torques, axis=0).tolist())
+        self.cell.tool.tare_estimate(zero, time + 1)
+        numbers = ", ".join(f"{each:.3f}" for each in zero)
+        answer.succeed(f"the estimated torques are tared by ({numbers}) N*m")
 
     def _refuse_zeros(self, q: Array) -> None:
         """A driver without efforts may send zeros, which would look like a contact."""
@@ -125,8 +149,8 @@ class Estimator(TorqueStage):
                 "the external torques, set estimate.effort to external",
             )
 
-    def _observe(self, sample: JointSample, q: Array, v: Array, effort: Array) -> Array:
-        time, observer = int(sample.time), self._observer
+    def _observe(self, time: int, q: Array, v: Array, effort: Array) -> None:
+        observer = self._observer
         seconds, has_velocities = (time - self._time) / 1e9, v.dot(v) < LARGEST
         if observer:
             moved = q - self._q
@@ -136,7 +160,7 @@ class Estimator(TorqueStage):
                 moved -= tau * np.round(moved / tau) * self._turns
                 squared = moved.dot(moved)
             has_jumped = squared > max(_FASTEST * seconds, _SMALLEST_JUMP) ** 2
-            is_gap = seconds > self._poses.settings.rules.max_gap / 1e9
+            is_gap = seconds > self.cell.poses.settings.rules.max_gap / 1e9
             self._gaps_in_a_row = self._gaps_in_a_row + 1 if is_gap else 0
             if has_jumped or is_gap or seconds <= 0:
                 observer = None
@@ -154,7 +178,6 @@ class Estimator(TorqueStage):
         else:
             observer.step_by(self._dynamics, seconds, q, moved, effort)
         self._time, self._q, self._has_velocities = time, q, has_velocities
-        return q
 
     def _effort_scale(self) -> Array:
         tree, given = self._tree, self._settings.effort_scale

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wrench_tools.errors import SampleError
+from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.lineage import lineage
 from wrench_tools.stages.torques.loaded_link import loaded_link
@@ -24,7 +24,7 @@ _LIGHT = 0.2  # the share of the moving mass up to which a joint counts as a gri
 
 
 class SilentJoints:
-    """`defaults` holds the joints that are done without, by their index, until they speak again."""
+    """`defaults` holds the positions of the silent joints, by their index, until they speak again."""
 
     def __init__(self, poses: Poses) -> None:
         self._poses, self._model = poses, poses.model
@@ -45,7 +45,7 @@ class SilentJoints:
             self.defaults = {k: value for k, value in self.defaults.items() if k in optional}
             self._describe(tree)
 
-    def never_do_without(self, joints: Collection[int]) -> None:
+    def require(self, joints: Collection[int]) -> None:
         self._needed, self._optional = joints, None
         self.defaults = {k: value for k, value in self.defaults.items() if k not in joints}
 
@@ -55,7 +55,7 @@ class SilentJoints:
                 if index in self.defaults and group.stamps[-1:] != self._last_stamps[index]:
                     del self.defaults[index]
 
-    def do_without(self, moment: Moment) -> bool:
+    def use_defaults(self, moment: Moment) -> bool:
         """Give up on the joints that keep this sample waiting. Return whether there are any."""
         tree = self._tree
         if tree is None or tree.description is not self._poses.description:
@@ -71,6 +71,7 @@ class SilentJoints:
                 self._last_stamps[index] = group.stamps[-1:]
         if silent:
             self._describe(tree)
+            self._poses.notices[Cause.SILENT_JOINT] = self.words
         return bool(silent)
 
     def _optional_joints(self, tree: Tree) -> list[int]:
@@ -115,8 +116,7 @@ class SilentJoints:
 def _is_silent(group: JointGroup, moment: Moment) -> bool:
     with suppress(SampleError):
         if group.stamps:
-            for time in np.atleast_1d(moment.time).tolist():
-                group.held_at(time or group.stamps[-1])
+            group.held_at(group.stamps[-1] if moment.is_unstamped else moment.time)
             return False
     return True
 

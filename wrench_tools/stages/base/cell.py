@@ -1,0 +1,66 @@
+"""What the stages of one node share: the settings, the poses, the tool, and a way to be heard."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import Cause
+from wrench_tools.messages import HeldPart
+from wrench_tools.problems import Notices
+from wrench_tools.stages.base.events import ClearTare, NewSettings, Release, TimeWentBack
+from wrench_tools.stages.base.filter import Filter
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.sample import NO_CONTEXT
+from wrench_tools.tool.held_parts import HeldParts
+from wrench_tools.tool.keeper import ToolKeeper
+from wrench_tools.tool.state import ToolState
+
+
+class Listener(Protocol):
+    def on_event(self, event: object) -> None: ...
+
+
+class Cell:
+    """`input` is what the last reading meant, and `delay` how long before its stamp it was made.
+
+    `reads_contact` says that the readings are the contact that a transformer shares.
+    """
+
+    def __init__(self, settings: Settings, poses: Poses, filters: Sequence[Filter] = ()) -> None:
+        self.settings, self.poses, self.filters = settings, poses, filters
+        self.reads_contact = False
+        self.tool = ToolKeeper(settings, poses.source)
+        self.parts = HeldParts(settings, poses.source, self.tool)
+        self.input, self.delay = NO_CONTEXT, settings.input.delay
+        self.results: list[Result] = []
+        self.listeners: Sequence[Listener] = ()
+
+    @property
+    def has_wrenches(self) -> bool:
+        return self.input is not NO_CONTEXT
+
+    def announce(self, event: object) -> None:
+        """Apply an event to the tool, and then tell each stage."""
+        match event:
+            case HeldPart():
+                self.parts.add(event)
+            case Release():
+                self.parts.forget()
+                self.tool.hold(None, "")
+            case ClearTare():
+                self.tool.clear_tare()
+            case TimeWentBack():
+                self.tool.rewind()
+            case NewSettings(settings, changes):
+                if "payload_file" in changes:  # first, because only this can still fail
+                    self.tool.change_tool(ToolState.of(settings.payload, settings.payload_file))
+                self.settings = settings
+        for listener in self.listeners:
+            listener.on_event(event)
+
+    def warnings(self) -> Notices:
+        return {
+            Cause.PART_WAITS: str(self.parts.why_waiting or ""),
+            Cause.PART_IN_THE_FUTURE: self.tool.future_warning(),
+        }

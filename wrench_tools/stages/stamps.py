@@ -1,0 +1,42 @@
+"""The rules about stamps, for the stream of wrenches."""
+
+from wrench_tools.frames.history import Step
+from wrench_tools.frames.rules import REORDERING, note_disorder
+from wrench_tools.stages.base.events import TimeWentBack
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import Stage
+
+_NO_STAMP = -(2**63)
+
+
+class WatchStamps(Stage):
+    """Announces that time went back, and tells the tool's keeper how late it is."""
+
+    name, is_counted = "stamps", False
+    _before_last = _last = _NO_STAMP
+
+    def run(self, sample: Sample) -> None:
+        stamp = sample.stamp
+        if sample.is_unstamped:
+            self.cell.tool.now = sample.time
+            return
+        if stamp <= self._last:
+            self._note_fall(stamp)
+        if stamp > self._last:
+            self.cell.tool.now = sample.time + 1
+        self._before_last, self._last = self._last, stamp
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, TimeWentBack):
+            self._last = _NO_STAMP
+
+    def _note_fall(self, stamp: int) -> None:
+        cell = self.cell
+        note_disorder(cell.poses.notices, "the wrench", self._last - stamp)
+        if self._last - stamp <= REORDERING:
+            return
+        if _NO_STAMP < self._before_last <= stamp:  # only the last stamp was wrong
+            cell.tool.now = self._before_last - cell.delay + 1
+        else:
+            cell.poses.note_step(Step.SAMPLES)
+        cell.announce(TimeWentBack())

@@ -10,7 +10,8 @@
     estimate:
       link: tool0             # the link that touches things
       effort_is_torque: true  # check this: `effort` in joint_states must be in N·m
-      # effort_scale: -1.0    # if it is not: -1 for a reversed sign, or N·m/A for each joint (a UR)
+      # effort_scale: -1.0    # if it is not: -1 for a reversed sign, or each joint's N·m/A for currents
+                              # A UR sends N·m with use_currents_as_efforts:=false, and else currents.
       # effort: external      # if the driver has already removed the arm's own weight and motion
       # force_only: true      # if the contact has no torque, or the arm has fewer than six joints
 

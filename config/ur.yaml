@@ -23,5 +23,6 @@
 
 /**/wrench_statics:
   ros__parameters:
-    # Do not compare the results with /joint_states: a UR puts motor current in `effort`.
+    # `effort` in /joint_states is in N·m only if the driver has use_currents_as_efforts:=false.
+    # Otherwise it is the motor's current.
     effort_warning: 0.8

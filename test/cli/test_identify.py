@@ -216,6 +216,20 @@ def test_bad_efforts_save_nothing(tmp_path, effort, words):
     assert words in refusal(tmp_path, TIMES, Q, V, effort)
 
 
+@pytest.mark.parametrize(
+    ("unit", "scale", "words"),
+    [(1, 11, "give --effort-scale 1."), (11, 1, "may be motor currents"), (11, 2, "roughly 1")],
+)
+def test_a_scale_that_contradicts_the_efforts_saves_nothing(tmp_path, unit, scale, words):
+    assert words in refusal(tmp_path, TIMES, Q, V, EFFORT / unit, flags=f"--effort-scale {scale}")
+
+
+def test_a_heavy_tool_is_no_wrong_scale(tmp_path):
+    table = save(tmp_path / "a.csv", TIMES, Q, V, efforts(Q, V, A, load=10) / 11)
+    found = json_of("identify", table, "--urdf", demo.URDF, "--effort-scale 11")
+    assert all(each["after"] < each["before"] / 5 for each in found["residual"].values())
+
+
 def test_a_urdf_that_is_right_already_saves_nothing(tmp_path):
     noise = np.random.default_rng(0).normal(0, NOISE, Q.shape)
     effort = Robot.from_file(demo.URDF).inverse_dynamics(Q, V, A) + noise

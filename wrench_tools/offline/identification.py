@@ -89,7 +89,7 @@ def identify(
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
         scale = _completed(factors, scale, model.joints, warnings)
-    arm, residuals = _identified(model, motion, scale, warnings)
+    arm, residuals = _identified(model, motion, scale, warnings, is_measured=second is not None)
 
     # All is computed before anything is written, and the arm file comes last.
     contents = {}
@@ -114,14 +114,16 @@ def identify(
 
 
 def _identified(
-    model: Model, motion: Motion, given: Array | None, warnings: list[str]
+    model: Model, motion: Motion, given: Array | None, warnings: list[str], *, is_measured: bool
 ) -> tuple[Arm, Residuals]:
     scale = np.ones(len(model.joints)) if given is None else given
     of_all_joints = np.ones(len(model.tree.joints))
     of_all_joints[model.indices] = scale
     motion = motion.scaled(of_all_joints)
     equations, slides = Equations(model, motion.smooth), motion.slides[:, model.indices]
-    warnings += check_efforts(equations, slides, scale, trusted=given is not None)
+    warnings += check_efforts(
+        equations, slides, scale, is_given=given is not None, is_measured=is_measured
+    )
     residuals = held_out_residuals(equations, motion)
     if unexplained := unexplained_joints(model, motion, residuals):
         warnings.append(

@@ -15,6 +15,7 @@ from wrench_tools.pipeline.sample import Context, JointSample, Sample
 from wrench_tools.problems import Tally
 from wrench_tools.robot.contact_solver import ContactSolver
 from wrench_tools.robot.observer import MomentumObserver
+from wrench_tools.robot.scale_check import ScaleCheck
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import LARGEST
@@ -57,6 +58,7 @@ class Estimator(TorqueStage):
         self._scale, self._dynamics = self._effort_scale(), Dynamics(tree)
         self._turns = np.array([tree.moving[name].kind != "prismatic" for name in tree.joints])
         self._solver = ContactSolver(tree, link, joints, force_only=self._settings.force_only)
+        self._scale_check = ScaleCheck(tree, link, joints)
         if len(self._q) != len(tree.joints) or np.size(self.zero) not in (1, len(joints)):
             self._observer, self.zero = None, 0.0
         frame = self._model.prefix + link
@@ -88,6 +90,8 @@ class Estimator(TorqueStage):
         if not (self._settings.is_external or np.count_nonzero(effort)):
             self._refuse_zeros(q)
         self._each_row(lambda q: self._observe(sample, q, v, effort), sample, q)
+        if not self._settings.is_external:
+            self._scale_check.check(sample.time, q, effort)
         observer = self._observer
         if self._gaps_in_a_row > 2:
             words = "the joint states come too seldom for the observer: raise max_pose_gap"

@@ -11,9 +11,10 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.robot.identification.model import COULOMB, VISCOUS, Equations, rms
 from wrench_tools.robot.identification.motion import USUAL_SPEED
+from wrench_tools.robot.scale_check import FAR
 from wrench_tools.spatial.arrays import Array, Mask
 
-_FAR = 3.0
+_URDF_ERROR = 3.0
 _LEAST_SAMPLES = 50
 
 
@@ -56,22 +57,31 @@ def weigh_evidence(equations: Equations, slides: Mask) -> Evidence:
     return Evidence(factors, friction, int(np.argmax(loads)))
 
 
-def check_efforts(equations: Equations, slides: Mask, scale: Array, *, trusted: bool) -> list[str]:
+def check_efforts(
+    equations: Equations, slides: Mask, scale: Array, *, is_given: bool, is_measured: bool
+) -> list[str]:
     """Refuse efforts that are reversed or no torques, and return warnings.
 
-    The efforts were multiplied by `scale`. If that is `trusted`, its size gets a warning at most.
+    The efforts were multiplied by `scale`. If a known load has measured it, the URDF is at fault.
     """
     evidence, joints = weigh_evidence(equations, slides), np.array(equations.model.joints)
     signs, factor, warnings = evidence.signs, evidence.factor, []
-    if factor and not 1 / _FAR < factor < _FAR:
-        finding = f"the URDF's torques are about {factor:.3g} times the efforts"
-        if not trusted:
+    if factor and not 1 / _URDF_ERROR < factor < _URDF_ERROR:
+        finding = f"the URDF's torques are about {factor:.3g} times the scaled efforts"
+        fix = (
+            "Give --effort-scale with each joint's factor, which is roughly "
+            f"{_words(factor * signs * scale)}, or find the factors with --loaded and --load-mass"
+        )
+        if factor > 1 and not is_measured:
             raise WrenchToolsError(
-                f"{finding}, so the efforts may be motor currents"
-                f"{', and reversed' if signs.min() < 0 else ''}. Give --effort-scale with each "
-                f"joint's N·m/A, which is roughly {_words(factor * signs * scale)}, or find the "
-                "factors with --loaded and --load-mass. If the efforts are torques and the URDF's "
-                "masses are wrong, give --effort-scale 1"
+                f"{finding}, so the efforts may be motor currents. {fix}. If the efforts are "
+                "torques, correct the URDF's masses"
+            )
+        is_stated_as_torque = is_given and (abs(scale) == 1).all()
+        if factor < 1 / FAR and not (is_measured or is_stated_as_torque):
+            raise WrenchToolsError(
+                f"{finding}. If the efforts are in N·m, as a UR's are with "
+                f"use_currents_as_efforts:=false, give --effort-scale 1. If not: {fix}"
             )
         warnings.append(f"{finding}: check --effort-scale and the URDF's masses")
     if signs.min() < 0:
@@ -82,7 +92,7 @@ def check_efforts(equations: Equations, slides: Mask, scale: Array, *, trusted: 
     if evidence.factors[evidence.heaviest] < 0:
         warnings.append("the arm's weight pulls the wrong way: check --gravity and the URDF")
     effort, load = (rms(x[:, evidence.heaviest]) for x in (equations.effort, equations.by_urdf))
-    if not factor and not trusted and load > _FAR * effort:
+    if not factor and not is_given and load > _URDF_ERROR * effort:
         raise WrenchToolsError(
             f"the effort of {str(joints[evidence.heaviest])!r} is {effort:.3g} rms, but the URDF "
             f"needs {load:.3g}. Record the whole effort, with gravity, and not the external "

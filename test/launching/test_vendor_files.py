@@ -152,4 +152,4 @@ def test_each_shipped_parameter_file_has_a_test():
     files = {
         each.stem for each in ROOT.glob("config/*.yaml") if "ros__parameters" in each.read_text()
     }
-    assert files == {*VENDORS, "gazebo"}  # test/gazebo runs that one
+    assert files == {*VENDORS, "gazebo", "kuka_lbr_driver"}  # see test/gazebo and test/config

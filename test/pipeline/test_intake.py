@@ -23,7 +23,10 @@ def test_parameters_stand_over_the_preset_and_that_over_the_defaults():
 
 def test_a_preset_declares_only_what_is_confirmed():
     assert {"sign", "weight"} <= set(resolved(preset="ur").assumed)
-    assert {"sign", "force_unit"} <= set(resolved(preset="ati").assumed)
+    assert "force_unit" in resolved(preset="ati").assumed
+    unconfirmed = {name for name in PRESETS if "sign" in resolved(preset=name).assumed}
+    assert unconfirmed == {"ur", "kuka_lbr", "robotiq"}
+    assert resolved(preset="ati").sign == "on_robot"
     assert resolved(preset="franka_base").acts_on is None
 
 

@@ -31,14 +31,13 @@ PRESETS = {
     ),
     "kuka_lbr": Preset(
         {**_SI, "weight": "removed"},
-        "the sign is unconfirmed: push the tool and watch. By default the driver subtracts 2 N "
-        "and 0.5 N·m on each axis, so 10 N reads as 8 N. To stop that, set force_x_th to "
-        "torque_z_th, all six, to 0 in its lbr_system_config.yaml",
+        "the sign is unconfirmed: push the tool and watch. With the driver's default thresholds "
+        "and damping, each force reads far too low: give the driver config/kuka_lbr_driver.yaml",
     ),
     "ati": Preset(
-        {"weight": "included"},
-        "the units follow the box's setting, the sign is unconfirmed, and the driver's default "
-        "frame_id is not the sensor's frame: check all three with doctor",
+        {"sign": "on_robot", "weight": "included"},
+        "the units follow the box's setting, and the driver's default frame_id is not the "
+        "sensor's frame: check both with doctor",
     ),
     "bota": Preset(
         {**_SI, "sign": "on_robot", "weight": "included"},

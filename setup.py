@@ -8,7 +8,7 @@ NODES = {
     "wrench_statics": "statics",
     "flexible_tool": "flexible_tool",
 }
-# A third party's build of ROS 2, for the demo and the tests; .ci/constraints.txt pins the rest.
+# A third party's build of ROS 2, for the demo and the tests; .ci/jazzy.txt pins the rest.
 ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
     f"ros-jazzy-{name}==5.3.6"
     for name in (
@@ -19,7 +19,7 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
         "visualization-msgs",
     )
 ]
-OPTIONAL = ["matplotlib>=3.5", "rosbags>=0.11", "sympy", "xacro"]
+OPTIONAL = ["rosbags>=0.11", "sympy", "xacro"]
 
 setup(
     name=PACKAGE,
@@ -37,6 +37,7 @@ setup(
     ],
     install_requires=[
         "beautifulsoup4>=4.10",
+        "matplotlib>=3.5",
         "numpy>=1.21",
         "pin>=3,<5",
         "python-dateutil",

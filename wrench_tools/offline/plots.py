@@ -7,20 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from wrench_tools.errors import import_optional
 from wrench_tools.spatial.arrays import Array
 
 _POINTS = 2000
+_STYLE: dict[Any, Any] = {
+    "axes.grid": True,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "font.size": 9,
+    "grid.alpha": 0.3,
+}
 SIZE = "magnitude"  # the name of a line that is drawn in black, behind the others
 Panel = tuple[str, Sequence[str], Array]  # a title, the names of the lines, and their columns
 
 
 @contextmanager
 def figure(height: float, into: io.BytesIO) -> Iterator[Any]:
-    module = import_optional("matplotlib.figure", "pip install matplotlib")
-    style = {"axes.grid": True, "grid.alpha": 0.3, "font.size": 9, "axes.spines.top": False}
-    with import_optional("matplotlib", "").rc_context(style | {"axes.spines.right": False}):
-        drawn = module.Figure(figsize=(9, height), dpi=130, constrained_layout=True)
+    from matplotlib import rc_context  # slow to load, and most runs draw nothing
+    from matplotlib.figure import Figure
+
+    with rc_context(_STYLE):
+        drawn = Figure(figsize=(9, height), dpi=130, constrained_layout=True)
         yield drawn
         drawn.savefig(into, format="png")
 

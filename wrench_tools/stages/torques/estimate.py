@@ -10,6 +10,7 @@ from wrench_tools.frames.rules import REORDERING
 from wrench_tools.problems import Tally
 from wrench_tools.robot.contact_solver import ContactSolver
 from wrench_tools.robot.observer import MomentumObserver
+from wrench_tools.robot.scale_check import ScaleCheck
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import LARGEST
@@ -60,6 +61,7 @@ class Estimator(TorqueStage):
             self._observer = None
         zero = context.tool.estimate_tare or ()
         self._zero = np.array(zero) if len(zero) == len(joints) else np.zeros(len(joints))
+        self._scale_check = ScaleCheck(tree, link, joints)
         frame = self._model.prefix + link
         self._notes: dict[str, object] = {"estimated": True, "bandwidth_hz": self._settings.hertz}
         if self._settings.force_only:
@@ -87,6 +89,8 @@ class Estimator(TorqueStage):
         if not (self._settings.is_external or np.count_nonzero(effort)):
             self._refuse_zeros(q)
         self._observe(sample.time, q, v, effort)
+        if not self._settings.is_external:
+            self._scale_check.check(sample.time, q, effort)
         observer = self._observer
         if self._gaps_in_a_row > 2:
             words = "the joint states come too seldom for the observer: raise max_pose_gap"

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
-    from wrench_tools.commissioning.sensor import calibrate, diagnose
     from wrench_tools.commissioning.arm import identify
+    from wrench_tools.commissioning.sensor import calibrate, diagnose
     from wrench_tools.offline.processing import process
     from wrench_tools.pipeline.pipeline import Pipeline
     from wrench_tools.recordings.recording import read_recording

@@ -9,8 +9,8 @@ import numpy as np
 from wrench_tools import files
 from wrench_tools.cli.common import Result, number, table
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
-from wrench_tools.errors import WrenchToolsError
 from wrench_tools.commissioning.sensor import calibrate, payload_rows
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.sensor.exchange import exports, from_force_torque_tools
 from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
 from wrench_tools.spatial.payload import Payload

@@ -5,9 +5,9 @@ from dataclasses import asdict
 
 from wrench_tools.cli.common import Result, add_vector, assignments, number, table
 from wrench_tools.cli.recording_arguments import add_recording, warn
-from wrench_tools.errors import WrenchToolsError
 from wrench_tools.commissioning.arm import Identified, identify
 from wrench_tools.commissioning.joint_logs import AnyWrench
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.recording import Recording
 
 _OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"

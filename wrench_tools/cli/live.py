@@ -4,9 +4,9 @@ import sys
 from pathlib import Path
 from time import monotonic
 
-from wrench_tools.nodes.main import ros, stop_requests
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
+from wrench_tools.nodes.main import ros, stop_requests
 from wrench_tools.recordings.options import Options
 
 _DISCOVERY, _LONGEST = 2.0, 1200.0  # seconds

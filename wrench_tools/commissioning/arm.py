@@ -12,9 +12,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools import files
+from wrench_tools.commissioning.joint_logs import JointLogs
 from wrench_tools.errors import WrenchToolsError, import_optional, listed
 from wrench_tools.plots import figures
-from wrench_tools.commissioning.joint_logs import JointLogs
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.robot import urdf

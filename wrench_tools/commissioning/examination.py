@@ -6,9 +6,9 @@ from dataclasses import fields, replace
 from math import pi, radians
 from typing import NamedTuple
 
+from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import JointState
-from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.sensor.diagnosis import Diagnosis

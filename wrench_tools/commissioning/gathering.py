@@ -13,10 +13,6 @@ from wrench_tools.frames.rules import REORDERING
 from wrench_tools.frames.source import PoseSource, UnknownFrame
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.offline.tool_changes import heaviest_part
-from wrench_tools.stages.base.results import Result
-from wrench_tools.stages.base.route import Route
-from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.base.stage import PoseQueue, Stage
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source
@@ -25,6 +21,10 @@ from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import LARGEST
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.route import Route
+from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.base.stage import PoseQueue, Stage
 
 MOST_READINGS = 300_000
 MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for each

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import JointState, Reading, Transforms
-from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.offline.replay import Replay
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Logged, Message, Source

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.config.parameters import LONGEST_DELAY, Factors
-from wrench_tools.errors import WrenchToolsError, check_choice
+from wrench_tools.commissioning.examination import examine
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
-from wrench_tools.commissioning.examination import examine
+from wrench_tools.config.parameters import LONGEST_DELAY, Factors
+from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.sensor import calibration, doctor, verdict
 from wrench_tools.sensor.diagnosis import Diagnosis, numbers

@@ -50,7 +50,9 @@ class TreeChain(Chain):
     verdict holds for the times in `_checked` until the tree changes.
     """
 
-    def __init__(self, above_target: list[Edge], above_source: list[Edge], changes: Changes) -> None:
+    def __init__(
+        self, above_target: list[Edge], above_source: list[Edge], changes: Changes
+    ) -> None:
         self._above_target, self._above_source = above_target, above_source
         self._moving = [edge for edge in above_target + above_source if not edge.static]
         self.histories = [edge.history for edge in self._moving]

@@ -10,10 +10,10 @@ from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.rod_convention import rod_convention
 from wrench_tools.nodes.rod_markers import RodMarkers
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
-from wrench_tools.stages.base.results import Label, WrenchResult
 from wrench_tools.rod.follower import RodFollower
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.stepper import Stepper
+from wrench_tools.stages.base.results import Label, WrenchResult
 
 _PERIOD = 0.02
 

@@ -7,10 +7,10 @@ from visualization_msgs.msg import Marker
 
 from wrench_tools import cdr
 from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.spatial.vectors import Wrench
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import PoseQueue, Stage
-from wrench_tools.spatial.vectors import Wrench
 
 _LEAST_FORCE = 1.0  # N: below it, noise makes the line jump
 _HALF_LENGTH = 0.25

@@ -20,9 +20,9 @@ from wrench_tools.nodes import topics
 from wrench_tools.nodes.clock import NodeClock
 from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop, given_parameters
-from wrench_tools.stages.base.poses import Poses
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
+from wrench_tools.stages.base.poses import Poses
 
 _TICK = 0.25  # seconds. A tick can delay a sample, so work that needs more ticks asks for them
 

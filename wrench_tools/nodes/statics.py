@@ -14,9 +14,9 @@ from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.nodes.tool_follower import ToolFollower
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
-from wrench_tools.stages.torques.estimate import TORQUES
-from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
+from wrench_tools.stages.torques.estimate import TORQUES
 
 _RVIZ_PERIOD = 0.04  # seconds
 _RVIZ_START = 2.0  # seconds to load the URDF. An earlier message turns a display red for good

@@ -64,7 +64,14 @@ class _Buffer:
 
 
 class Tf2Chain(TreeChain):
-    def __init__(self, buffer: _Buffer, frames: tuple[str, str], up: list[Edge], down: list[Edge], changes: Changes) -> None:
+    def __init__(
+        self,
+        buffer: _Buffer,
+        frames: tuple[str, str],
+        up: list[Edge],
+        down: list[Edge],
+        changes: Changes,
+    ) -> None:
         super().__init__(up, down, changes)
         self._buffer, self._frames = buffer, frames
 

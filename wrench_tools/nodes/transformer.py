@@ -14,10 +14,10 @@ from wrench_tools.nodes.line_marker import LineMarker
 from wrench_tools.nodes.tool_markers import ToolMarkers
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
-from wrench_tools.stages.remove_tool import compensated
 from wrench_tools.stages.base.results import Label, Result, TouchResult, WrenchResult
-from wrench_tools.tool.text import ToolMessage
 from wrench_tools.stages.output import output_convention
+from wrench_tools.stages.remove_tool import compensated
+from wrench_tools.tool.text import ToolMessage
 
 _UNKNOWN = "?"
 _WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks

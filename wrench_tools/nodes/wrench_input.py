@@ -13,9 +13,9 @@ from wrench_tools.nodes import topics
 from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.results import Result
 from wrench_tools.stages.base.stage import CLOCK_WENT_BACK, MOST_WAITING
-from wrench_tools.spatial.flat import Six
 
 _GRACE = 0.25  # seconds for DDS to show the convention's publisher after the wrench's
 _LONGEST_HOLD = 1.0

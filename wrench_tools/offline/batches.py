@@ -9,13 +9,13 @@ from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import Transform
 from wrench_tools.offline.replay import Batch, Replay
-from wrench_tools.stages.torques.estimate import TORQUES, WRENCH
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.results import Label, Result, TorqueResult, TouchResult, WrenchResult
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import as_array
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import Label, Result, TorqueResult, TouchResult, WrenchResult
+from wrench_tools.stages.torques.estimate import TORQUES, WRENCH
 
 _NO_LABEL = Label("", Convention("?", "?"), {})
 

@@ -3,15 +3,15 @@
 import numpy as np
 
 from wrench_tools.errors import SampleError
-from wrench_tools.stages.torques.loaded_link import loaded_link, with_tool
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.results import TorqueResult
-from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.torques.silent_joints import SilentJoints
-from wrench_tools.stages.base.stage import Stage
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import as_array
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import TorqueResult
+from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.base.stage import Stage
+from wrench_tools.stages.torques.loaded_link import loaded_link, with_tool
+from wrench_tools.stages.torques.silent_joints import SilentJoints
 
 _OFFSETS = range(-5, 6)
 _FIT = np.linalg.pinv(np.vander(_OFFSETS, 5, increasing=True))  # Savitzky and Golay's quartic

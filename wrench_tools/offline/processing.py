@@ -20,14 +20,14 @@ from wrench_tools.offline.outcome import Outcome
 from wrench_tools.offline.refusals import shared_description
 from wrench_tools.offline.replay import Batch, Replay
 from wrench_tools.offline.tool_changes import ToolChanges
-from wrench_tools.stages.torques.estimate import TORQUES
-from wrench_tools.stages.base.results import Result
-from wrench_tools.stages.base.stage import PoseQueue
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Wrenches
 from wrench_tools.recordings.source import Source, add_notes
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
+from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.stage import PoseQueue
+from wrench_tools.stages.torques.estimate import TORQUES
 
 _NO_FULL_TORQUE = (
     "the full torque of the motion is left out, because the table has no times. Name its time "

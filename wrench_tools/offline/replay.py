@@ -22,15 +22,15 @@ from wrench_tools.offline.magnitudes import Magnitudes
 from wrench_tools.offline.refusals import check_source, input_for
 from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.results import Result, WrenchResult
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import EVERYBODY
 from wrench_tools.problems import Notices
 from wrench_tools.recordings.source import Message, Source, add_notes
 from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.base.results import Result, WrenchResult
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import EVERYBODY
 
 _MOST_WRENCHES, _MOST_POSES = 20_000, 1000  # messages in one batch
 _FIRST_WRENCHES = 2  # a short first batch, so that it is soon known which poses matter

@@ -10,11 +10,11 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import HeldPart, Reading
 from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.recordings.source import Logged, Source, ToolText
+from wrench_tools.spatial import flat
 from wrench_tools.tool.state import ZERO, Body, ToolState
 from wrench_tools.tool.text import ToolMessage
 from wrench_tools.tool.timeline import Entry
-from wrench_tools.recordings.source import Logged, Source, ToolText
-from wrench_tools.spatial import flat
 
 _LATEST = 2_000_000_000  # a change may be logged this long after a wrench that it holds for
 _MOST_AHEAD = 50_000  # messages, in case the times of the log stand still

@@ -3,22 +3,13 @@
 from collections.abc import Iterable, Mapping
 from math import nan
 from numbers import Integral
-from os import PathLike
-from time import time_ns
 from typing import Any
 
 import numpy as np
 
-from wrench_tools.config.parameter_file import NODES, Config, dotted, read_config
-from wrench_tools.config.parameters import STATICS
-from wrench_tools.config.settings import Settings
-from wrench_tools.errors import WrenchToolsError, check_choice
-from wrench_tools.frames.clock import Clock
-from wrench_tools.frames.tree import FrameTree
+from wrench_tools.config.parameter_file import dotted
+from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, Transforms
-from wrench_tools.stages.base.poses import Poses
-from wrench_tools.problems import Notices
-from wrench_tools.robot import urdf
 from wrench_tools.spatial.flat import quaternion_of
 from wrench_tools.spatial.messages import read_wrench
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload

@@ -88,7 +88,10 @@ class Core:
         return next((stage for stage in self.stages if isinstance(stage, kind)), None)
 
     def tallies(self) -> list[Tally]:
-        return [*(tally for stage in self.stages for tally in stage.tallies()), self.cell.parts.tally]
+        return [
+            *(tally for stage in self.stages for tally in stage.tallies()),
+            self.cell.parts.tally,
+        ]
 
     def warnings(self) -> Notices:
         every = (self.cell.warnings(), *(stage.warnings() for stage in self.stages))

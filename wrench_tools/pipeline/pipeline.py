@@ -182,7 +182,9 @@ def _poses(settings: PoseSettings, urdf_file: str | PathLike[str] | None) -> Pos
     text, clock, notices = settings.robot_description, _WallClock(), Notices()
     description = read_file(str(urdf_file)) if urdf_file else text and parse(text)
     tf = FrameTree(settings.rules, clock, notices)
-    poses = Poses(settings, clock, notices, tf, use_model=bool(urdf_file) or settings.source == "model")
+    poses = Poses(
+        settings, clock, notices, tf, use_model=bool(urdf_file) or settings.source == "model"
+    )
     if description:
         poses.describe(description)
     elif poses.use_model:

@@ -8,9 +8,15 @@ from enum import Enum, auto
 
 from wrench_tools import cdr
 from wrench_tools.cdr_streams import JointStateReader, TransformsReader, WrenchReader
-from wrench_tools.messages import ConventionText, HeldPart, JointState, Reading, ToolText, Transforms
+from wrench_tools.messages import (
+    ConventionText,
+    HeldPart,
+    JointState,
+    Reading,
+    ToolText,
+    Transforms,
+)
 from wrench_tools.robot import urdf
-
 
 Message = (
     HeldPart | ToolText | Reading | Transforms | JointState | ConventionText | urdf.Description

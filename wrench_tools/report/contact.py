@@ -12,19 +12,19 @@ from wrench_tools.offline.effort_peaks import EffortPeaks
 from wrench_tools.offline.joining import series_of
 from wrench_tools.offline.outcome import Outcome
 from wrench_tools.offline.replay import Replay
-from wrench_tools.report.events import Holes, Peak, TouchList
-from wrench_tools.report.traces import Traces
 from wrench_tools.offline.tool_changes import ToolChanges
-from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.base.stage import Stage
-from wrench_tools.tool.state import Body, ToolState
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
+from wrench_tools.report.events import Holes, Peak, TouchList
+from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array, Indices
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import as_array
+from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.base.stage import Stage
+from wrench_tools.tool.state import Body, ToolState
 
 # The names of the curves. No output of a user can have a space in its name.
 MEASURED, ESTIMATED, TOUCH, DRIFT = "measured contact", "estimated contact", "touch", "drift"

@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from wrench_tools.plots import figures
-from wrench_tools.report.page import Page
 from wrench_tools.report.contact import DRIFT, ESTIMATED, TOUCH, Contact, Run
 from wrench_tools.report.findings import RECORDED, Findings
+from wrench_tools.report.page import Page
 from wrench_tools.report.summary import sentence
 from wrench_tools.report.traces import Traces
-from wrench_tools.stages.torques.estimate import TORQUES
 from wrench_tools.robot.arm import Arm
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.torques.estimate import TORQUES
 
 _ARM_COLUMNS = {
     "mass": "mass (kg)",

@@ -5,20 +5,20 @@ from dataclasses import dataclass, field, replace
 
 import yaml
 
+from wrench_tools.commissioning.examination import Examined, examine
+from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.config import parameters
 from wrench_tools.config.parameter_file import dotted
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.offline.processing import with_parameters
-from wrench_tools.report.contact import Run
-from wrench_tools.report.request import Request
-from wrench_tools.report.traces import Traces
-from wrench_tools.commissioning.examination import Examined, examine
 from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
+from wrench_tools.report.contact import Run
+from wrench_tools.report.request import Request
+from wrench_tools.report.traces import Traces
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.calibration import Calibration, calibrate
 from wrench_tools.sensor.readings import COMPONENTS

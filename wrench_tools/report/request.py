@@ -4,9 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from wrench_tools import files
+from wrench_tools.commissioning.sensor import known_mass
 from wrench_tools.config.parameter_file import ParameterLoader, read_config
 from wrench_tools.config.settings import Settings
-from wrench_tools.commissioning.sensor import known_mass
 from wrench_tools.recordings.options import Options
 from wrench_tools.robot.urdf import MAX_BYTES
 

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from wrench_tools.plots import figures
-from wrench_tools.commissioning.sensor import fit_lines, payload_rows
-from wrench_tools.report.page import Page
-from wrench_tools.report.findings import Findings
 from wrench_tools.commissioning.examination import Examined
+from wrench_tools.commissioning.sensor import fit_lines, payload_rows
+from wrench_tools.plots import figures
+from wrench_tools.report.findings import Findings
+from wrench_tools.report.page import Page
 from wrench_tools.sensor import coverage, verdict
 from wrench_tools.sensor.diagnosis import numbers
 from wrench_tools.sensor.readings import Readings, in_own_axes

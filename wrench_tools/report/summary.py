@@ -6,10 +6,10 @@ from importlib import metadata
 from pathlib import Path
 from xml.etree import ElementTree
 
-from wrench_tools.report.page import Page
 from wrench_tools.report.contact import DRIFT, ESTIMATED, TOUCH, Run
 from wrench_tools.report.findings import Findings
 from wrench_tools.report.next_steps import next_steps
+from wrench_tools.report.page import Page
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import numbers
 

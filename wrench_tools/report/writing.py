@@ -1,12 +1,12 @@
 """The report's sections, in their order."""
 
 from wrench_tools import files
-from wrench_tools.report.page import Page
+from wrench_tools.recordings.recording import Recording
 from wrench_tools.report import curves, sensor
 from wrench_tools.report.findings import find
+from wrench_tools.report.page import Page
 from wrench_tools.report.request import Request
 from wrench_tools.report.summary import add_summary, sentence
-from wrench_tools.recordings.recording import Recording
 
 
 def write_report(recording: Recording, output: str, request: Request) -> list[str]:

@@ -46,7 +46,9 @@ class Touch(Branch):
 
     def run(self, sample: Sample) -> None:
         fx, fy, fz, tx, ty, tz = self._to_tool.follow(sample.wrench, sample)
-        self._judge(sample.time, max(hypot(fx, fy, fz) / self._force, hypot(tx, ty, tz) / self._torque))
+        self._judge(
+            sample.time, max(hypot(fx, fy, fz) / self._force, hypot(tx, ty, tz) / self._torque)
+        )
         self._tell(sample, self._is_loaded)
 
     def on_event(self, event: object) -> None:
@@ -80,4 +82,6 @@ class Touch(Branch):
 
     def _tell(self, sample: Sample, touch: bool) -> None:
         self._judged_at, self.is_on = monotonic(), touch or bool(self._saturated)
-        self.cell.results.append(TouchResult(self.name, sample.stamp, sample.row, touch, self.is_on))
+        self.cell.results.append(
+            TouchResult(self.name, sample.stamp, sample.row, touch, self.is_on)
+        )

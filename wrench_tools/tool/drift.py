@@ -9,10 +9,10 @@ from math import inf
 import numpy as np
 
 from wrench_tools.config.settings import Settings
-from wrench_tools.tool.state import LEVER, RELEASE, ZERO, Drift, offset
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import Six
+from wrench_tools.tool.state import LEVER, RELEASE, ZERO, Drift, offset
 
 BLOCK = 500_000_000
 _NOISE = 0.3  # N: a block's mean may differ by this much and still count as no contact

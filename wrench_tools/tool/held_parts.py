@@ -4,12 +4,12 @@ import numpy as np
 
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError
-from wrench_tools.messages import HeldPart
 from wrench_tools.frames.source import PoseSource
-from wrench_tools.tool.keeper import ToolKeeper
-from wrench_tools.tool.state import Body, ToolState, fixed_pose
+from wrench_tools.messages import HeldPart
 from wrench_tools.problems import Tally
 from wrench_tools.spatial.payload import Payload
+from wrench_tools.tool.keeper import ToolKeeper
+from wrench_tools.tool.state import Body, ToolState, fixed_pose
 
 _MOST_WAITING = 100
 

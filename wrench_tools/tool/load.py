@@ -4,9 +4,9 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.source import PoseSource
-from wrench_tools.tool.state import Body
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose, Six, cross
+from wrench_tools.tool.state import Body
 
 
 class BodyLoad:

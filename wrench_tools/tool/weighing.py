@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.spatial.arrays import Array
 from wrench_tools.tool.mean import Mean
 from wrench_tools.tool.state import Body, ToolState, offset
-from wrench_tools.spatial.arrays import Array
 
 _LEAST_TURN = np.radians(20)  # of gravity in the sensor's axes, to see the third coordinate
 _SIDEWAYS, _SIDEWAYS_SHARE = 1.0, 0.1  # more force than this across gravity is a contact: N, 1

@@ -44,7 +44,9 @@ class ContactTorques(TorqueStage):
 
     def run(self, sample: Sample) -> None:
         tree, q = self._tree, self._positions(sample, self._groups)
-        external = np.dot(self._to_link.follow(sample.wrench, sample), tree.jacobian(q, self._frame))
+        external = np.dot(
+            self._to_link.follow(sample.wrench, sample), tree.jacobian(q, self._frame)
+        )
         if self._tool:  # the joints feel the tool's weight as the opposite of what holds it
             if not self._root_T_world.fixed:
                 self._tool.model.gravity = tree.model.gravity
@@ -55,4 +57,7 @@ class ContactTorques(TorqueStage):
         self._note_load(holding)
 
     def warnings(self) -> Notices:
-        return super().warnings() | {Cause.ASSUMED_LINK: self._doubt, Cause.TARED_INPUT: self._tared}
+        return super().warnings() | {
+            Cause.ASSUMED_LINK: self._doubt,
+            Cause.TARED_INPUT: self._tared,
+        }

@@ -76,7 +76,10 @@ class Estimator(TorqueStage):
         if self._observer and 0 <= self._time - sample.time <= REORDERING:
             return
         q = self._positions(sample)
-        effort, v = self._rates(sample.joints.efforts) * self._scale, self._rates(sample.joints.velocities)
+        effort, v = (
+            self._rates(sample.joints.efforts) * self._scale,
+            self._rates(sample.joints.velocities),
+        )
         if len(self._others):
             effort[self._others], v = 0, v.copy()
             v[self._others] = 0
@@ -104,7 +107,9 @@ class Estimator(TorqueStage):
             self._add_to_tare(self._tare, sample.time, positions, torques)
         torques, results = torques - self._zero, self.cell.results
         stamp, row = sample.stamp, sample.row
-        results.append(TorqueResult(TORQUES, stamp, row, self._root, self._names, positions, torques))
+        results.append(
+            TorqueResult(TORQUES, stamp, row, self._root, self._names, positions, torques)
+        )
         try:
             wrench = self._solver.wrench(q, torques)
         except SampleError as error:
@@ -136,7 +141,9 @@ class Estimator(TorqueStage):
             return
         _, all_positions, all_torques = zip(*rows, strict=True)
         if (motion := np.ptp(all_positions, axis=0).max()) > _MOST_MOTION:
-            answer.refuse(f"the arm is moving: a joint moved by {motion:.3f}. Stop it, and ask again")
+            answer.refuse(
+                f"the arm is moving: a joint moved by {motion:.3f}. Stop it, and ask again"
+            )
             return
         zero = tuple(np.mean(all_torques, axis=0).tolist())
         self.cell.tool.tare_estimate(zero, time + 1)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.stages.base.route import input_chain
-from wrench_tools.stages.base.sample import Context
-from wrench_tools.tool.state import Body
 from wrench_tools.robot.extended_poses import ExtendedPoses
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.convention import Convention
+from wrench_tools.stages.base.route import input_chain
+from wrench_tools.stages.base.sample import Context
+from wrench_tools.tool.state import Body
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree

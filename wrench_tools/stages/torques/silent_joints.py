@@ -12,10 +12,10 @@ import numpy as np
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.lineage import lineage
-from wrench_tools.stages.torques.loaded_link import loaded_link
+from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.base.sample import Context
-from wrench_tools.robot.joint_group import JointGroup
+from wrench_tools.stages.torques.loaded_link import loaded_link
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree

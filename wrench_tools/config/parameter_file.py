@@ -10,7 +10,7 @@ import yaml
 
 from wrench_tools.config import parameters
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming, read_yaml
 from wrench_tools.robot.urdf import MAX_BYTES
@@ -48,6 +48,10 @@ def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings
         raise WrenchToolsError(f"config is {config!r}; give a parameter file, or a dict")
     with naming(fspath(config)):
         return _settings(read_yaml(fspath(config), ParameterLoader, MAX_BYTES), nodes)
+
+
+def read_nodes(config: Config) -> Nodes:
+    return Nodes(*map(read_config(config).get, NODES))
 
 
 def dotted(parameters: Mapping[str, object]) -> dict[str, object]:

@@ -167,6 +167,21 @@ def test_two_bags_whose_names_differ_only_in_the_date_stay_apart(tmp_path):
     assert len(read_recording(first[0].parent)) == 120
 
 
+@pytest.mark.parametrize("has_tf", [False, True])
+@pytest.mark.parametrize(("folder", "numbers"), [("day", (1, 2)), ("day", (1, 3)), ("run", (1, 2))])
+def test_numbered_runs_of_a_user_lack_no_part(tmp_path, folder, numbers, has_tf):
+    runs = [tmp_path / folder / f"run_{number}.mcap" for number in numbers]
+    runs[0].parent.mkdir()
+    for k, run in enumerate(runs):
+        recorder = pushed(start=100 * k)
+        recorder.messages = recorder.messages[0 if has_tf else 1 :]
+        bag = recorder.save(tmp_path)
+        (bag / "recording.mcap").rename(run)
+        shutil.rmtree(bag)
+    for recording in read_recording(*runs), read_recording(runs[0].parent):
+        assert (len(recording), recording.notes) == (240, [])
+
+
 def test_parts_share_the_description(tmp_path):
     recorder = Recorder()
     recorder.text("/robot_description", urdfs.seesaw())

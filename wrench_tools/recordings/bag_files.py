@@ -5,7 +5,6 @@ A recorder may split a bag into numbered parts, and compress each part that it h
 """
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -85,7 +84,7 @@ def parts_in(folder: Path) -> tuple[list[Path], list[str]]:
     if found.isdisjoint(expected):  # the files have been renamed
         if len(expected) > len(parts):
             notes.append(f"{folder} has only {len(parts)} of the {len(expected)} parts of its bag")
-        return parts, notes + missing_parts(parts)
+        return parts, notes
     # Stale metadata may lack the newest parts. Another date under a listed number is another bag.
     dates = {(name.series, name.number): name.date for name in map(name_of, expected)}
     ours = {series for series, _ in dates}
@@ -105,12 +104,9 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
     """Return a note for each gap in the numbers of one recording, also at its start and its end."""
     notes: list[str] = []
     last: dict[Path, int] = {}
-    sizes = Counter(name_of(part).series for part in parts)
     for part in parts:
-        series, number, _ = name = name_of(part)
-        if name.is_from_a_recorder or sizes[series] > 1:
-            last.setdefault(series, -1)
-        if number > (first := last.get(series, number) + 1):
+        series, number, _ = name_of(part)
+        if number > (first := last.get(series, -1) + 1):
             which = (
                 f"part {first} is" if number == first + 1 else f"parts {first} to {number - 1} are"
             )
@@ -121,6 +117,10 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
         later = [part.name for part in expected[expected.index(parts[-1]) + 1 :]]
         notes.append(f"{listed(later)} is left out after {parts[-1]}")
     return notes
+
+
+def is_listed(part: Path) -> bool:
+    return part in _listed_parts(part.parent)
 
 
 def _in_order(parts: Iterable[Path]) -> list[Path]:

@@ -6,6 +6,7 @@ import sqlite3
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import pairwise
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -32,6 +33,7 @@ class Part:
 
     def __init__(self, path: Path, notes: list[str], stack: ExitStack) -> None:
         self.path, self._notes, self._stack, self._lost = path, notes, stack, 0
+        self.name = bag_files.name_of(path)
         self.is_ros1, self.is_cut_off = path.suffix in (".bag", ".active"), False
         reader = rosbags("rosbag1" if self.is_ros1 else "rosbag2").Reader
         file, self.is_cut_off = self._readable()
@@ -49,7 +51,7 @@ class Part:
 
     def continues(self, before: Part) -> bool:
         """Tell whether the two are parts of one recording. If not, each has its own frames."""
-        name, earlier = bag_files.name_of(self.path), bag_files.name_of(before.path)
+        name, earlier = self.name, before.name
         is_same_series = name.series == earlier.series and name.number > earlier.number
         is_empty = not (self._reader.message_count and before._reader.message_count)
         if is_same_series and (is_empty or name.is_from_a_recorder):
@@ -57,8 +59,16 @@ class Part:
         pause = self._reader.start_time - before._reader.end_time
         if is_empty or pause < -_LONGEST_OVERLAP:
             return False
-        stands_alone = any(c.msgcount and c.topic.endswith("tf_static") for c in self.connections)
-        return bool(pause < _LONGEST_PAUSE or (is_same_series and not stands_alone))
+        return self.touches(before) or (is_same_series and not self.has_static_tf)
+
+    def touches(self, before: Part) -> bool:
+        """Tell whether this part starts where the other one ends."""
+        pause = self._reader.start_time - before._reader.end_time
+        return bool(-_LONGEST_OVERLAP <= pause < _LONGEST_PAUSE)
+
+    @property
+    def has_static_tf(self) -> bool:
+        return any(each.msgcount and each.topic.endswith("tf_static") for each in self.connections)
 
     def messages(self, wanted: list[Connection]) -> Iterator[tuple[Connection, int, bytes]]:
         """Yield the messages up to any damage. One that cannot be decompressed comes out empty."""
@@ -133,6 +143,8 @@ def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list
             files, left_out = bag_files.parts_in(named[0])
             add_notes(notes, *left_out)
             bags.append(_open_parts(files, notes, stack))
+            if not left_out and _is_split(bags[-1]):
+                add_notes(notes, *bag_files.missing_parts(files))
             last_file = None
             continue
         for part in (parts := _open_parts(named, notes, stack)):
@@ -141,9 +153,21 @@ def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list
             else:
                 bags.append([part])
             last_file = part
-        if parts[0] in bags[-1] or bag_files.name_of(named[0]).is_from_a_recorder:
+        if _is_split(parts):
             add_notes(notes, *bag_files.missing_parts(named))
     return bags
+
+
+def _is_split(parts: Sequence[Part]) -> bool:
+    """Tell whether the numbers are a recorder's, so that a gap is a loss. Users number runs too."""
+    pairs = [(a, b) for a, b in pairwise(parts) if a.name.series == b.name.series]
+    if any(b.touches(a) or (a.has_static_tf and not b.has_static_tf) for a, b in pairs):
+        return True
+    first = parts[0]
+    if first.name.date or bag_files.is_listed(first.path):
+        return True
+    has_neighbours = any(b.name.number == a.name.number + 1 for a, b in pairs)  # that do not touch
+    return first.name.is_from_a_recorder and not has_neighbours
 
 
 def _open_parts(files: Sequence[Path], notes: list[str], stack: ExitStack) -> list[Part]:

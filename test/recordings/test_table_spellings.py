@@ -294,7 +294,7 @@ def test_a_net_ft_log_keeps_the_gap_of_a_lost_packet(read):
     text = head + "".join(f"0x0,{k},9,{ONES},Tue Jan 02 09:00:00 EST 2024\n" for k in (4, 5, 7))
     for each in text, text.replace(",", "\t"):
         close(read(each).times, [0, 0.002, 0.006])
-    assert "it holds counts" in read(text[text.index("Status") :]).notes[0]
+    assert "it holds counts" in read(text[text.index("Status") :]).notes[1]
     for recording in read(text), read(text, columns="- - - fx fy fz tx ty tz -"):
         close(recording.wrenches.as_vector("force_torque")[0], [LBF / 10] * 3 + [LBF_IN / 100] * 3)
 

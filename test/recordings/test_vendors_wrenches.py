@@ -15,13 +15,13 @@ CENTRE, WEIGHT = np.array([0.01, 0.02, 0.05]), np.tile([0, 0, -9.81], (12, 1))  
 CENTRE_IN_TCP = Rotation.from_rotvec(OFFSET[3:]).inv().apply(CENTRE - OFFSET[:3])
 
 
-def net_ft(folder, units, counts, rows):
+def net_ft(folder, units, counts, rows, flag=None):
     text = f"RDT Sample Rate: 1000\nForce Units: {units[0]}\nCounts per Unit Force: {counts}\n"
     text += f"Torque Units: {units[1]}\nCounts per Unit Torque: {counts}\n"
     text += "Status (hex), RDT Sequence, F/T Sequence, Fx, Fy, Fz, Tx, Ty, Tz, Time\n"
     text += "".join(f"0x0,{k},{k},0,0,{fz},{tx},0,0,x\n" for k, (fz, tx) in enumerate(rows))
     (folder / "a.csv").write_text(text)
-    return read_recording(folder / "a.csv").wrenches.as_vector("force_torque")[:, 2:4]
+    return read_recording(folder / "a.csv", units=flag).wrenches.as_vector("force_torque")[:, 2:4]
 
 
 @pytest.mark.parametrize(
@@ -52,6 +52,50 @@ def test_a_long_start_of_zeros_decides_nothing(tmp_path, fz):
 
 def test_one_touch_shows_that_a_quiet_log_holds_counts(tmp_path):
     close(net_ft(tmp_path, SI, 1e6, [(900, 0)] * 9 + [(2_000_000, 0)])[-1], (2, 0))
+
+
+@pytest.mark.parametrize(("counts", "fz"), [(1000, 10), (1000, 200), (1e6, 3000)])
+def test_whole_numbers_that_may_be_newtons_or_counts_are_asked_about(tmp_path, counts, fz):
+    with pytest.raises(WrenchToolsError, match=f"{fz} N in the second. Give --units counts or"):
+        net_ft(tmp_path, SI, counts, [(fz, 1)])
+    close(net_ft(tmp_path, SI, counts, [(fz, 1)], "no-counts"), [(fz, 1)])
+    close(net_ft(tmp_path, SI, counts, [(fz, 1)], "counts"), [(fz / counts, 1 / counts)])
+
+
+LOG = """RDT Sample Rate: 500
+Force Units: lbf
+Counts per Unit Force: 1000000.0
+Counts per Unit Torque: 1000000.0
+Status (hex), RDT Sequence, F/T Sequence, Fx, Fy, Fz, Tx, Ty, Tz, Time
+""" + "".join(f"0x0,{k},9,0,0,2000000,0,0,0,2024-01-02 09:00:00\n" for k in (4, 5, 7))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        *((" ", space) for space in ("\xa0", "\u202f", "  ", " \u200b")),
+        *(("RDT Seq", f"{name}Seq") for name in ("RDT\xa0", "RDT", "RDT_", "rdt ")),
+        ("F/T Sequence", "sample"),
+        (
+            "0x0,7",
+            "Status\xa0(hex), RDT\xa0Sequence, F/T Sequence, Fx, Fy, Fz, Tx, Ty, Tz, Time\n0x0,7",
+        ),
+    ],
+)
+def test_a_net_ft_log_keeps_its_times_in_any_spelling(tmp_path, old, new):
+    (tmp_path / "a.csv").write_text(LOG.replace(old, new), "utf-8")
+    recording = read_recording(tmp_path / "a.csv")
+    close(recording.times, [0, 0.002, 0.006])
+    close(recording.wrenches.force[:, 2], 2 * LBF)
+
+
+def test_a_net_ft_log_with_half_a_title(tmp_path):
+    (file := tmp_path / "a.csv").write_text(LOG.replace("Counts per Unit", "Was"))
+    close(read_recording(file).times, [0, 0.002, 0.006])
+    with pytest.raises(WrenchToolsError, match="--units counts needs the lines"):
+        read_recording(file, units="counts")
+    file.write_text(LOG.partition("\n")[2])
+    close(read_recording(file, rate=500).times, [0, 0.002, 0.006])
 
 
 def rtde(folder, about=(0, 0, 0), without="", **flags):

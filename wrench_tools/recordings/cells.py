@@ -17,6 +17,7 @@ from wrench_tools.spatial.arrays import Array, Indices
 SEPARATORS = ("\t", ";", ",", "|", " ")
 _NUMBER = re.compile(r"\s*[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.I)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
+_SPACES, _INVISIBLE = re.compile(r"[^\S\t\r\n]+"), re.compile("[\u200b\u2060\ufeff]")
 _EXPORT, _UNPACK = "save the table in it as CSV", "unpack it, and give the table in it"
 # How files that are no text begin, what they are, and what to do.
 _OTHER_FILES = (
@@ -60,7 +61,12 @@ def rows_of(lines: Iterable[str], separator: str, before: int) -> Iterator[tuple
 
 
 def split(line: str, separator: str) -> list[str]:
-    return [cell.strip() for _, cells in rows_of([line], separator, 0) for cell in cells]
+    return [plain_spaces(cell) for _, cells in rows_of([line], separator, 0) for cell in cells]
+
+
+def plain_spaces(text: str) -> str:
+    """Make each gap one plain space. Text from a web page or a PDF has others that look alike."""
+    return _SPACES.sub(" ", _INVISIBLE.sub("", text)).strip()
 
 
 def is_number(cell: str) -> bool:

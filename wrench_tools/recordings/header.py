@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.recordings.cells import SEPARATORS, is_number, split
+from wrench_tools.recordings.cells import SEPARATORS, is_number, plain_spaces, split
 from wrench_tools.recordings.columns import Joints, meaning, name_and_unit
 from wrench_tools.recordings.layouts import LAYOUTS, Layout, echoed, layout_of
 from wrench_tools.recordings.title import Title, named_units
@@ -43,7 +43,7 @@ def find_header(head: Sequence[str], given: Sequence[str], joints: Joints) -> He
         return replace(header, names=_renamed(header.written, names, renames))
     if first is None:
         raise WrenchToolsError(f"there is no table of numbers in the first {HEAD} lines")
-    title, layout, names = Title("".join(head[:first])), Layout(), list(in_order)
+    title, layout, names = Title(plain_spaces("".join(head[:first]))), Layout(), list(in_order)
     if header and len(header.names) >= len(in_order):  # its units and its layout still hold
         title, layout = header.title, header.layout
         names = [_with_unit_of(old, new) for old, new in zip(header.names, names, strict=False)]
@@ -103,8 +103,8 @@ def _written_header(
         cells = zip(written, split(head[first_row], separator), strict=False)
         facts += [f"{name}: {cell}" for name, cell in cells if re.search("(?i)units?$", name)]
     text = "\n".join([*head[:index], *facts, *comments])
-    layout = layout_of(text + "\n" + head[index], written)
-    title = Title(text.replace(head[index], ""))
+    layout = layout_of(plain_spaces(text + "\n" + head[index]), written)
+    title = Title(plain_spaces(text.replace(head[index], "")))
     return Header(separator, above, written, names, title, layout)
 
 

@@ -15,6 +15,7 @@ from wrench_tools.recordings.columns import (
 )
 
 TCP_OFFSET = "tcp_offset"  # the group of columns that holds the TCP's pose in the flange
+_RDT_SEQUENCE = "RDT[ _]?Sequence"
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class Layout:
     skips_the_others: bool = False
     joints: Sequence[str] = ()  # the ends of their names, for the {0}, {1}… in `names`
     time_unit: str = ""
-    counter: str = ""  # the column that counts the samples, also those that were lost
+    counter: str = ""  # a pattern for the column that counts the samples, also the lost ones
     rate: str = ""  # the title's key for the samples a second
     averaged: str = ""  # the title's key for the samples that make one row
     negated: bool = False
@@ -74,17 +75,18 @@ LAYOUTS = (
     Layout(
         "ATI's Net F/T log",
         "the time is RDT Sequence over the rate",
-        columns=["RDT ?Sequence", "F/T ?Sequence", *WRENCH],
-        title=["RDT Sample Rate", "Counts per Unit Force", "Counts per Unit Torque"],
+        columns=[_RDT_SEQUENCE, *WRENCH],
+        title=["RDT Sample Rate"],
         names={"Time": "-"},  # it has whole seconds only
-        counter="RDT Sequence",
+        counter=_RDT_SEQUENCE,
         rate="RDT Sample Rate",
     ),
     Layout(
-        "ATI's Net F/T log without its whole title",
-        "if it holds counts, only the title's Counts per Unit lines or input.scale convert them",
-        columns=["RDT ?Sequence", "F/T ?Sequence", *WRENCH],
+        "ATI's Net F/T log without its rate",
+        "the rows have a time only with --rate",
+        columns=[_RDT_SEQUENCE, *WRENCH],
         names={"Time": "-"},
+        counter=_RDT_SEQUENCE,
     ),
     Layout(
         "ATI's DAQ F/T log",

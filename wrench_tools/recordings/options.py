@@ -9,7 +9,7 @@ import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, check_choice, listed, suggestion
 from wrench_tools.files import number
-from wrench_tools.recordings.units import TIME_UNITS, quantity_of
+from wrench_tools.recordings.units import COUNTS, NO_COUNTS, TIME_UNITS, quantity_of
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.arrays import checked
 
@@ -105,7 +105,9 @@ def _words(given: Any) -> tuple[str, ...]:
 
 
 def _checked_units(units: tuple[str, ...]) -> tuple[str, ...]:
-    quantities = [quantity_of(unit) for unit in units]
+    quantities = [
+        "the wrench" if unit in (COUNTS, NO_COUNTS) else quantity_of(unit) for unit in units
+    ]
     for unit, quantity in zip(units, quantities, strict=True):
         if not quantity:
             raise WrenchToolsError(f"--units: {unit!r} is unknown. Examples: lbf lbf*in mm deg")

@@ -80,9 +80,11 @@ class RowTimes:
             averaged = sheet.header.title.number(layout.averaged) if layout.averaged else None
             stated = sheet.header.title.number(layout.rate)
             self._rate = self._rate or (stated / (averaged or 1) if stated else None)
-        if self._shared is None and layout.counter and layout.counter in sheet.header.written:
-            self._counter = sheet.header.written.index(layout.counter)
-            self._first_count = sheet.numbers(block, self._counter)[0]
+        if self._shared is None and self._rate and layout.counter:
+            for index, name in enumerate(sheet.header.written):
+                if re.fullmatch(layout.counter, name, re.I):
+                    self._counter = index
+                    self._first_count = sheet.numbers(block, index)[0]
 
     def _other_time_column(self, block: Block) -> int | None:
         """Take a column whose unit is a time, or one of dates, if it rises."""

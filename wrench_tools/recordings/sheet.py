@@ -10,7 +10,7 @@ from itertools import chain, islice
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, listed
-from wrench_tools.recordings.cells import Numbers, rows_of
+from wrench_tools.recordings.cells import Numbers, plain_spaces, rows_of
 from wrench_tools.recordings.columns import Column, Joints, meaning
 from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time, is_date, is_time_of_day
 from wrench_tools.recordings.header import HEAD, find_header
@@ -200,7 +200,7 @@ class Sheet:
     def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows of data, each with a cell for each name."""
         names, written = self.header.names, list(self.header.written)
-        count, start = len(names), next(filter(None, written), "")
+        count, start = len(names), next(filter(None, written), "").partition(" ")[0]
         width = max(k for k, name in enumerate(names) if name) + 1
         has_rows = False
         for line, cells in self._rows:
@@ -213,7 +213,7 @@ class Sheet:
             if _SUMMARY.fullmatch(cells[0]):
                 self.note(f"line {line} is left out: it is a {cells[0]!r} row")
                 continue
-            if start in text and [cell.strip() for cell in cells[:width]] == written[:width]:
+            if start in text and list(map(plain_spaces, cells[:width])) == written[:width]:
                 continue  # the header again, where two files were joined
             if len(cells) != count:
                 if len(cells) < self._needed or "".join(cells[count:]).strip():

@@ -144,7 +144,7 @@ class _Reader:
         has_topics = any(group.startswith("/") for group in self._sheet.groups)
         if len(groups) > 1 or (has_topics and self._options.topic):
             groups = [self._options.choose_topic(groups, Path("it"))]
-        return WrenchReader(self._sheet, groups[0])
+        return WrenchReader(self._sheet, groups[0], self._options.units)
 
     def _pose_readers(self) -> list[PoseReader]:
         """Take the first spelling that the table has. Angles may be of anything, so come last."""
@@ -171,11 +171,9 @@ class _Reader:
         if not len(reader.stream):
             raise WrenchToolsError(f"no row has a wrench in {' '.join(WRENCH)}")
         layout, force, torque = self._sheet.header.layout, reader.factors[0], reader.factors[3]
-        table.wrench, table.frame, table.unit_factors = (
-            reader.in_si(),
-            reader.frame,
-            (force, torque),
-        )
+        table.wrench = reader.in_si()
+        table.frame = reader.frame
+        table.unit_factors = force, torque
         table.in_base_axes = layout.in_base_axes
         if layout.in_base_axes:
             if self._joints and self._options.is_at_flange and reader.has_tcp_offset:

@@ -6,6 +6,7 @@ from math import pi
 from wrench_tools.spatial.convention import FORCE_UNITS
 
 TIME_UNITS = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+COUNTS, NO_COUNTS = "counts", "no-counts"  # for --units: do the title's counts per unit apply?
 
 
 def _spelled(*units: tuple[float, str]) -> dict[str, float]:

@@ -1,5 +1,7 @@
 """Reads a table's wrenches, and undoes what its logger did: counts, a sign or another point."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -10,14 +12,18 @@ from wrench_tools.recordings.row_times import RowTimes
 from wrench_tools.recordings.sheet import Block, Sheet
 from wrench_tools.recordings.stream_readers import StreamReader
 from wrench_tools.recordings.tracks import Stream, Track
+from wrench_tools.recordings.units import COUNTS, NO_COUNTS
 
-_FINEST, _LARGEST = 0.002, 1e5  # N: a wrist sensor's largest reading lies between these
+# Ranges for the largest force of a whole log, in N.
+_POSSIBLE = (0.002, 1e5)
+_USUAL = (0.25, 5000.0)
 _NOT_AT_FLANGE = "--columns 'tcp_offset_*=-'"
 
 
 class WrenchReader(StreamReader):
-    def __init__(self, sheet: Sheet, group: str) -> None:
+    def __init__(self, sheet: Sheet, group: str, units: Sequence[str]) -> None:
         super().__init__(sheet, group, WRENCH)
+        self._units = units
         title = sheet.header.title
         self._counts = [title.number(f"Counts per Unit {each}") for each in ("Force", "Torque")]
         self._has_decimals = False
@@ -39,10 +45,21 @@ class WrenchReader(StreamReader):
         factors = np.full(6, -1.0 if self._sheet.header.layout.negated else 1.0)
         if any(self._counts) and self._holds_counts():
             factors /= np.repeat([count or 1 for count in self._counts], 3)
-            self._sheet.note("the wrenches are counts, and divided by the title's counts per unit")
-        elif any(self._counts):
             self._sheet.note(
-                "the wrenches are no counts, so the title's counts per unit are unused"
+                "the wrenches are read as counts, and divided by the title's counts per unit. "
+                f"If they are divided already, give --units {NO_COUNTS}"
+            )
+        elif any(self._counts):
+            self._sheet.note("the wrenches are not counts, so they are not divided")
+        elif COUNTS in self._units:
+            raise WrenchToolsError(
+                f"--units {COUNTS} needs the lines 'Counts per Unit Force: …' and 'Counts per Unit "
+                "Torque: …' in the title. Add them, or give the factors in input.scale"
+            )
+        elif self._sheet.header.layout.counter:
+            self._sheet.note(
+                "if it holds counts, only the title's Counts per Unit lines or input.scale "
+                "convert them"
             )
         if np.all(factors == 1):
             return self.stream
@@ -86,10 +103,23 @@ class WrenchReader(StreamReader):
 
     def _holds_counts(self) -> bool:
         """One title stands above counts or above units. The numbers' form and size tell which."""
+        if COUNTS in self._units or NO_COUNTS in self._units:
+            return COUNTS in self._units
         sizes = (np.nan_to_num(abs(block.values), posinf=0) for block in self.stream.blocks())
         peaks = np.max([each.max(axis=0) for each in sizes], axis=0)
         peak = float(peaks[:3].max() or peaks.max())
-        return peak > (_LARGEST if self._has_decimals else _FINEST * (self._counts[0] or 1))
+        if self._has_decimals:
+            return peak > _POSSIBLE[1]
+        divided = peak / (self._counts[0] or self._counts[1] or 1)
+        if divided <= _POSSIBLE[0]:
+            return False
+        if divided < _USUAL[0] and peak <= _USUAL[1]:
+            raise WrenchToolsError(
+                "the wrenches are whole numbers, which may be counts or rounded values. The "
+                f"largest force is {divided:.3g} N in the first case, and {peak:.4g} N in the "
+                f"second. Give --units {COUNTS} or --units {NO_COUNTS}"
+            )
+        return True
 
 
 def _shifted(wrench: Track, tcp_turn: Track, offset: Track) -> Track:

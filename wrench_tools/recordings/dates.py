@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.spatial.arrays import Indices
 
-Seconds = NDArray["np.floating[Any]"]  # long doubles, which keep each nanosecond since 1970
+Seconds = NDArray[Any]  # long doubles, which keep each nanosecond since 1970
 
 _CLOCK = re.compile(r"(?:(\d+):)?(\d+):(\d\d)")
 _FRACTION = re.compile(r"(?<=:\d\d)[.,](\d+)")

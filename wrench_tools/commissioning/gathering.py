@@ -1,18 +1,21 @@
 """`Readings` from a recording: each wrench beside the pose of the sensor in the base."""
 
+from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from wrench_tools.config import parameters
-from wrench_tools.config.settings import Settings, nanoseconds
+from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
-from wrench_tools.frames.clock import Moment, Times
+from wrench_tools.frames.clock import Times
 from wrench_tools.frames.rules import REORDERING
-from wrench_tools.frames.source import PoseSource, UnknownFrame
-from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.frames.source import UnknownFrame
+from wrench_tools.offline.batches import Batch
+from wrench_tools.offline.replay import Replay
 from wrench_tools.offline.tool_changes import heaviest_part
+from wrench_tools.pipeline.core import Lists
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source
@@ -20,11 +23,13 @@ from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import LARGEST
-from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.base.stage import PoseQueue, Stage
+from wrench_tools.stages.base.stage import Branch
+from wrench_tools.stages.read_input import ReadInput
+from wrench_tools.stages.stamps import WatchStamps
+from wrench_tools.stages.to_si import ToSI
 
 MOST_READINGS = 300_000
 MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for each
@@ -35,19 +40,19 @@ _NO_POSES = (
 )
 
 
-class SensorRows(Stage[Result]):
+class SensorRows(Branch):
     """An output that keeps its rows: the wrench at the sensor, then the sensor's pose."""
 
     name = "readings"
 
-    def __init__(self, gatherer: "Gatherer", source: Source, poses: PoseSource) -> None:
-        self._gatherer, self.source, self._poses = gatherer, source, poses
+    def __init__(self, cell: Cell, gatherer: "Gatherer", source: Source) -> None:
+        super().__init__(cell)
+        self._gatherer, self.source = gatherer, source
         self.frame = self.base = ""
-        self.stamps: list[Times] = []
-        self.rows: list[Array] = []
+        self.stamps, self._numbers = array("q"), array("d")
 
     def prepare(self, context: Context) -> None:
-        given, options, poses = context.convention, self._gatherer.options, self._poses
+        given, options, poses = context.convention, self._gatherer.options, self.poses
         frame = options.frame or given.acts_on or given.about
         base = LEVEL if self.source.base == LEVEL else options.base or poses.top(frame)
         self._base_T_sensor = poses.chain(base, frame)
@@ -67,26 +72,24 @@ class SensorRows(Stage[Result]):
                 self._place(given, "about", frame, base),
             )
             self._to_sensor = Route(poses, given, (frame, frame), start)
-        if self.rows and frame != self.frame:
+        if self.stamps and frame != self.frame:
             raise WrenchToolsError("the sensor's frame changes in the recording: give --frame")
         if base != self.base:  # the top of the tree has only now been published
-            self.stamps, self.rows = [], []
+            del self.stamps[:], self._numbers[:]
         self.frame, self.base = frame, base
 
-    def run(self, sample: Sample) -> list[Result]:
-        if self._gatherer.is_raw:
-            time = sample.stamp - nanoseconds(self._gatherer.raw_delay)
-            wrench, pose = sample.wrench, self._base_T_sensor.at(Moment(time, sample.arrived))
-        else:
-            wrench, pose = (
-                self._to_sensor.follow(sample.wrench, sample),
-                self._base_T_sensor.at(sample),
-            )
-        rows = np.column_stack(np.broadcast_arrays(*wrench, *pose))
-        is_finite = np.all(abs(rows) < LARGEST, axis=1)
-        self.stamps.append(np.asarray(sample.stamp)[is_finite])
-        self.rows.append(rows[is_finite])
-        return []
+    def run(self, sample: Sample) -> None:
+        pose, wrench = self._base_T_sensor.at(sample), sample.wrench
+        if not self._gatherer.is_raw:
+            wrench = self._to_sensor.follow(wrench, sample)
+        self.stamps.append(sample.stamp)
+        self._numbers.extend((*wrench, *pose))
+
+    def rows(self) -> Array:
+        rows = np.array(self._numbers).reshape(-1, 18)
+        if not self.source.has_positions:
+            rows[:, 15:] = np.nan
+        return rows
 
     def pose_period(self) -> float:
         """Return the usual seconds between two poses."""
@@ -96,7 +99,7 @@ class SensorRows(Stage[Result]):
     def _place(self, given: Convention, fact: str, frame: str, base: str) -> str:
         """Return the frame of the `axes` or of `about`, which a flag may say is the base."""
         recorded: str = getattr(given, fact)
-        if fact not in self._gatherer.in_base or not self._poses.chain(frame, recorded).fixed:
+        if fact not in self._gatherer.in_base or not self.poses.chain(frame, recorded).fixed:
             return recorded  # a frame that does not move with the sensor is the base's already
         if fact not in given.assumed:
             raise WrenchToolsError(
@@ -127,7 +130,8 @@ class Gatherer:
         raw_delay: float = 0.0,
     ) -> None:
         self.options, self.is_raw, self.in_base = options, facts is None, in_base
-        given = {f"input.{fact}": value for fact, value in (facts or {"delay": raw_delay}).items()}
+        facts = {"delay": raw_delay, "convention": "ignore"} if facts is None else facts
+        given = {f"input.{fact}": value for fact, value in facts.items()}
         self.raw_delay, self.lost = raw_delay, 0.0
         values = parameters.read(parameters.TRANSFORMER, {**given, "target_frames": ["none"]})
         self._settings = replace(Settings.of(parameters.TRANSFORMER, values), outputs=())
@@ -136,13 +140,13 @@ class Gatherer:
         self.warnings: list[str] = []
 
     def replay(self, source: Source, keep_every: int = 1) -> Replay:
-        replay = Replay(source, [self._settings], keep_every)
-        (pipeline,) = replay.pipelines
-        stage = SensorRows(self, source, pipeline.poses.source)
-        pipeline.outputs.append(PoseQueue(stage, pipeline.poses.source))
-        if self.is_raw:
-            pipeline.in_turn.clear()
-        self._parts.append((stage, replay))
+        def lists(cell: Cell) -> Lists:
+            self._parts.append((stage := SensorRows(cell, self, source), replay))
+            to_si = None if self.is_raw else ToSI(cell)
+            return Lists.of([ReadInput(cell), WatchStamps(cell), to_si, stage])
+
+        replay = Replay(source, keep_every)
+        replay.open(self._settings, lists)
         return replay
 
     def batches(self, recording: Recording, sources: Sequence[Source] = ()) -> Iterator[Batch]:
@@ -155,15 +159,15 @@ class Gatherer:
             for batch in self.replay(source, keep_every).batches():
                 recording.show_progress(len(batch.stamps))
                 yield batch
-        kept = sum(len(rows) for stage, _ in self._parts for rows in stage.rows)
+        kept = sum(len(stage.stamps) for stage, _ in self._parts)
         self.warnings += recording.notes
         if part := heaviest_part(recording.sources):
             self.warnings.append(
                 f"the tool holds a part of {part:.3g} kg in this recording, and a fit takes that "
                 "for the tool's own weight. To find the payload, record the empty tool"
             )
-        for _, replay in self._parts:
-            for tally in replay.pipelines[0].poses.tallies.values():
+        for stage, _ in self._parts:
+            for tally in stage.cell.poses.tallies.values():
                 self.warnings += map(str, tally.errors.values())
         self.lost = 1 - kept / max(len(recording) // keep_every, 1)
         if self.lost > 0.03:
@@ -171,7 +175,7 @@ class Gatherer:
             self.warnings.append(words)
 
     def readings(self) -> Readings:
-        stages = [stage for stage, _ in self._parts if any(map(len, stage.rows))]
+        stages = [stage for stage, _ in self._parts if stage.stamps]
         if not stages:
             raise WrenchToolsError(self._why_no_readings())
         if len({(stage.frame, stage.source.has_times) for stage in stages}) > 1:
@@ -179,14 +183,10 @@ class Gatherer:
                 "the recordings differ in their sensor's frame, or in having times. Give --frame, "
                 "or take one at a time"
             )
-        for stage in stages:
-            stage.stamps, stage.rows = [np.concatenate(stage.stamps)], [np.concatenate(stage.rows)]
-            if not stage.source.has_positions:
-                stage.rows[0][:, 15:] = np.nan
         last, times, start = stages[-1], None, 0.0
-        rows = np.concatenate([stage.rows[0] for stage in stages])
+        rows = np.concatenate([stage.rows() for stage in stages])
         if last.source.has_times:
-            stamps = np.concatenate([stage.stamps[0] for stage in stages])
+            stamps = np.concatenate([np.array(stage.stamps) for stage in stages])
             seconds = _seconds(stamps)
             start = 0.0 if (np.diff(stamps) < -REORDERING).any() else stamps[0] / 1e9
             times, firsts = np.unique(seconds, return_index=True)
@@ -211,10 +211,10 @@ class Gatherer:
         if not self._parts:
             return "there are no wrenches"
         stage, replay = self._parts[-1]
-        source, (pipeline,) = stage.source, replay.pipelines
+        source = stage.source
         if not (source.has_moving_tf or (source.has_joints and source.description)):
             return _NO_POSES
-        tallies = pipeline.checking.tally, pipeline.outputs[0].tally
+        tallies = replay.cores[0].tallies()
         drops = [
             (n, tally.errors[cause]) for tally in tallies for cause, n in tally.dropped.items()
         ]

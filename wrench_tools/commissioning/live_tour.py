@@ -39,11 +39,8 @@ class LiveTour(ABC):
             return
         if len(times) > 9:
             replay.keep_every = max(1, int(1e9 / _RATE / max(np.median(np.diff(times)), 1e5)))
-        for each in self._held:
-            replay.add(*each)
-        self._held.clear()
-        replay.hand_over(is_last=is_last)
-        list(replay.finished_batches())
+        replay.take(self._held, is_last=is_last)
+        self._held = []
 
     def progress(self, gatherer: Gatherer, topic: str) -> tuple[str, bool]:
         """Return a line to show, and whether the poses are enough."""

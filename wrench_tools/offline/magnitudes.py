@@ -9,10 +9,11 @@ import numpy as np
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.lineage import branches, lineage
 from wrench_tools.messages import JointState, Transforms
-from wrench_tools.pipeline.pipeline import Pipeline
 from wrench_tools.robot.urdf import Description, Joint
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.poses import Poses
 
 _LONGEST_REACH, _LARGEST_FORCE = 10.0, 1e5  # m and N
 _FAR_FRAMES = ("map", "odom", "earth", "utm")  # a mobile robot can be far from these
@@ -29,12 +30,12 @@ class Magnitudes:
         self._highest: dict[str, float] = {}
         self._force, self._sensor = 0.0, ""
 
-    def add(self, message: Transforms | JointState) -> None:
+    def add(self, message: object) -> None:
         if isinstance(message, Transforms):
             for _, _, child, pose in message.transforms:
                 if _LONGEST_REACH < (distance := hypot(pose[0], pose[1], pose[2])) < LARGEST:
                     self._add_far(child.lstrip("/"), distance)
-        elif len(self._lowest) < _MOST_NAMES:
+        elif isinstance(message, JointState) and len(self._lowest) < _MOST_NAMES:
             lowest, highest = self._lowest, self._highest
             for name, position in zip(message.names, message.position, strict=False):
                 if -LARGEST < position < lowest.get(name, LARGEST):
@@ -42,16 +43,16 @@ class Magnitudes:
                 if LARGEST > position > highest.get(name, -LARGEST):
                     highest[name] = position
 
-    def add_wrenches(self, frame: str, wrenches: Array, pipeline: Pipeline) -> None:
+    def add_wrenches(self, frame: str, wrenches: Array, cell: Cell) -> None:
         """Take a batch as it was recorded, after the pipeline has seen it."""
         self._sensor = frame.lstrip("/")
-        if pipeline.context.convention.force_unit == "N":
-            forces = abs(wrenches[:, :3] * pipeline.settings.input.scale[:3]).max(axis=1)
+        if cell.input.convention.force_unit == "N":
+            forces = abs(wrenches[:, :3] * cell.settings.input.scale[:3]).max(axis=1)
             if len(forces := forces[forces < LARGEST]):  # the median: one spike is not a unit
                 self._force = max(self._force, float(np.median(forces)))
 
-    def note_frames_in_use(self, pipeline: Pipeline) -> None:
-        if not (self._far and (tf := pipeline.poses.tf)):
+    def note_frames_in_use(self, poses: Poses) -> None:
+        if not (self._far and (tf := poses.tf)):
             return
         for target, source in tf.chains:
             with suppress(SampleError):

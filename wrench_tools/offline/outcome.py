@@ -3,14 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from wrench_tools.config.parameters import STATICS
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Nodes
 from wrench_tools.errors import Cause
-from wrench_tools.offline.effort_peaks import EffortPeaks
-from wrench_tools.offline.motion_torques import MotionTorques
+from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.refusals import check_process
-from wrench_tools.offline.replay import Replay
-from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.problems import Tally
 from wrench_tools.recordings.source import Source, add_notes
 
@@ -18,30 +14,25 @@ from wrench_tools.recordings.source import Source, add_notes
 class Outcome:
     """`nodes` are those of the given nodes that can run on these sources."""
 
-    def __init__(self, sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
+    def __init__(self, sources: Sequence[Source], nodes: Nodes) -> None:
         self._sources, self.nodes, self.warnings = sources, nodes, list[str]()
         self._tallies = defaultdict[str, list[Tally]](list)
-        if len(nodes) > 1 and not (sources[0].description and sources[0].has_joints):
-            self.nodes = nodes[:1]
+        if all(nodes) and not (sources[0].description and sources[0].has_joints):
+            self.nodes = Nodes(nodes.transformer)
             self.warnings.append("joint torques are left out: they need joint states and a URDF")
         check_process(sources, self.nodes)
 
-    def add(self, replay: Replay, changes: ToolChanges, peaks: EffortPeaks) -> None:
+    def add(self, replay: NodeReplay) -> None:
         """Take a replay that has ended."""
-        last, tallies = replay.pipelines[-1], self._tallies
-        warnings = (f"{cause}: {words}" for cause, words in replay.warnings.items())
-        add_notes(self.warnings, *changes.notes, *warnings, peaks.warning(last))
-        for pipeline in replay.pipelines:
-            if error := pipeline.poses.take_prediction_error():
+        add_notes(self.warnings, *replay.changes.notes)
+        for core in replay.cores:
+            poses = core.cell.poses
+            warnings = poses.notices | core.warnings()
+            add_notes(self.warnings, *(f"{cause}: {words}" for cause, words in warnings.items()))
+            if error := poses.take_prediction_error():
                 add_notes(self.warnings, f"the predicted poses were off by up to {error}")
-            queues = (q for q in pipeline.main_queues if not isinstance(q.stage, MotionTorques))
-            tallies[pipeline.settings.node] += [
-                pipeline.held_parts.tally,
-                *(q.tally for q in queues),
-            ]
-        if replay.estimates and last.estimator:
-            tallies[STATICS] += [replay.estimates.queue.tally, last.estimator.wrench_tally]
-        tallies["the recording"] += last.poses.tallies.values()
+            self._tallies[core.cell.settings.node] += core.tallies()
+        self._tallies["the recording"] += poses.tallies.values()
 
     @property
     def unreadable(self) -> int:

@@ -1,7 +1,7 @@
 """`process`: what the nodes would have published for a recording."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -9,24 +9,24 @@ from os import PathLike
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.config.parameter_file import Config, read_config
+from wrench_tools.config.parameter_file import Config, read_nodes
 from wrench_tools.config.parameters import STATICS
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Nodes
 from wrench_tools.errors import WrenchToolsError, suggestion
-from wrench_tools.offline.effort_peaks import EffortPeaks
-from wrench_tools.offline.joining import series_of, whole_result
-from wrench_tools.offline.motion_torques import MotionTorques
+from wrench_tools.offline.batches import Batch
+from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.outcome import Outcome
 from wrench_tools.offline.refusals import shared_description
-from wrench_tools.offline.replay import Batch, Replay
+from wrench_tools.offline.series import series_of, whole_result
 from wrench_tools.offline.tool_changes import ToolChanges
+from wrench_tools.pipeline import arguments
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Wrenches
-from wrench_tools.recordings.source import Source, add_notes
+from wrench_tools.recordings.source import add_notes
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
+from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.results import Result
-from wrench_tools.stages.base.stage import PoseQueue
 from wrench_tools.stages.torques.estimate import TORQUES
 
 _NO_FULL_TORQUE = (
@@ -72,34 +72,33 @@ def process(
     *,
     output: str | PathLike[str] | None = None,
     ignore_tool: bool = False,
+    filters: Iterable[Filter] = (),
     **flags: object,
 ) -> Processed:
     """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
-    nodes = list(read_config(config).values())
+    nodes, filters = read_nodes(config), arguments.filters(filters)
     recording = with_parameters(as_recording(recording, **flags), nodes)
     if output:
         inputs = [
             *map(str, recording.files),
             recording.options.urdf_file,
-            *(n.payload_file for n in nodes),
-            *(n.poses.arm_file for n in nodes),
+            *(n.payload_file for n in nodes.present),
+            *(n.poses.arm_file for n in nodes.present),
         ]
         config_file = str(config) if isinstance(config, str | PathLike) else None
         files.check_output(str(output), [*inputs, config_file])
     outcome, done, counts = Outcome(recording.sources, nodes), Processed(), Counter[str]()
-    nodes, notes = list(outcome.nodes), outcome.warnings
+    nodes, notes = outcome.nodes, outcome.warnings
     with open_writer(str(output)) if output else nullcontext() as writer:
         for source in recording.sources:
             changes = ToolChanges(source, ignore_tool=ignore_tool)
-            replay = _replay(source, nodes, changes)
-            peaks = EffortPeaks()
+            replay = NodeReplay(source, nodes, changes, filters)
             for batch in replay.batches():
                 series = [
                     each
                     for each in series_of(batch, replay)
                     if source.has_times or not _is_full_torque(each)
                 ]
-                peaks.add(series)
                 if writer:
                     writer.write(batch.stamps, batch.logged, series)
                 else:
@@ -111,8 +110,8 @@ def process(
                 done.read += len(batch.stamps)
                 done.written += _count_whole_rows(series)
                 recording.show_progress(len(batch.stamps))
-            outcome.add(replay, changes, peaks)
-            if nodes[-1].node == STATICS and not source.has_times:
+            outcome.add(replay)
+            if nodes.statics and not source.has_times:
                 add_notes(notes, _NO_FULL_TORQUE)
         reasons = outcome.reasons()
         if not done.written:
@@ -124,18 +123,6 @@ def process(
     done.warnings = recording.notes + notes
     done.notes = reasons + done.warnings
     return done
-
-
-def _replay(source: Source, nodes: Sequence[Settings], changes: ToolChanges) -> Replay:
-    replay = Replay(source, nodes, changes=changes)
-    last = replay.pipelines[-1]
-    if last.settings.node == STATICS and source.has_times:
-        stage = MotionTorques(
-            last.poses, last.settings.inertia_step, has_wrenches=source.has_wrenches
-        )
-        outputs = last.outputs if source.has_wrenches else last.joint_outputs
-        outputs.append(PoseQueue(stage, last.poses.source))
-    return replay
 
 
 def _is_full_torque(series: AnySeries) -> bool:
@@ -160,12 +147,12 @@ def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
 
 
-def with_parameters(recording: Recording, nodes: Sequence[Settings]) -> Recording:
+def with_parameters(recording: Recording, nodes: Nodes) -> Recording:
     """A table's two frames take their names from the parameters, unless the flags name them."""
-    options, settings, text = recording.options, nodes[0], shared_description(nodes)
+    options, settings, text = recording.options, nodes.first, shared_description(nodes)
     options = replace(
         options,
-        joints_suffice=nodes[-1].node == STATICS and (len(nodes) == 1 or bool(nodes[-1].estimate)),
+        joints_suffice=not nodes.transformer or bool(nodes.estimate),
         default_frame=settings.payload.frame if settings.payload else "",
         base=options.base or settings.poses.gravity_frame,
         description=options.description or (urdf.parse(text) if text else None),

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from math import isclose
 
-from wrench_tools.config.parameters import STATICS
-from wrench_tools.config.settings import Input, Settings
+from wrench_tools.config.settings import Input, Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.source import Source
 from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
@@ -13,19 +12,14 @@ from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 _NEED_TIME = ("low_pass_hz", "input.delay", "compensate_inertia", "drift.rate")
 
 
-def check_source(source: Source, nodes: Sequence[Settings]) -> None:
-    if len({each.input.stamps_on_arrival for each in nodes}) > 1:
-        raise WrenchToolsError("input.stamp must be the same for both nodes")
-    for settings in nodes:
-        if settings.input.stamps_on_arrival and not source.is_bag:
-            raise WrenchToolsError(
-                "input.stamp is 'arrival', but only a bag has the times of arrival"
-            )
-        if not source.has_times and (names := [n for n in _NEED_TIME if settings.values.get(n)]):
-            raise WrenchToolsError(
-                f"{' and '.join(names)} cannot work without the time of each row, and the table "
-                "has none. Name its time column with --columns, or give --rate HZ"
-            )
+def check_source(source: Source, settings: Settings) -> None:
+    if settings.input.stamps_on_arrival and not source.is_bag:
+        raise WrenchToolsError("input.stamp is 'arrival', but only a bag has the times of arrival")
+    if not source.has_times and (names := [n for n in _NEED_TIME if settings.values.get(n)]):
+        raise WrenchToolsError(
+            f"{' and '.join(names)} cannot work without the time of each row, and the table "
+            "has none. Name its time column with --columns, or give --rate HZ"
+        )
 
 
 def input_for(source: Source, given: Input) -> Input:
@@ -40,16 +34,16 @@ def input_for(source: Source, given: Input) -> Input:
     return replace(given, facts=facts)
 
 
-def check_process(sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
+def check_process(sources: Sequence[Source], nodes: Nodes) -> None:
     """Refuse what the running nodes would do in another way than `process` can."""
-    first = nodes[0]
-    if first.node == STATICS and any(first.touch):
+    first = nodes.first
+    if not nodes.transformer and any(first.touch):
         raise WrenchToolsError(
             "touch.force and touch.torque need the transformer: set target_frames, or remove them"
         )
-    if nodes[-1].estimate and any(output.name == "estimated" for output in first.outputs):
+    if nodes.estimate and any(output.name == "estimated" for output in first.outputs):
         raise WrenchToolsError("with estimate.link, no output may be named 'estimated': rename it")
-    if first.node == STATICS or first.poses.source != "model":
+    if not nodes.transformer or first.poses.source != "model":
         return
     for source in sources:
         if source.has_moving_tf and not (source.description and source.has_joints):
@@ -60,9 +54,9 @@ def check_process(sources: Sequence[Source], nodes: Sequence[Settings]) -> None:
             )
 
 
-def shared_description(nodes: Sequence[Settings]) -> str:
+def shared_description(nodes: Nodes) -> str:
     """Return the parameter `robot_description`. A recording has one robot."""
-    texts = {each.poses.robot_description for each in nodes} - {""}
+    texts = {each.poses.robot_description for each in nodes.present} - {""}
     if len(texts) > 1:
         raise WrenchToolsError("robot_description must be the same for both nodes")
     return next(iter(texts), "")

@@ -1,233 +1,137 @@
-"""The pipeline's driver for recordings: the nodes' own steps, on batches.
+"""The pipeline's driver for recordings. Messages go in one by one, in the order of the log.
 
-Messages go in as they were recorded, but wrenches are gathered and handed over later. That gives
-the live results as long as the poses only grow longer. So the wrenches are handed over before any
-other change: a late pose, a new parent, a step back in time, another convention.
+Only two things work in batches: the poses of tf are looked up ahead, and the results are gathered
+for the files.
 """
 
-from collections import deque
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import chain
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import PoseSettings, Settings
-from wrench_tools.frames.clock import Clock, Times
+from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.tree import FrameTree
-from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
-from wrench_tools.offline.estimates import Estimates
+from wrench_tools.messages import Reading, Transforms
+from wrench_tools.offline.batches import Batch, Batches
 from wrench_tools.offline.magnitudes import Magnitudes
 from wrench_tools.offline.refusals import check_source, input_for
-from wrench_tools.offline.tool_changes import ToolChanges
-from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.pipeline.core import Core, Lists
 from wrench_tools.problems import Notices
-from wrench_tools.recordings.source import Message, Source, add_notes
+from wrench_tools.recordings.source import Logged, Message, Source, add_notes
 from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.poses import Poses
-from wrench_tools.stages.base.results import Result, WrenchResult
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import EVERYBODY
+from wrench_tools.stages.base.results import Result
 
-_MOST_WRENCHES, _MOST_POSES = 20_000, 1000  # messages in one batch
-_FIRST_WRENCHES = 2  # a short first batch, so that it is soon known which poses matter
-_HISTORY_LENGTH = 8192
+_FEWEST_MESSAGES, _MOST_MESSAGES = 8, 4000  # read at once. The first show which poses matter
+_HISTORY_LENGTH, _MOST_WAITING = 8192, 200_000
 _SHORTEST_PERIOD = 500_000  # of poses that must be kept for the length of a delay
 _PATIENCE = 6_000_000_000  # with max_pose_gap, in place of tf_timeout: nobody waits for the results
-
-
-@dataclass
-class Batch:
-    """Wrenches as they were recorded, and their results. `first_row` counts those before them."""
-
-    first_row: int
-    stamps: Times
-    logged: Times
-    frame: str
-    wrenches: Array
-    results: list[Result] = field(default_factory=list)
+_NEVER = 2**63
 
 
 class Replay:
-    """Drives a pipeline for each of the settings. They get one wrench in `keep_every`."""
+    """`open` adds a node. The first one gets one wrench in `keep_every`, and all get the poses."""
 
-    def __init__(
-        self,
-        source: Source,
-        settings: Sequence[Settings],
-        keep_every: int = 1,
-        changes: ToolChanges | None = None,
-    ) -> None:
-        self._changes = changes if changes and changes.coming else None
-        self.warnings: Notices = {}
-        self.source, self.keep_every, self._clock = source, keep_every, Clock()
+    def __init__(self, source: Source, keep_every: int = 1) -> None:
+        self.source, self.keep_every = source, keep_every
+        self.cores: list[Core] = []
+        self._clock, self._batches, self._magnitudes = Clock(), Batches(), Magnitudes()
+
+    def open(
+        self, settings: Settings, lists: Callable[[Cell], Lists], filters: Sequence[Filter] = ()
+    ) -> Core:
+        source = self.source
         check_source(source, settings)
-        self.pipelines = [self._pipeline(each) for each in settings]
-        self._stamps_on_arrival = settings[0].input.stamps_on_arrival
-        self._magnitudes = Magnitudes()
-        statics = self.pipelines[-1]
-        self.estimates = statics.estimating and Estimates(statics, statics.estimating)
-        self._readings: list[Reading] = []
-        self._logged: list[int] = []
-        self._batches: deque[Batch] = deque()
-        self._rows = self._poses = 0
+        poses = self._poses(settings.poses, settings.input.delay)
+        settings = replace(settings, poses=poses.settings, input=input_for(source, settings.input))
+        self.cores.append(Core(Cell(settings, poses, filters), lists))
+        return self.cores[-1]
 
     def batches(self) -> Iterator[Batch]:
-        messages = self.source.messages()
-        for logged, message in self._changes.reading_ahead(messages) if self._changes else messages:
-            self.add(logged, message)
-            if self._batches and not (self._readings or self._poses):
-                yield from self.finished_batches()
-        self.hand_over(is_last=True)
-        poses = self.pipelines[-1].poses
+        """Replay the whole source."""
+        messages, size = iter(self.messages()), _FEWEST_MESSAGES
+        while some := list(islice(messages, size)):
+            yield from self.take(some)
+            size = min(2 * size, _MOST_MESSAGES)
+        yield from self.take([], is_last=True)
+        poses = self.cores[-1].cell.poses
         model = poses.description if poses.use_model else None
         add_notes(self.source.notes, *self._magnitudes.warnings(model))
-        yield from self.finished_batches()
 
-    def add(self, logged: int, message: Message) -> None:
-        pipelines, readings = self.pipelines, self._readings
-        if isinstance(message, Reading):
-            if self._stamps_on_arrival:
-                message = message._replace(stamp=logged)
-            is_other_frame = readings and readings[0].frame != message.frame
-            if is_other_frame or pipelines[0].steps_back(message.stamp):
-                self.hand_over()
-            if self._changes:
-                self._change_tool(self._changes, logged, message.stamp)
-            self._clock.now = logged
-            for pipeline in pipelines:
-                pipeline.watch_stamp(message.stamp, logged)
-            self._readings.append(message)
-            self._logged.append(logged)
-            if self.estimates:
-                self.estimates.add_row(message.stamp)
-        elif isinstance(message, Transforms | JointState):
-            for pipeline in pipelines:
-                if not pipeline.poses.only_extends(message):
-                    self.hand_over()
-                    break
-            self._clock.now, self._poses = logged, self._poses + 1
-            if self.source.is_bag:  # a table's reader has looked
-                self._magnitudes.add(message)
-            for pipeline in pipelines:
-                is_of_use = pipeline.poses.add(message)
-            if self.estimates and is_of_use and isinstance(message, JointState):
-                self.estimates.add(message)
-        else:
-            self.hand_over()
-            for pipeline in pipelines:
-                if isinstance(message, ConventionText):
-                    pipeline.declare(message.text)
-                elif isinstance(message, Description):
-                    pipeline.poses.describe(message)
-        most = _MOST_WRENCHES if self._rows else _FIRST_WRENCHES
-        if len(self._readings) >= most or self._poses >= _MOST_POSES:
-            self.hand_over()
+    def take(self, messages: Sequence[Logged], *, is_last: bool = False) -> list[Batch]:
+        """Run these messages, and return the batches of which no sample waits any longer."""
+        first, clock = self.cores[0].cell, self._clock
+        if first.settings.input.stamps_on_arrival:
+            messages = [_stamped_on_arrival(*each) for each in messages]
+        self._read_ahead([message for _, message in messages])
+        for clock.now, message in messages:
+            if isinstance(message, Reading):
+                row = self._batches.add_row(clock.now, message)
+                if row % self.keep_every == 0:
+                    self.add_reading(message, row)
+            else:
+                self._add_other(message)
+        for core in self.cores:
+            patience = _PATIENCE + core.cell.poses.settings.rules.max_gap + abs(core.cell.delay)
+            self.keep(core.flush(_NEVER if is_last else clock.now - patience))
+            self._magnitudes.note_frames_in_use(core.cell.poses)
+        waiting = [q.waiting[0].row for core in self.cores for q in core.queues if q.waiting]
+        batches = self._batches.take(min(waiting, default=_NEVER))
+        for batch in batches if self.source.has_wrenches else ():
+            self._magnitudes.add_wrenches(batch.frame, batch.wrenches, first)
+        return batches
 
-    def hand_over(self, *, is_last: bool = False) -> None:
-        with np.errstate(over="ignore"):  # the check of a huge reading squares it
-            results = self._push_batch() if self._readings else []
-        for pipeline in self.pipelines:
-            patience = (
-                _PATIENCE + pipeline.settings.poses.rules.max_gap + abs(pipeline.intake.delay)
-            )
-            overdue = self._clock.now - patience
-            results += pipeline.flush(EVERYBODY if is_last else overdue)
-            self.warnings |= pipeline.warnings() | pipeline.poses.notices
-            self._magnitudes.note_frames_in_use(pipeline)
-        for result in results:
-            row = np.min(result.row)
-            next(b for b in reversed(self._batches) if b.first_row <= row).results.append(result)
-        self._readings, self._logged, self._poses = [], [], 0
+    def messages(self) -> Iterable[Logged]:
+        return self.source.messages()
 
-    def finished_batches(self) -> Iterator[Batch]:
-        """Yield the batches, in order, of which no sample waits any longer."""
-        queues = (queue.waiting for pipeline in self.pipelines for queue in pipeline.queues)
-        first_waiting = min((np.min(each[0].row) for each in queues if each), default=self._rows)
-        batches = self._batches
-        while batches and batches[0].first_row + len(batches[0].stamps) <= first_waiting:
-            yield batches.popleft()
+    def add_reading(self, reading: Reading, row: int) -> None:
+        self.keep(self.cores[0].add(reading, row))
 
-    def _change_tool(self, changes: ToolChanges, logged: int, stamp: int) -> None:
-        """A batch has one convention, so it also ends where an announced change starts to hold."""
-        first = self.pipelines[0]
-        time = stamp - first.intake.delay
-        due = changes.due(logged, time) if changes.coming else ()
-        timeline = first.keeper.timeline
-        if due or (
-            first.keeper.now <= timeline.starts[-1]
-            and timeline.at(time) is not timeline.at(first.keeper.now - 1)
-        ):
-            self.hand_over()
-        for change in due:
-            for pipeline in self.pipelines:
-                changes.apply(change, pipeline)
+    def keep(self, results: list[Result]) -> None:
+        self._batches.results += results
 
-    def _push_batch(self) -> list[Result]:
-        stamps, frames, wrenches = zip(*self._readings, strict=True)
-        batch = Batch(
-            self._rows, np.array(stamps), np.array(self._logged), frames[0], _as_rows(wrenches)
-        )
-        rows = np.arange(self._rows, self._rows + len(stamps))
-        self._batches.append(batch)
-        self._rows += len(stamps)
-        is_kept = rows % self.keep_every == 0
-        torques, wrenches_felt = (
-            self.estimates.take(batch.stamps, rows) if self.estimates else (None, None)
-        )
-        results: list[Result] = [each for each in (torques, wrenches_felt) if each]
-        for pipeline in self.pipelines if is_kept.any() else ():
-            time = batch.stamps - pipeline.intake.delay
-            columns = list(batch.wrenches.T)
-            sample = Sample(
-                time, batch.logged, batch.stamps, rows, pipeline.context, columns, len(rows)
-            )
-            if self.source.has_wrenches:
-                results += pipeline.push_sample(batch.frame, sample.only(is_kept))
-            elif pipeline.settings.node == STATICS:
-                results += pipeline.push_joint_sample(sample.only(is_kept))
-            elif wrenches_felt:
-                results += _push_estimates(pipeline, wrenches_felt, sample)
-        if self.source.has_wrenches and is_kept.any():
-            self._magnitudes.add_wrenches(batch.frame, batch.wrenches, self.pipelines[0])
-        return results
+    def _add_other(self, message: Message) -> None:
+        """The last node comes first, so that it has the poses for what the others give it."""
+        if self.source.is_bag:  # a table's reader has looked
+            self._magnitudes.add(message)
+        for core in reversed(self.cores):
+            if isinstance(message, Description):
+                core.cell.poses.describe(message)
+            elif results := core.add(message, self._batches.count):
+                self.keep(results)
 
-    def _pipeline(self, settings: Settings) -> Pipeline:
-        source = self.source
-        pose_settings = self._pose_settings(settings.poses, settings.input.delay)
+    def _read_ahead(self, messages: Sequence[Message]) -> None:
+        transforms = [each for each in messages if isinstance(each, Transforms)]
+        stamps = [each.stamp for each in messages if isinstance(each, Reading)]
+        for core in self.cores if transforms and stamps and self.keep_every == 1 else ():
+            if tf := core.cell.poses.tf:
+                tf.read_ahead(transforms, np.array(stamps) - core.cell.delay)
+
+    def _poses(self, given: PoseSettings, delay: int) -> Poses:
+        """A table's own gravity stands over the default, and over any if the table has no base."""
+        source, length = self.source, _HISTORY_LENGTH + abs(delay) // _SHORTEST_PERIOD
+        rules = replace(given.rules, history_length=length, most_waiting=_MOST_WAITING)
+        settings = replace(given, rules=rules)
+        is_default = given.gravity == (0.0, 0.0, -9.81) and not given.gravity_frame
+        if source.gravity and (is_default or source.base == LEVEL):
+            settings = replace(settings, gravity=source.gravity, gravity_frame="")
         has_model = bool(source.description and source.has_joints)
-        prefers_model = pose_settings.source == "model" or not source.has_moving_tf
-        use_model = settings.node == STATICS or (has_model and prefers_model)
-        tf = FrameTree(pose_settings.rules, self._clock, notices := Notices(), "the recording")
-        poses = Poses(pose_settings, self._clock, notices, tf, use_model=use_model)
+        prefers_model = given.source == "model" or not source.has_moving_tf
+        notices = Notices()
+        tf = FrameTree(rules, self._clock, notices, "the recording")
+        poses = Poses(settings, self._clock, notices, tf, use_model=has_model and prefers_model)
         poses.lose_description("the recording has no robot_description: give --urdf")
         tf.set_root(source.base)
         poses.source.has_positions = source.has_positions
         if source.description:
             poses.describe(source.description)
-        wrench_input = input_for(source, settings.input)
-        return Pipeline(replace(settings, poses=pose_settings, input=wrench_input), poses=poses)
-
-    def _pose_settings(self, given: PoseSettings, delay: int) -> PoseSettings:
-        """A table's own gravity stands over the default, and over any if the table has no base."""
-        length = _HISTORY_LENGTH + abs(delay) // _SHORTEST_PERIOD
-        given = replace(given, rules=replace(given.rules, history_length=length))
-        is_default = given.gravity == (0.0, 0.0, -9.81) and not given.gravity_frame
-        if self.source.gravity and (is_default or self.source.base == LEVEL):
-            return replace(given, gravity=self.source.gravity, gravity_frame="")
-        return given
+        return poses
 
 
-def _push_estimates(transformer: Pipeline, felt: WrenchResult, batch: Sample) -> list[Result]:
-    """Without a sensor, the transformer reads the estimated wrench, as in a running cell."""
-    transformer.declare(felt.convention.to_json(**felt.label.notes))
-    sample = batch.only(np.isin(batch.row, felt.row))
-    sample.wrench = felt.values
-    return transformer.push_sample(felt.frame, sample)
-
-
-def _as_rows(wrenches: Sequence[Sequence[float]]) -> Array:
-    return np.fromiter(chain.from_iterable(wrenches), float).reshape(len(wrenches), -1)
+def _stamped_on_arrival(logged: int, message: Message) -> Logged:
+    return logged, message._replace(stamp=logged) if isinstance(message, Reading) else message

@@ -3,22 +3,30 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import groupby, pairwise
 from math import hypot, inf
 from typing import NamedTuple
 
+from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.rules import REORDERING
-from wrench_tools.messages import HeldPart, Reading
-from wrench_tools.pipeline.pipeline import Pipeline
-from wrench_tools.recordings.source import Logged, Source, ToolText
+from wrench_tools.messages import HeldPart, Reading, ToolText
+from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.spatial import flat
+from wrench_tools.stages.base.cell import Cell
 from wrench_tools.tool.state import ZERO, Body, ToolState
 from wrench_tools.tool.text import ToolMessage
 from wrench_tools.tool.timeline import Entry
 
 _LATEST = 2_000_000_000  # a change may be logged this long after a wrench that it holds for
 _MOST_AHEAD = 50_000  # messages, in case the times of the log stand still
+_EARLY = 100_000_000  # a joint state may be this far ahead of the wrenches
 _SMALLEST_ZERO = 0.05  # N: a smaller tare or drift is worth no note
+
+
+class EstimateTare(NamedTuple):
+    stamp: int
+    torques: tuple[float, ...] | None
 
 
 class Change(NamedTuple):
@@ -30,12 +38,12 @@ class Change(NamedTuple):
 
     logged: int
     starts: tuple[int, ...]
-    message: HeldPart | ToolMessage
+    message: HeldPart | EstimateTare | ToolMessage
     old_states_until: float = -inf
 
     def entries(self, first_time: int) -> list[Entry]:
         """The first message also tells of the time before the recording, which is left out."""
-        if isinstance(self.message, HeldPart):
+        if not isinstance(self.message, ToolMessage):
             return []
         return (self.message if self.logged else self.message.since(first_time)).all_entries
 
@@ -102,24 +110,31 @@ class ToolChanges:
                     count = index + 1
         return [self.coming.popleft() for _ in range(count)]
 
-    def apply(self, change: Change, pipeline: Pipeline) -> None:
-        if isinstance(change.message, HeldPart):
-            pipeline.held_parts.add(change.message)
+    def apply(self, change: Change, cell: Cell, *, has_owner: bool = False) -> None:
+        """With `has_owner`, the cell may have got the change from the transformer already."""
+        keeper, was_following = cell.tool, cell.tool.is_following
+        if isinstance(change.message, EstimateTare):
+            if cell.settings.estimate and not self._ignore_tool:
+                keeper.tare_estimate(change.message.torques, change.message.stamp)
             return
-        keeper, was_following = pipeline.keeper, pipeline.keeper.is_following
+        if isinstance(change.message, HeldPart):
+            cell.announce(change.message)
+            return
+        if has_owner and was_following:
+            return
         if not self._ignore_tool:
             keeper.follow(change.message, self._topic)
         entries = change.entries(self._time)
         if not keeper.is_following:
             keeper.forget_announced_parts()
             for entry in entries:
-                pipeline.held_parts.add(_part_of(*entry))
+                cell.announce(_part_of(*entry))
         for _, state in entries:
             if self._ignore_tool and change.message.input == self._topic:
-                self._keep_unused(state, pipeline)
+                self._keep_unused(state, cell)
             elif keeper.is_following and state.payload:
                 self.followed.setdefault(state.payload, state)
-        own, present = ToolState.of(pipeline.settings.payload), change.message.present
+        own, present = ToolState.of(cell.settings.payload), change.message.present
         is_other = (present.payload, present.bias) != (own.payload, own.bias)
         if own.payload and not present.payload and not keeper.is_following:
             self._payload_note = (
@@ -131,14 +146,13 @@ class ToolChanges:
                 "not that of payload_file. Give --ignore-tool to use the file"
             )
 
-    def _keep_unused(self, state: ToolState, pipeline: Pipeline) -> None:
+    def _keep_unused(self, state: ToolState, cell: Cell) -> None:
         if state.payload:
             self._unused_payloads.add(state.payload)
         # A fitted bias holds the zero already. So does any payload, if the tare held the weight.
-        if pipeline.settings.payload and not (pipeline.settings.payload_file and state.payload):
+        if cell.settings.payload and not (cell.settings.payload_file and state.payload):
             return
-        tracks_by_itself = pipeline.keeper.removes_drift
-        drift = state.drift.wrenches[-1] if state.drift and not tracks_by_itself else ZERO
+        drift = state.drift.wrenches[-1] if state.drift and not cell.settings.drift_rate else ZERO
         force = hypot(*flat.add(state.tare or ZERO, drift)[:3])
         self._unused_zero = max(self._unused_zero, force)
 
@@ -164,9 +178,9 @@ def _heaviest_part_in(source: Source) -> float:
     return max((mass for mass in masses if 0 < mass < inf), default=0.0)
 
 
-def _first_time(source: Source, message: HeldPart | ToolMessage) -> int:
+def _first_time(source: Source, message: HeldPart | EstimateTare | ToolMessage) -> int:
     """The transformer went by the wrench's stamp or by its arrival. Take the one that is nearer."""
-    known = message.stamp if isinstance(message, HeldPart) else message.entries[0][0]
+    known = message.entries[0][0] if isinstance(message, ToolMessage) else message.stamp
     for logged, each in source.messages():
         if isinstance(each, Reading):
             return each.stamp if abs(each.stamp - known) <= abs(logged - known) else logged
@@ -174,19 +188,37 @@ def _first_time(source: Source, message: HeldPart | ToolMessage) -> int:
 
 
 def _read_changes(source: Source) -> list[Change]:
-    parts, tools, last = list[Change](), list[Change](), None
+    """A tool state knows of each part and each release. Statics adds the estimate's tare."""
+    parts: list[Change] = []
+    of_transformer: list[tuple[int, ToolMessage]] = []
+    of_statics: list[tuple[int, ToolMessage]] = []
     for logged, recorded in source.tool_changes():
         if isinstance(recorded, HeldPart):
             parts.append(Change(logged, (recorded.stamp,), recorded))
         elif isinstance(recorded, ToolText):
             message = ToolMessage.from_json(recorded.text)
-            if last:
-                starts, until = _new_starts(message, last), _old_states_until(message, last)
-                tools.append(Change(logged, starts, message.news_after(last), until))
-            else:  # it was latched, so it held before it was logged
-                tools.append(Change(0, (), message))
-            last = message
-    return tools or parts  # a tool state knows of each part, and of each release too
+            (of_statics if message.kind == STATICS else of_transformer).append((logged, message))
+    changes = [*_tool_changes(of_transformer or of_statics)] or parts
+    return sorted([*changes, *_estimate_tares(of_statics)], key=lambda each: each.logged)
+
+
+def _tool_changes(messages: list[tuple[int, ToolMessage]]) -> Iterator[Change]:
+    if messages:  # the first was latched, so it held before it was logged
+        yield Change(0, (), messages[0][1])
+    for (_, last), (logged, message) in pairwise(messages):
+        starts, until = _new_starts(message, last), _old_states_until(message, last)
+        yield Change(logged, starts, message.news_after(last), until)
+
+
+def _estimate_tares(messages: list[tuple[int, ToolMessage]]) -> Iterator[Change]:
+    last = None
+    for index, (logged, message) in enumerate(messages):
+        tares = [EstimateTare(start, state.estimate_tare) for start, state in message.all_entries]
+        starts = [next(same) for _, same in groupby(tares, lambda each: each.torques)]
+        for tare in starts[-1:] if index else starts:
+            if tare.torques != last:
+                last = tare.torques
+                yield Change(logged if index else 0, (tare.stamp - _EARLY,), tare)
 
 
 def _new_starts(message: ToolMessage, last: ToolMessage) -> tuple[int, ...]:

@@ -33,7 +33,7 @@ def _check_frames(cell: Cell, new: Settings) -> None:
                 raise WrenchToolsError(f"the input's weight is already {given.weight}")
             world = poses.world()
             source.chain(world, new.payload.frame)
-            on_tool = old.payload.frame if old.payload else given.acts_on or cell.parts.sensor
+            on_tool = old.payload.frame if old.payload else given.acts_on or ""
             # An input in the base's axes may name the base, which says nothing about the tool.
             if on_tool in source.frames() and not source.chain(world, on_tool).fixed:
                 fixed_pose(source, on_tool, new.payload.frame)

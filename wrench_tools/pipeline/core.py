@@ -44,7 +44,7 @@ class Core:
         cell, now = self.cell, self._clock.now
         if isinstance(message, Reading):
             stamp, frame, values = message
-            sample = Sample(stamp, now, False, stamp, row, frame, values, values)
+            sample = Sample(stamp, now, False, stamp, row, frame, values, values, cell.input)
             self._wrenches.run(sample, self._wrenches.queues)
         elif isinstance(message, Transforms):
             cell.poses.add(message)

@@ -54,6 +54,16 @@ def statics(cell: Cell) -> Lists:
     return Lists.of(for_wrenches, for_joint_states)
 
 
+def statics_for_rows(cell: Cell, *, has_wrenches: bool) -> Lists:
+    """A recording gives torques for its rows. Without wrenches, each joint state is a row."""
+    estimate = cell.settings.estimate
+    for_joint_states = [FindToolForJoints(cell), Estimator(cell, estimate)] if estimate else []
+    if has_wrenches:
+        return Lists(statics(cell).for_wrenches, for_joint_states)
+    for_rows = [WatchStamps(cell), FindToolForJoints(cell), GravityTorques(cell)]
+    return Lists(for_rows, for_joint_states)
+
+
 def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
     """The stages of the node that owns the tool."""
     return [

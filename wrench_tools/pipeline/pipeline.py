@@ -95,7 +95,7 @@ class Pipeline:
     @property
     def tool(self) -> dict[str, object]:
         """The tool state, with the keys of `~/tool`."""
-        return dict(json.loads(self._cell.tool.message("", ()).to_json()))
+        return dict(json.loads(self._cell.tool.message(self._cell.settings, "").to_json()))
 
     @property
     def touch(self) -> bool:

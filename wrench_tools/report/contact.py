@@ -7,12 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
-from wrench_tools.config.settings import Output, Settings
-from wrench_tools.offline.effort_peaks import EffortPeaks
-from wrench_tools.offline.joining import series_of
+from wrench_tools.config.settings import Nodes, Output
+from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.outcome import Outcome
-from wrench_tools.offline.replay import Replay
+from wrench_tools.offline.series import series_of
 from wrench_tools.offline.tool_changes import ToolChanges
+from wrench_tools.pipeline import lists
+from wrench_tools.pipeline.core import Lists
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
@@ -21,9 +22,10 @@ from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array, Indices
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import as_array
-from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.base.stage import Stage
+from wrench_tools.spatial.flat import Six
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import Branch
 from wrench_tools.tool.state import Body, ToolState
 
 # The names of the curves. No output of a user can have a space in its name.
@@ -46,7 +48,7 @@ class Run:
     """`notes` are those that `process` gives for the same settings."""
 
     def __init__(
-        self, recording: Recording, nodes: Sequence[Settings], *, ignore_tool: bool
+        self, recording: Recording, nodes: Nodes, *, ignore_tool: bool
     ) -> None:
         self.traces, self.touches = Traces(recording), TouchList()
         self.contacts: dict[str, Contact] = {}
@@ -62,20 +64,20 @@ class Run:
 
     def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
         nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
-        replay, peaks = Replay(source, nodes, changes=changes), EffortPeaks()
-        first = replay.pipelines[0]
-        first.compensation.stage = _WatchDrift(first.compensation.stage, self.traces)
+        replay = NodeReplay(source, nodes, changes, transformer_lists=_with_drift_watch)
+        first, first_row = replay.cores[0], self.traces.rows
         holes = defaultdict[tuple[type, str], Holes](Holes)
         for batch in replay.batches():
             series = series_of(batch, replay)
             for each in series:
                 holes[type(each), each.name].add(each.known)
-            peaks.add(series)
+            if watch := first.find(_WatchDrift):
+                watch.add_to(self.traces, first_row)
             self._keep(*self.traces.advance(batch.stamps), series)
             recording.show_progress(len(batch.stamps))
         self._has_holes |= any(each.found for each in holes.values())
-        self._outcome.add(replay, changes, peaks)
-        self.inputs.append(first.context.convention)
+        self._outcome.add(replay)
+        self.inputs.append(first.cell.input.convention)
         self.recorded_tools |= changes.followed
 
     def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:
@@ -105,29 +107,33 @@ class Run:
         return np.asarray(force)
 
 
-def _with_contact_output(nodes: Sequence[Settings]) -> list[Settings]:
+def _with_contact_output(nodes: Nodes) -> Nodes:
     """Add an output at the sensor: a user's outputs may have a dead band or a far point."""
-    first = nodes[0]
+    first = nodes.first
     frame = first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
-    outputs = (*first.outputs, Output(MEASURED, frame, frame))
-    if first.node == TRANSFORMER:
-        return [replace(first, outputs=outputs), *nodes[1:]]
-    poses = replace(first.poses, source="model", arm_file="")
-    return [replace(first, node=TRANSFORMER, outputs=outputs, estimate=None, poses=poses), *nodes]
+    transformer = replace(first, outputs=(*first.outputs, Output(MEASURED, frame, frame)))
+    if not nodes.transformer:
+        poses = replace(first.poses, source="model", arm_file="")
+        transformer = replace(transformer, node=TRANSFORMER, estimate=None, poses=poses)
+    return nodes._replace(transformer=transformer)
 
 
-class _WatchDrift(Stage[Sample]):
-    """Stands in for the compensation, because the later stages do not see the drift."""
+def _with_drift_watch(cell: Cell) -> Lists:
+    return Lists([*lists.transformer(cell).for_wrenches, _WatchDrift(cell)])
 
-    def __init__(self, compensation: Stage[Sample], traces: Traces) -> None:
-        self.name, self._compensation, self._traces = compensation.name, compensation, traces
-        self._first_row = traces.rows
 
-    def prepare(self, context: Context) -> None:
-        self._compensation.prepare(context)
+class _WatchDrift(Branch):
+    name, is_counted = "drift curve", False
 
-    def run(self, sample: Sample) -> Sequence[Sample]:
-        if drift := sample.context.tool.drift:
-            rows = self._first_row + np.asarray(sample.row)
-            self._traces.add(DRIFT, COMPONENTS, rows, as_array(drift.at(sample.time)))
-        return self._compensation.run(sample)
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._drifts: dict[int, Six] = {}  # by row
+
+    def run(self, sample: Sample) -> None:
+        if drift := self.cell.tool.timeline.at(sample.time).drift:
+            self._drifts[sample.row] = drift.at(sample.time)
+
+    def add_to(self, traces: Traces, first_row: int) -> None:
+        drifts, self._drifts = self._drifts, {}
+        if drifts:
+            traces.add(DRIFT, COMPONENTS, first_row + np.array([*drifts]), np.array([*drifts.values()]))

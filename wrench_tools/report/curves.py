@@ -54,9 +54,9 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
         return words + "The tool's weight is still included, because there is no payload."
     if found.payload:
         words += "The sensor's bias and the tool's weight are removed. "
-        if not run.nodes[0].compensate_inertia:
+        if not run.nodes.first.compensate_inertia:
             words += "The load of the tool's own acceleration is not removed. "
-    if hertz := run.nodes[0].low_pass_hz:
+    if hertz := run.nodes.first.low_pass_hz:
         words += f"A low-pass filter at {hertz:g} Hz lowers short peaks. "
     if found.config:
         return words + f"The parameters are those of {Path(found.config).name}."
@@ -69,7 +69,7 @@ def add_touches(page: Page, run: Run) -> None:
     if TOUCH not in run.traces:
         return
     page.add("h2", "Touches")
-    pairs = zip(run.nodes[0].touch, ("N", "N·m"), strict=True)
+    pairs = zip(run.nodes.first.touch, ("N", "N·m"), strict=True)
     limits = " or ".join(f"{limit:g} {unit}" for limit, unit in pairs if limit)
     touches, words = run.touches, run.traces.words
     shown = f" The table has the first {len(touches.first)}."
@@ -109,7 +109,7 @@ def add_drift(page: Page, found: Findings) -> None:
 
 
 def add_arm(page: Page, run: Run) -> None:
-    if not (file := run.nodes[-1].poses.arm_file):
+    if not (file := run.nodes.present[-1].poses.arm_file):
         return
     page.add("h2", "The identified arm")
     page.add(
@@ -158,7 +158,7 @@ def _recorded_unit(found: Findings, part: int) -> str:
     unit = getattr(found.examined.diagnosis, fact) if found.examined else None
     if found.run:
         used = found.run.inputs[0]
-        if any(abs(each) != 1 for each in found.run.nodes[0].input.scale):
+        if any(abs(each) != 1 for each in found.run.nodes.first.input.scale):
             return "the driver's own unit"
         if used.axes != "?" and fact not in used.assumed:
             unit = getattr(used, fact)

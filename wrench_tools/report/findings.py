@@ -10,7 +10,7 @@ from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.config import parameters
 from wrench_tools.config.parameter_file import dotted
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
-from wrench_tools.config.settings import Settings
+from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.offline.processing import with_parameters
 from wrench_tools.offline.tool_changes import heaviest_part
@@ -71,7 +71,7 @@ def find(recording: Recording, request: Request) -> Findings:
     nodes, payload_file = request.nodes, request.payload_file
     if nodes:
         recording = with_parameters(recording, nodes)
-        payload_file, payload = nodes[0].payload_file, nodes[0].payload
+        payload_file, payload = nodes.first.payload_file, nodes.first.payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
     has_part = heaviest_part(recording.sources) > 0
@@ -149,7 +149,7 @@ def _calibrate(found: Findings) -> None:
         found.why_no_calibration = str(error)
 
 
-def _own_nodes(found: Findings) -> list[Settings]:
+def _own_nodes(found: Findings) -> Nodes:
     """Return the settings for a report without a parameter file."""
     given: dict[str, object] = {"payload_file": found.payload_file}
     if found.examined:
@@ -162,9 +162,9 @@ def _own_nodes(found: Findings) -> list[Settings]:
             "would take it away twice. Leave --payload out"
         )
     transformer = _settings(TRANSFORMER, given | {"target_frames": ["none"]}, found.payload)
-    nodes = [replace(transformer, outputs=())]
+    nodes = Nodes(replace(transformer, outputs=()))
     if all(each.description and each.has_joints for each in found.recording.sources):
-        nodes.append(_settings(STATICS, given, found.payload))
+        return nodes._replace(statics=_settings(STATICS, given, found.payload))
     return nodes
 
 

@@ -96,7 +96,7 @@ def _disputed(found: Findings) -> list[str]:
     if not (found.config and found.run and found.examined and found.prescribed):
         return []
     used, given, base = found.run.inputs[0], found.prescribed, found.examined.readings.base
-    has_scale = set(found.run.nodes[0].input.scale) != {1.0}
+    has_scale = set(found.run.nodes.first.input.scale) != {1.0}
     differs = {
         "input.sign": used.sign != given["input.sign"],
         "input.axes": given["input.axes"] == base and used.axes == found.frame != base,

@@ -59,7 +59,7 @@ def sentence(words: str) -> str:
 
 
 def why_no_contact(found: Findings) -> str:
-    if found.run and not found.has_wrenches and not found.run.nodes[-1].estimate:
+    if found.run and not found.has_wrenches and not found.run.nodes.estimate:
         return "the recording has no wrenches, and estimate.link is not set"
     if found.run:
         return "no sample came through the pipeline. The warnings say why"
@@ -155,7 +155,7 @@ def _peaks(found: Findings) -> list[str]:
         found.payload
         and found.raw.has_times
         and found.has_wrenches
-        and not found.run.nodes[0].compensate_inertia
+        and not found.run.nodes.first.compensate_inertia
     ):
         lines.append("In fast motion, this includes the load of the tool's own acceleration.")
     return lines

@@ -25,7 +25,7 @@ class RunFilters(Stage):
 
     def prepare(self, context: Context) -> None:
         place = context.convention.axes, context.convention.about
-        if self._place not in (None, place):
+        if self._place != place:  # also at the start: the filter may have served before
             self._reset()
         names = [type(each).__name__ for each in self.cell.filters]
         self._place = place

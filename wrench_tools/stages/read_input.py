@@ -42,6 +42,7 @@ class ReadInput(Stage):
         cell = self.cell
         if sample.frame != self._frame or cell.tool.is_awaited:
             cell.input, self._frame = self._context(sample.frame), sample.frame
+            cell.has_wrenches = True
             cell.parts.sensor = ToolState().sensor_frame(cell.input.convention)
         sample.context = cell.input
         if sample.stamp or not self._clock.is_live:
@@ -148,7 +149,15 @@ class ReadContact(ReadInput):
     """Reads the contact that a transformer shares. That node has applied `input.*` already."""
 
     def _input_settings(self) -> Input:
-        return Input({}, convention_topic="required")
+        return Input({})
+
+    def run(self, sample: Sample) -> None:
+        if sample.frame != self._frame:
+            self._declare(sample.frame)
+        super().run(sample)
+
+    def on_event(self, event: object) -> None:
+        """The sensor's convention topic is the transformer's business."""
 
     def convention(self, frame: str) -> Convention:
         """Two facts change no number of the contact, so statics alone may have been told them."""

@@ -8,7 +8,7 @@ from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial import flat
 from wrench_tools.tool.state import ZERO, Body, Offset, ToolState, offset
 from wrench_tools.tool.text import ToolMessage
-from wrench_tools.tool.timeline import Timeline
+from wrench_tools.tool.timeline import Entry, Timeline
 
 _FAR_AHEAD = 10_000_000_000
 _EARLIER_STATES = 6  # in a message. Drift makes two a second
@@ -24,9 +24,9 @@ class ToolKeeper:
 
     def __init__(self, settings: Settings, poses: PoseSource) -> None:
         self._poses, self._own_tool = poses, ToolState.of(settings.payload, settings.payload_file)
-        self._parameters = settings.sensor_parameters
         self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
         self._announced: dict[int, ToolState] = {}  # parts, by their stamps
+        self._estimate_since = 0  # the start of the estimate's last tare
         self.is_following = self.is_awaited = False
 
     @property
@@ -83,6 +83,7 @@ class ToolKeeper:
             self._change_now(lambda s: _without_unused_frame(s._replace(tare=None, drift=None)))
 
     def tare_estimate(self, torques: tuple[float, ...] | None, since: int) -> None:
+        self._estimate_since = since
         self.timeline.change(since, lambda state: state._replace(estimate_tare=torques))
 
     def follow(self, message: ToolMessage, topic: str) -> None:
@@ -99,8 +100,15 @@ class ToolKeeper:
                 entries[0] = 0, first  # no older state is known, and this one is the nearest
             self.is_following = True
         if entries:
-            kept = self.timeline.states[-1].estimate_tare
-            self.timeline.replace([(t, state._replace(estimate_tare=kept)) for t, state in entries])
+            self._take_over(entries)
+
+    def _take_over(self, entries: Sequence[Entry]) -> None:
+        """The estimate's tare stays our own."""
+        since = max(self._estimate_since, entries[0][0])
+        before = self.timeline.at(since - 1).estimate_tare
+        last = self.timeline.states[-1].estimate_tare
+        self.timeline.replace([(t, state._replace(estimate_tare=before)) for t, state in entries])
+        self.tare_estimate(last, since)
 
     def _change_now(self, change: Callable[[ToolState], ToolState]) -> None:
         self.timeline.change(self.now, change)
@@ -113,16 +121,17 @@ class ToolKeeper:
             "different clocks, send the part with the stamp 0"
         )
 
-    def message(self, topic: str, outputs: Sequence[str]) -> ToolMessage:
+    def message(self, settings: Settings, topic: str, outputs: Sequence[str] = ()) -> ToolMessage:
         """Return the message of `~/tool`, for a node with this input and these outputs."""
         earlier = self.timeline.entries_before(self.now, _EARLIER_STATES)
         entries = self.timeline.entries_from(self.now)
-        return ToolMessage(topic, outputs, entries, earlier, self._parameters)
+        node = settings.full_name, settings.node, settings.sensor_parameters
+        return ToolMessage(topic, outputs, entries, earlier, *node)
 
     def rewind(self) -> None:
         self.timeline.rewind(self.now)
         self._announced = {t: each for t, each in self._announced.items() if t > self.now}
-        self.now = self.unused_from = 0
+        self.now = self.unused_from = self._estimate_since = 0
 
 
 def awaited() -> NotYet:

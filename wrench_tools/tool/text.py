@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from wrench_tools import files
+from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.spatial import flat
 from wrench_tools.tool.state import ZERO, Body, Drift, Offset, ToolState
@@ -18,17 +19,19 @@ SCHEMA = 1
 
 
 class ToolMessage(NamedTuple):
-    """A transformer's topics and states. `entries` are the present one and the announced ones.
+    """A node's topics and states. `entries` are the present one and the announced ones.
 
     `earlier` are the last states before them, for a reader who missed a message or started late.
-    `parameters` are the node's `Settings.sensor_parameters`.
+    `node` is its full name, `kind` its executable, and `parameters` its `sensor_parameters`.
     """
 
     input: str
     outputs: Sequence[str]
     entries: Sequence[Entry]
     earlier: Sequence[Entry] = ()
-    parameters: Mapping[str, object] | None = None
+    node: str = ""
+    kind: str = TRANSFORMER
+    parameters: Mapping[str, object] = {}
 
     @property
     def present(self) -> ToolState:
@@ -59,8 +62,9 @@ class ToolMessage(NamedTuple):
     def to_json(self) -> str:
         present, *upcoming = (_entry_fields(*entry) for entry in self.entries)
         others = {"upcoming": upcoming, "earlier": [_entry_fields(*each) for each in self.earlier]}
-        topics = {"input": self.input, "outputs": list(self.outputs), "parameters": self.parameters}
-        return json.dumps({"schema": SCHEMA, **topics, **present, **others})
+        topics = {"input": self.input, "outputs": list(self.outputs)}
+        node = {"node": self.node, "kind": self.kind, "parameters": self.parameters}
+        return json.dumps({"schema": SCHEMA, **topics, **node, **present, **others})
 
     @classmethod
     def from_json(cls, text: str) -> "ToolMessage":
@@ -71,8 +75,9 @@ class ToolMessage(NamedTuple):
             earlier = [_entry(each) for each in data.get("earlier", ())]
             _check_order([start for start, _ in earlier + entries])
             outputs = [str(each) for each in data["outputs"]]
-            parameters = data.get("parameters") and dict(data["parameters"])
-            return cls(str(data["input"]), outputs, entries, earlier, parameters)
+            node, kind = str(data.get("node", "")), str(data.get("kind", TRANSFORMER))
+            parameters = dict(data.get("parameters", {}))
+            return cls(str(data["input"]), outputs, entries, earlier, node, kind, parameters)
         except KeyError as error:
             raise WrenchToolsError(f"the tool state lacks {error}") from error
         except (ValueError, TypeError, OverflowError, RecursionError, WrenchToolsError) as error:

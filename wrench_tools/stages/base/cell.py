@@ -1,13 +1,14 @@
 """What the stages of one node share: the settings, the poses, the tool, and a way to be heard."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Protocol
 
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause
 from wrench_tools.messages import HeldPart
 from wrench_tools.problems import Notices
-from wrench_tools.stages.base.events import ClearTare, NewSettings, Release, TimeWentBack
+from wrench_tools.stages.base.events import ClearTare, Follow, NewSettings, Release, TimeWentBack
 from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.base.results import Result
@@ -15,6 +16,7 @@ from wrench_tools.stages.base.sample import NO_CONTEXT
 from wrench_tools.tool.held_parts import HeldParts
 from wrench_tools.tool.keeper import ToolKeeper
 from wrench_tools.tool.state import ToolState
+from wrench_tools.tool.text import ToolMessage
 
 
 class Listener(Protocol):
@@ -29,16 +31,14 @@ class Cell:
 
     def __init__(self, settings: Settings, poses: Poses, filters: Sequence[Filter] = ()) -> None:
         self.settings, self.poses, self.filters = settings, poses, filters
-        self.reads_contact = False
+        self.reads_contact = self.has_wrenches = False
         self.tool = ToolKeeper(settings, poses.source)
         self.parts = HeldParts(settings, poses.source, self.tool)
-        self.input, self.delay = NO_CONTEXT, settings.input.delay
+        known = replace(NO_CONTEXT.convention, acts_on=settings.input.facts.get("acts_on"))
+        self.input = NO_CONTEXT._replace(convention=known)
+        self.delay = settings.input.delay
         self.results: list[Result] = []
         self.listeners: Sequence[Listener] = ()
-
-    @property
-    def has_wrenches(self) -> bool:
-        return self.input is not NO_CONTEXT
 
     def announce(self, event: object) -> None:
         """Apply an event to the tool, and then tell each stage."""
@@ -52,12 +52,24 @@ class Cell:
                 self.tool.clear_tare()
             case TimeWentBack():
                 self.tool.rewind()
+            case Follow(message, topic):
+                self._follow(message, topic)
             case NewSettings(settings, changes):
                 if "payload_file" in changes:  # first, because only this can still fail
                     self.tool.change_tool(ToolState.of(settings.payload, settings.payload_file))
                 self.settings = settings
         for listener in self.listeners:
             listener.on_event(event)
+
+    def _follow(self, message: ToolMessage, topic: str) -> None:
+        """If we were told more about the sensor than the transformer, its contact is not ours."""
+        self.tool.follow(message, topic)
+        agrees = self.settings.sensor_parameters.items() <= message.parameters.items()
+        is_shared = bool(message.node) and message.input == topic
+        reads_contact = self.tool.is_following and is_shared and agrees
+        if reads_contact != self.reads_contact:
+            self.reads_contact = reads_contact
+            self.announce(NewSettings(self.settings, ()))
 
     def warnings(self) -> Notices:
         return {

@@ -7,6 +7,7 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import SampleError
 from wrench_tools.stages.base.answer import Answer
 from wrench_tools.stages.base.sample import Sample
+from wrench_tools.tool.text import ToolMessage
 
 
 class TimeWentBack:
@@ -60,6 +61,14 @@ class ClearTare:
 
 class Release:
     pass
+
+
+@dataclass
+class Follow:
+    """A transformer has told its tool state. `topic` is the one that our own sensor is on."""
+
+    message: ToolMessage
+    topic: str
 
 
 @dataclass

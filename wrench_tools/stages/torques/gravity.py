@@ -4,6 +4,7 @@ import numpy as np
 
 from wrench_tools.errors import Cause, SampleError, listed
 from wrench_tools.problems import Tally
+from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.sample import Sample
@@ -23,7 +24,11 @@ class GravityTorques(TorqueStage):
         self._emit("gravity", sample, q, gravity)
         if not self.cell.has_wrenches:  # so gravity is the whole load
             self._note_load(gravity)
-        v = self._rates(sample.joints.velocities)
+        if sample.joints.names:  # or else the sample is a row of a recording
+            self._emit_coriolis(sample, q, gravity)
+
+    def _emit_coriolis(self, sample: Sample, q: Array, gravity: Array) -> None:
+        tree, v = self._tree, self._rates(sample.joints.velocities)
         if v.dot(v) < LARGEST:
             self._emit("coriolis", sample, q, tree.bias_torques(q, v) - gravity)
             self._coriolis.accept()

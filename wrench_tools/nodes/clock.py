@@ -13,6 +13,8 @@ _LEAP = 10_000_000_000  # between two ticks: no simulation runs that fast
 
 
 class NodeClock(Clock):
+    is_live = True
+
     def __init__(self, node: Node, notices: Notices) -> None:
         self._ros, self._notices = node.get_clock(), notices
         self.is_simulated: bool = self._ros.ros_time_is_active

@@ -5,7 +5,7 @@ import numpy as np
 from wrench_tools.config.settings import nanoseconds
 from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.files import naming
-from wrench_tools.messages import JointState
+from wrench_tools.messages import JointState, Transforms
 from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.rod_convention import rod_convention
 from wrench_tools.nodes.rod_markers import RodMarkers
@@ -42,8 +42,9 @@ class FlexibleToolNode(PoseNode):
         self.health.tallies.append(self._follower.tally)
         self.health.details = {"swing": "0.0000 m"}
 
-    def on_poses(self, joint_state: JointState | None) -> None:
-        """The rod follows the poses at each tick."""
+    def add(self, message: object) -> None:
+        if isinstance(message, Transforms | JointState):
+            self.poses.add(message)  # the rod follows the poses at each tick
 
     def on_rewind(self) -> None:
         self._follower.forget("time went back")

@@ -11,9 +11,10 @@ from rclpy.qos import QoSProfile
 
 from wrench_tools import cdr
 from wrench_tools.errors import SampleError
+from wrench_tools.messages import HeldPart
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.health import Health
-from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.problems import Tally
 
 _DEPTH = 20
 _TWIN = 1.0  # seconds within which both subscriptions get a latched publisher's message
@@ -24,16 +25,16 @@ class HeldPartInput:
     """No one subscription hears both kinds of publisher and gets the latched message too."""
 
     def __init__(
-        self, node: Node, pipeline: Pipeline, health: Health, on_change: Callable[[], None]
+        self, node: Node, health: Health, tally: Tally, add: Callable[[HeldPart], None]
     ) -> None:
-        self._pipeline, self._health, self._on_change = pipeline, health, on_change
+        self._health, self._tally, self._add = health, tally, add
         self._heard_once: deque[tuple[bytes, bool, float]] = deque(maxlen=_DEPTH)
         for is_latched, qos in ((True, topics.latched(_DEPTH)), (False, QoSProfile(depth=_DEPTH))):
             callback = partial(self._on_message, is_latched)
             node.create_subscription(InertiaStamped, "held_part", callback, qos, raw=True)
 
     def tick(self) -> None:
-        errors = self._pipeline.held_parts.tally.errors
+        errors = self._tally.errors
         while errors:
             self._health.report(*errors.popitem(), seconds=_REFUSAL_SHOWN)
 
@@ -45,7 +46,6 @@ class HeldPartInput:
                 return
         self._heard_once.append((data, is_latched, now))
         try:
-            self._pipeline.held_parts.add(cdr.read_inertia(data))
+            self._add(cdr.read_inertia(data))
         except SampleError as error:
-            self._pipeline.held_parts.tally.refuse(error)
-        self._on_change()
+            self._tally.refuse(error)

@@ -181,6 +181,26 @@ class Loop:
                     answer(service.callback(request, service.srv_type.Response()))
 
 
+class Caller:
+    """Calls a service without arguments, and never waits for it."""
+
+    def __init__(self, node: Node, kind: Any, name: str) -> None:
+        self._node, self._kind, self._client = node, kind, node.create_client(kind, name)
+        self._waiting: dict[int, Callable[[Any], None]] = {}
+
+    def call(self, on_response: Callable[[Any], None]) -> None:
+        self._waiting[self._client.handle.send_request(self._kind.Request())] = on_response
+
+    def take_responses(self) -> None:
+        while (taken := self._client.handle.take_response(self._kind.Response))[0] is not None:
+            header, response = taken
+            if on_response := self._waiting.pop(header.request_id.sequence_number, None):
+                on_response(response)
+
+    def close(self) -> None:
+        self._node.destroy_client(self._client)
+
+
 def _answer(service: Any, header: Any, response: Any) -> None:
     with suppress(_rclpy.RCLError):  # the client has gone
         service.send_response(response, header)

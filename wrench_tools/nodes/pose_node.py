@@ -15,7 +15,7 @@ from wrench_tools.config.settings import PoseSettings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
 from wrench_tools.frames.history import Step
 from wrench_tools.frames.tree import FrameTree
-from wrench_tools.messages import JointState, Transforms
+from wrench_tools.messages import Transforms
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.clock import NodeClock
 from wrench_tools.nodes.health import Health
@@ -46,19 +46,19 @@ class PoseNode(ABC):
         """Do what is due at each tick."""
 
     @abstractmethod
-    def on_poses(self, joint_state: JointState | None) -> None:
-        """Go on after a message with poses, which may be a joint state of this robot."""
+    def add(self, message: object) -> None:
+        """Take a message, such as `Transforms` or a `JointState`."""
 
     @abstractmethod
     def on_rewind(self) -> None:
         """Forget what was waiting when the clock went back."""
 
-    def open_poses(self, *, needs_model: bool = False, needs_root: bool = False) -> None:
+    def open_poses(self, *, needs_root: bool = False) -> None:
         """Beside the model, tf is read only once a frame outside the URDF is asked for."""
         settings = PoseSettings.of(self.values)
-        wants_tf = settings.source == "tf2" and (not needs_model or find_spec("tf2_py"))
+        wants_tf = settings.source == "tf2" and (not settings.needs_model or find_spec("tf2_py"))
         tf = self._tf2_tree(settings) if wants_tf else None
-        self.poses = Poses(settings, self.clock, self.notices, tf, use_model=needs_model)
+        self.poses = Poses(settings, self.clock, self.notices, tf)
         self.needs_description = self.poses.use_model or needs_root
         self._follow_description(settings.robot_description)  # a part or a new tool may need it
         if self.poses.use_model:
@@ -134,10 +134,11 @@ class PoseNode(ABC):
     def _on_tf(self, data: bytes, static: bool = False) -> None:
         self.read_clock()
         try:
-            self.poses.add(Transforms(self._read_transforms(data), static))
+            transforms = self._read_transforms(data)
         except SampleError as error:
             self.poses.tallies["tf_static" if static else "tf"].refuse(error)
-        self.on_poses(None)
+            return
+        self.add(Transforms(transforms, static))
 
     def _on_joint_state(self, data: bytes) -> None:
         self.read_clock()
@@ -148,7 +149,7 @@ class PoseNode(ABC):
             return
         if not state.stamp:
             state = state._replace(stamp=self.clock.stamp_now())
-        self.on_poses(state if self.poses.add(state) else None)
+        self.add(state)
 
     def _follow_description(self, text: str) -> None:
         if not text:

@@ -1,20 +1,22 @@
-"""How statics follows the tool state on `wrench_transformer/tool`."""
+"""How statics finds the transformer, follows its tool state, and takes the contact from it."""
 
 from math import inf
 from time import monotonic
 
-from rclpy.node import Node
+from diagnostic_msgs.msg import DiagnosticStatus
 from std_msgs.msg import String
 
 from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.nodes import topics
-from wrench_tools.nodes.health import Health
-from wrench_tools.nodes.loop import Loop
-from wrench_tools.tool.keeper import ToolKeeper
+from wrench_tools.nodes.tool_services import ToolServices
+from wrench_tools.nodes.wrench_input import WrenchInput
+from wrench_tools.nodes.wrench_node import WrenchNode
+from wrench_tools.stages.base.events import Follow
+from wrench_tools.stages.share_contact import CONTACT
 from wrench_tools.tool.text import ToolMessage
 
-# Seconds for DDS to show the transformer: after this node's start, and after its first joint state.
+# Seconds for DDS to show the transformer: after this node's start, and after its first sample.
 _DISCOVERY, _GRACE = 1.5, 0.25
 _LONGEST_WAIT = 1.0  # more, if there is a publisher but no message
 
@@ -22,43 +24,65 @@ _LONGEST_WAIT = 1.0  # more, if there is a publisher but no message
 class ToolFollower:
     """The first samples wait, so that none goes out without a tare or a part that holds already."""
 
-    def __init__(
-        self, node: Node, loop: Loop, wrench_topic: str, keeper: ToolKeeper, health: Health
-    ) -> None:
-        self._node, self._loop, self._keeper, self._health = node, loop, keeper, health
-        self._wrench_topic, self._grace_ends, self._refusal = wrench_topic, inf, ""
-        self._last_seen = inf
-        keeper.is_awaited, self._started = True, monotonic()
-        self._topic = node.create_subscription(
+    def __init__(self, statics: WrenchNode, services: ToolServices) -> None:
+        self._statics, self._services, self._keeper = statics, services, statics.cell.tool
+        self._grace_ends = self._last_seen = inf
+        self._transformer = self._refusal = ""
+        self._keeper.is_awaited, self._started = True, monotonic()
+        self._topic: str = statics.node.create_subscription(
             String, f"{TRANSFORMER}/tool", self._on_message, topics.latched(20)
         ).topic_name
 
-    def start_grace(self) -> None:
-        self._grace_ends = min(
-            self._grace_ends, max(self._started + _DISCOVERY, monotonic() + _GRACE)
-        )
-        self._loop.tick_within(max(self._grace_ends - monotonic(), 0.02))
+    @property
+    def followed_topic(self) -> str:
+        return self._topic if self._keeper.is_following else ""
 
     def tick(self) -> None:
-        if self._keeper.is_awaited and (late := monotonic() - self._grace_ends) > 0:
-            has_publisher = self._node.count_publishers(self._topic) > 0
-            self._keeper.is_awaited = has_publisher and late < _LONGEST_WAIT
-        if self._keeper.is_following:
-            if self._node.count_publishers(self._topic):
-                self._last_seen = monotonic()
-            elif monotonic() - self._last_seen > _LONGEST_WAIT:
-                self._keeper.is_following = False
-                self._node.get_logger().warning(
-                    f"{self._topic} has no publisher any more. Statics keeps the last tool state, "
-                    "and goes on alone"
-                )
+        statics, keeper = self._statics, self._keeper
+        if keeper.is_awaited:
+            self._wait()
+        if keeper.is_following and statics.node.count_publishers(self._topic):
+            self._last_seen = monotonic()
+        elif keeper.is_following and monotonic() - self._last_seen > _LONGEST_WAIT:
+            keeper.is_following = False
+            statics.node.get_logger().warning(
+                f"{self._topic} has no publisher any more. Statics keeps the last tool state"
+            )
+        if statics.cell.reads_contact and not keeper.is_following:
+            words = f"{self._transformer} has stopped, so external and holding are withheld"
+            statics.health.report(Cause.NO_TRANSFORMER, words, DiagnosticStatus.ERROR)
         if self._refusal:
-            self._health.report(Cause.BAD_TOOL_STATE, self._refusal)
-        self._health.details["tool: follows"] = self._topic if self._keeper.is_following else ""
+            statics.health.report(Cause.BAD_TOOL_STATE, self._refusal)
+        has_owner = keeper.is_following or statics.cell.reads_contact
+        self._services.forward_to(self._transformer if has_owner else "")
+        self._choose_input()
 
-    def _on_message(self, message: String) -> None:
+    def _wait(self) -> None:
+        statics, now = self._statics, monotonic()
+        if any(statics.loop.queues):
+            self._grace_ends = min(self._grace_ends, max(self._started + _DISCOVERY, now + _GRACE))
+        if now > self._grace_ends:
+            has_publisher = statics.node.count_publishers(self._topic) > 0
+            self._keeper.is_awaited = has_publisher and now < self._grace_ends + _LONGEST_WAIT
+
+    def _choose_input(self) -> None:
+        statics = self._statics
+        contact = f"{self._transformer}/{CONTACT}/wrench"
+        topic = contact if statics.cell.reads_contact else statics.sensor_topic
+        if topic != statics.input.topic:
+            statics.input.close()
+            statics.input = WrenchInput(statics, statics.core, topic)
+
+    def _on_message(self, text: String) -> None:
+        statics, read_contact = self._statics, self._statics.cell.reads_contact
         self._keeper.is_awaited, self._refusal = False, ""
         try:
-            self._keeper.follow(ToolMessage.from_json(message.data), self._wrench_topic)
+            message = ToolMessage.from_json(text.data)
+            statics.add(Follow(message, statics.sensor_topic))
         except WrenchToolsError as error:
             self._refusal = f"{self._topic} is not followed: {error}"
+            return
+        self._transformer = message.node or self._topic.removesuffix("/tool")
+        if statics.cell.reads_contact != read_contact:
+            statics.watch_queues()
+            statics.loop.tick_within(0)

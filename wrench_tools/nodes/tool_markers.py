@@ -7,7 +7,7 @@ from rclpy.node import Node
 from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker, MarkerArray
 
-from wrench_tools.pipeline.pipeline import Pipeline
+from wrench_tools.stages.touch import Touch
 
 _PART_COLOR, _TOUCH_COLOR = (0.95, 0.85, 0.6, 1.0), (1.0, 0.5, 0.1, 0.5)
 _PART_SIZE, _TOUCH_SIZE, _TEXT_HEIGHT = 0.07, 0.16, 0.04  # m: the part's real size is not known
@@ -16,9 +16,9 @@ _PART_SIZE, _TOUCH_SIZE, _TEXT_HEIGHT = 0.07, 0.16, 0.04  # m: the part's real s
 class ToolMarkers:
     """Draws the present state at each tick, while somebody listens."""
 
-    def __init__(self, node: Node, pipeline: Pipeline) -> None:
+    def __init__(self, node: Node, touch: Touch) -> None:
         self._publisher = node.create_publisher(MarkerArray, "~/tool_markers", 10)
-        self._pipeline = pipeline
+        self._cell, self._touch_stage = touch.cell, touch
 
     @property
     def is_heard(self) -> bool:
@@ -29,7 +29,7 @@ class ToolMarkers:
             self._publisher.publish(MarkerArray(markers=[*self._part(), *self._touch()]))
 
     def _part(self) -> list[Marker]:
-        tool = self._pipeline.keeper.state
+        tool = self._cell.tool.state
         if not tool.part:
             return _erased("held_part", count=2)
         ball = _ball("held_part", tool.frame, tool.part.com, _PART_SIZE, _PART_COLOR)
@@ -41,9 +41,9 @@ class ToolMarkers:
         return [ball, label]
 
     def _touch(self) -> list[Marker]:
-        if not self._pipeline.touch:
+        if not self._touch_stage.is_on:
             return _erased("touch", count=1)
-        given = self._pipeline.context.convention
+        given = self._cell.input.convention
         frame = given.acts_on or given.about
         return [_ball("touch", frame, (0.0, 0.0, 0.0), _TOUCH_SIZE, _TOUCH_COLOR)]
 

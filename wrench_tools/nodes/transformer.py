@@ -1,23 +1,29 @@
 """`wrench_transformer`: one wrench in, the same wrench out in each frame that was asked for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 
-from std_msgs.msg import String
+from visualization_msgs.msg import Marker
 
 from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.config.settings import Output, Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.source import UnknownFrame
-from wrench_tools.nodes import topics
 from wrench_tools.nodes.flag import Flag
 from wrench_tools.nodes.line_marker import LineMarker
 from wrench_tools.nodes.tool_markers import ToolMarkers
+from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
+from wrench_tools.pipeline import lists
+from wrench_tools.pipeline.core import Lists
+from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import NewSettings
 from wrench_tools.stages.base.results import Label, Result, TouchResult, WrenchResult
 from wrench_tools.stages.output import output_convention
+from wrench_tools.stages.read_input import ReadInput
 from wrench_tools.stages.remove_tool import compensated
-from wrench_tools.tool.text import ToolMessage
+from wrench_tools.stages.share_contact import CONTACT, ShareContact
+from wrench_tools.stages.touch import Touch
 
 _UNKNOWN = "?"
 _WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
@@ -25,49 +31,44 @@ _WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
 
 class TransformerNode(WrenchNode):
     def __init__(self) -> None:
-        super().__init__(TRANSFORMER)
+        super().__init__(TRANSFORMER, _lists_with_marker)
+        node, core, settings = self.node, self.core, self.cell.settings
         if self.poses.use_model and self.poses.description:
             self._check_frames()
-        self._touch, self._ready = Flag(self.node, "~/touch"), Flag(self.node, "~/ready")
-        self._tool = self.node.create_publisher(String, "~/tool", topics.latched())
-        self._tool_message: ToolMessage | None = None
-        self._line = LineMarker(self.node, self.pipeline)
-        self._markers = ToolMarkers(self.node, self.pipeline)
-        self._publishers: dict[str, WrenchPublisher] = {}
-        self._open_outputs(self.pipeline.settings)
-        self._announce_early(self.pipeline.settings.outputs)
-        self.on_tool()
+        self._services = ToolServices(self)
+        self._services.offer_parts()
+        self._touch, self._ready = Flag(node, "~/touch"), Flag(node, "~/ready")
+        self._touch_stage, self._line = core.get(Touch), core.get(LineMarker)
+        self._line.publisher = node.create_publisher(Marker, "~/line_of_action", 10)
+        self._markers = ToolMarkers(node, self._touch_stage)
+        self._share, self._samples_before = core.get(ShareContact), 0
+        self._publishers = {CONTACT: WrenchPublisher(node, CONTACT)}
+        self._open_outputs(settings)
+        self._announce_early(settings.outputs)
+        self.publish_tool()
 
     def publish(self, results: Sequence[Result]) -> None:
         for result in results:
             if isinstance(result, WrenchResult):
                 self._publishers[result.name].publish(result)
             elif isinstance(result, TouchResult):
-                self._touch.set(bool(result.touch))
-        if self.pipeline.keeper.timeline.has_news:  # statics needs it before the next tick
-            self.on_tool()
+                self._touch.set(result.is_on)
+
+    def output_topics(self) -> list[str]:
+        return [self._publishers[output.name].topic for output in self.cell.settings.outputs]
 
     def work(self) -> None:
         super().work()
-        self._line.tick()
+        self._services.tick()
+        self._share_if_heard()
+        self._line.is_idle = not self._line.publisher.get_subscription_count()
         self._markers.tick()
-        if self._line.is_heard or self._markers.is_heard:
+        if self._markers.is_heard or not self._line.is_idle:
             self.loop.tick_within(_WHILE_DRAWING)
-        seconds = self.pipeline.touch_stage.seconds_ready()
+        seconds = self._touch_stage.seconds_ready()
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
-        if self.pipeline.touch_stage.has_thresholds:
+        if any(self.cell.settings.touch):
             self.loop.tick_within(min(seconds, 0.1) if seconds > 0 else _WHILE_NOT_READY)
-
-    def on_tool(self) -> None:
-        keeper, outputs = self.pipeline.keeper, [each.topic for each in self._publishers.values()]
-        message, keeper.timeline.has_news = keeper.message(self.wrench_topic, outputs), False
-        if message != self._tool_message:
-            self._tool_message = message
-            self._tool.publish(String(data=message.to_json()))
-
-    def on_rewind(self) -> None:
-        super().on_rewind()
-        self._line.queue.rewind()
 
     def stop(self) -> None:
         if self._ready.value:
@@ -75,16 +76,23 @@ class TransformerNode(WrenchNode):
             self._ready.wait_until_heard()
         super().stop()
 
-    def change_settings(self, settings: Settings, changes: Collection[str]) -> None:
-        new = [output for output in settings.outputs if output.name not in self._publishers]
+    def change_settings(self, event: NewSettings) -> None:
+        new = [output for output in event.settings.outputs if output.name not in self._publishers]
         try:
-            self._open_outputs(settings)
-            super().change_settings(settings, changes)
+            self._open_outputs(event.settings)
+            super().change_settings(event)
             self._announce_early(new)
         finally:  # close what was removed or, after a refusal, what was opened for nothing
-            in_use = {output.name for output in self.pipeline.settings.outputs}
+            in_use = {CONTACT, *(output.name for output in self.cell.settings.outputs)}
             for name in self._publishers.keys() - in_use:
                 self._publishers.pop(name).close()
+
+    def _share_if_heard(self) -> None:
+        """Share in a pause too: statics may have come by the time of the next sample."""
+        before, self._samples_before = self._samples_before, self.health.tallies[0].published
+        self._share.is_idle = (
+            self._samples_before > before and not self._publishers[CONTACT].is_heard
+        )
 
     def _open_outputs(self, settings: Settings) -> None:
         for output in settings.outputs:
@@ -96,9 +104,7 @@ class TransformerNode(WrenchNode):
     def _announce_early(self, outputs: Sequence[Output]) -> None:
         """Say what is known before the first sample, so that tools can show it."""
         try:
-            guess = compensated(
-                self.pipeline.intake.convention(_UNKNOWN), self.pipeline.keeper.state
-            )
+            guess = compensated(self.core.get(ReadInput).convention(_UNKNOWN), self.cell.tool.state)
         except SampleError:  # the input's convention is bad, which the diagnostics say
             return
         notes = {"acts_on": None if guess.acts_on == _UNKNOWN else guess.acts_on}
@@ -109,7 +115,7 @@ class TransformerNode(WrenchNode):
                 self._publishers[output.name].announce(label)
 
     def _check_frames(self) -> None:
-        for output in self.pipeline.settings.outputs:
+        for output in self.cell.settings.outputs:
             try:
                 for frame in filter(None, (output.axes, output.about)):
                     self.poses.model.require_link(frame)
@@ -117,3 +123,7 @@ class TransformerNode(WrenchNode):
                 raise WrenchToolsError(
                     f"the output {output.name!r} of target_frames or outputs: {error}"
                 ) from error
+
+
+def _lists_with_marker(cell: Cell) -> Lists:
+    return Lists([*lists.transformer(cell).for_wrenches, LineMarker(cell)])

@@ -29,6 +29,10 @@ class WrenchPublisher:
         self._tf: Publisher | None = None
         self._label: Label | None = None
 
+    @property
+    def is_heard(self) -> bool:
+        return bool(self._wrenches.get_subscription_count())
+
     def offer_tf(self) -> None:
         """Call this if the output may need a frame of its own."""
         self._tf = self._tf or topics.offer_tf(self._node)
@@ -44,6 +48,6 @@ class WrenchPublisher:
     def publish(self, result: WrenchResult) -> None:
         if result.label is not self._label and result.label != self._label:
             self.announce(result.label)
-        self._send(self._writer.write(int(result.stamp), result.values))
+        self._send(self._writer.write(result.stamp, result.values))
         if result.transforms and self._tf:
             self._tf.publish(cdr.write_transform(*result.transforms[0]))

@@ -70,7 +70,9 @@ class Batches:
         first, size = self._first_row, stop - self._first_row
         stamps, frames, values = zip(*self._readings[:size], strict=True)
         wrenches = np.fromiter(chain.from_iterable(values), float).reshape(size, -1)
-        batch = Batch(first, np.array(stamps), np.array(self._logged[:size]), frames[0], wrenches, {})
+        batch = Batch(
+            first, np.array(stamps), np.array(self._logged[:size]), frames[0], wrenches, {}
+        )
         for key, results in self._by_output.items():
             end = bisect_left(results, stop, key=_row_of)
             batch.results[key] = results[:end]
@@ -83,6 +85,8 @@ class Batches:
 def _changes_of_meaning(results: list[Result]) -> list[int]:
     if not results or not isinstance(results[0], WrenchResult | TorqueResult):
         return []
-    meanings = map(attrgetter("label" if isinstance(results[0], WrenchResult) else "joints"), results)
+    meanings = map(
+        attrgetter("label" if isinstance(results[0], WrenchResult) else "joints"), results
+    )
     pairs = zip(results[1:], pairwise(meanings), strict=True)
     return [result.row for result, (old, new) in pairs if new is not old and new != old]

@@ -87,6 +87,10 @@ class Core:
     def find(self, kind: type[Kind]) -> Kind | None:
         return next((stage for stage in self.stages if isinstance(stage, kind)), None)
 
+    def get(self, kind: type[Kind]) -> Kind:
+        """Return a stage that the lists always have."""
+        return next(stage for stage in self.stages if isinstance(stage, kind))
+
     def tallies(self) -> list[Tally]:
         return [
             *(tally for stage in self.stages for tally in stage.tallies()),

@@ -41,10 +41,12 @@ class Pipeline:
         config: Config,
         *,
         node: str = TRANSFORMER,
+        namespace: str | None = None,
         urdf: str | PathLike[str] | None = None,
         filters: Iterable[Filter] = (),
     ) -> None:
-        settings = read_config(config, [check_choice("node", node, _LISTS)])[node]
+        check_choice("node", node, _LISTS)
+        settings = read_config(config, [node], namespace=namespace)[node]
         self._cell = Cell(settings, _poses(settings.poses, urdf), arguments.filters(filters))
         self._core = Core(self._cell, _LISTS[node])
         self._answers: list[Answer] = []

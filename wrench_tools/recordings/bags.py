@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+from wrench_tools.config.parameters import NODES, STATICS
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
@@ -58,6 +59,7 @@ class Bag(Source):
             size=self._count(Kind.WRENCH if self._topic else Kind.JOINTS),
             description=options.description or next(descriptions, None),
             topic=self._topic,
+            namespace_topic=self._namespace_topic(),
             notes=notes,
             is_bag=True,
             has_wrenches=bool(self._topic),
@@ -85,22 +87,31 @@ class Bag(Source):
             topics = " or ".join(topic for topic, each in self._kinds.items() if each is kind)
             self._note(f"{self._path}: {count} messages of {topics} are unreadable, and left out")
 
-    def _tool_topic(self) -> list[str]:
-        """Return the `~/tool` of the transformer that read or wrote our wrench topic."""
+    def _tool_topic(self, node: str) -> list[str]:
+        """Return the `~/tool` of the transformer, or of statics, that has our wrench topic."""
         found = sorted({c.topic for c in self._connections(TEXT) if c.topic.endswith("/tool")})
         ours = []
         for topic in found:
             self._kinds = {topic: Kind.TOOL}
             for _, message in islice(self._messages(Kind.TOOL), 1):
-                if isinstance(message, ToolText) and json.dumps(self._topic) in message.text:
+                text = message.text if isinstance(message, ToolText) else ""
+                is_of_statics = f'"kind": "{STATICS}"' in text
+                has_topic = json.dumps(self._topic) in text or (is_of_statics and not self._topic)
+                if has_topic and is_of_statics == (node == STATICS):
                     ours.append(topic)
         if len(ours) > 1:
-            usual = [topic for topic in ours if topic.endswith("/wrench_transformer/tool")][:1]
+            usual = [topic for topic in ours if topic.endswith(f"/{node}/tool")][:1]
             self._note(
                 f"{listed(ours)} all hold a tool for this sensor; {listed(usual) or 'none'} is used"
             )
             return usual
         return ours
+
+    def _namespace_topic(self) -> str:
+        """The transformer's own name tells the most, since its input may be remapped."""
+        topics = {kind: topic for topic, kind in self._kinds.items()}
+        transformer = topics.get(Kind.TOOL, "").removesuffix("/tool")
+        return transformer or self._topic or topics.get(Kind.JOINTS, "")
 
     def _latched_messages(self) -> list[Message]:
         """A latched message can be logged long after the wrenches that it explains.
@@ -127,7 +138,8 @@ class Bag(Source):
         kinds |= dict.fromkeys(self._nearest(TF, "tf"), Kind.TF)
         kinds |= dict.fromkeys(self._nearest(JOINTS, "joint_states"), Kind.JOINTS)
         kinds |= dict.fromkeys(self._nearest(INERTIA, "held_part")[:1], Kind.HELD_PART)
-        kinds |= dict.fromkeys(self._tool_topic(), Kind.TOOL)
+        for node in NODES:
+            kinds |= dict.fromkeys(self._tool_topic(node), Kind.TOOL)
         return kinds | {self._topic: Kind.WRENCH}
 
     def _count(self, kind: Kind) -> int:

@@ -47,9 +47,7 @@ class Contact:
 class Run:
     """`notes` are those that `process` gives for the same settings."""
 
-    def __init__(
-        self, recording: Recording, nodes: Nodes, *, ignore_tool: bool
-    ) -> None:
+    def __init__(self, recording: Recording, nodes: Nodes, *, ignore_tool: bool) -> None:
         self.traces, self.touches = Traces(recording), TouchList()
         self.contacts: dict[str, Contact] = {}
         self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
@@ -136,4 +134,6 @@ class _WatchDrift(Branch):
     def add_to(self, traces: Traces, first_row: int) -> None:
         drifts, self._drifts = self._drifts, {}
         if drifts:
-            traces.add(DRIFT, COMPONENTS, first_row + np.array([*drifts]), np.array([*drifts.values()]))
+            traces.add(
+                DRIFT, COMPONENTS, first_row + np.array([*drifts]), np.array([*drifts.values()])
+            )

@@ -4,31 +4,23 @@ import argparse
 import gc
 
 from wrench_tools.cli.common import Result, table
-from wrench_tools.cli.recording_arguments import add_recording, recording_of, warn
+from wrench_tools.cli.recording_arguments import add_config, add_recording, recording_of, warn
 from wrench_tools.offline.processing import process
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
-    parser.add_argument("--config", required=True, metavar="YAML", help="the nodes' parameter file")
+    add_config(parser, required=True)
     parser.add_argument(
-        "-o",
-        "--output",
-        required=True,
-        metavar="FILE",
-        help="a .csv, .mcap or .db3, or a new folder",
-    )
-    parser.add_argument(
-        "--ignore-tool", action="store_true", help="use payload_file, and not a bag's own ~/tool"
+        "-o", "--output", required=True, metavar="FILE", help="a .csv, .mcap, .db3 or new folder"
     )
 
 
 def run(arguments: argparse.Namespace) -> Result:
     gc.set_threshold(100_000)  # each message makes a few tuples, and none forms a cycle
     with recording_of(arguments) as recording:
-        done = process(
-            recording, arguments.config, output=arguments.output, ignore_tool=arguments.ignore_tool
-        )
+        flags = {name: getattr(arguments, name) for name in ("output", "namespace", "ignore_tool")}
+        done = process(recording, arguments.config, **flags)
     warn(done.warnings)
     counts = {"read": done.read, "written": done.written, "dropped": done.dropped}
     reasons = [note for note in done.notes if note not in done.warnings]

@@ -44,6 +44,15 @@ def add_gravity(parser: argparse.ArgumentParser) -> None:
     add_vector(parser, "--gravity", "in the base's axes; by default 0 0 -9.81, or as in gx gy gz")
 
 
+def add_config(parser: argparse.ArgumentParser, *, required: bool) -> None:
+    group = parser.add_argument_group("the nodes")
+    group.add_argument("--config", required=required, metavar="YAML", help="their parameter file")
+    group.add_argument("--namespace", help="whose sections apply, if that file has several")
+    group.add_argument(
+        "--ignore-tool", action="store_true", help="use payload_file, and not a bag's own ~/tool"
+    )
+
+
 def _options(arguments: argparse.Namespace) -> Options:
     names = "topic", "frame", "base", "urdf", "columns", "units", "time_unit", "rate", "gravity"
     flags = {name: getattr(arguments, name, None) for name in names}

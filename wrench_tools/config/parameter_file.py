@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from difflib import get_close_matches
 from os import PathLike, fspath
 
@@ -9,6 +10,7 @@ import numpy as np
 import yaml
 
 from wrench_tools.config import parameters
+from wrench_tools.config.namespaces import Topics, choose_namespace, reaches
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
@@ -20,38 +22,72 @@ NODES = (TRANSFORMER, STATICS)
 _MOST_PARAMETERS = 10_000
 
 
-class ParameterLoader(yaml.SafeLoader):
-    """Reads 1e-3 as a number, as rcl does."""
+class _Pairs(list[tuple[object, object]]):
+    """A mapping in which a key may stand twice. ROS reads both, as with two sections `/**`."""
 
 
-ParameterLoader.add_implicit_resolver(
+class _Loader(yaml.SafeLoader):
+    """Reads 1e-3 as a number, and keeps a repeated key, as rcl does."""
+
+    def construct_all_pairs(self, node: yaml.MappingNode) -> _Pairs:
+        self.flatten_mapping(node)
+        return _Pairs(self.construct_pairs(node, deep=True))  # type: ignore[no-untyped-call]
+
+
+_Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_all_pairs)
+_Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
     re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"),
     list("-+.0123456789"),
 )
 
 
-def read_config(config: Config, nodes: Sequence[str] = ()) -> dict[str, Settings]:
+def read_config(
+    config: Config,
+    nodes: Sequence[str] = (),
+    *,
+    namespace: str | None = None,
+    topics: Topics = list,
+    overrides: Mapping[str, object] | None = None,
+) -> dict[str, Settings]:
     """Return the settings of these nodes; by default of each that has a section or an output.
 
     A mapping holds what the file would, or just the parameters, as for the section `/**`.
+    `topics` is asked only if the namespace is in doubt. `overrides` replace the file's values.
     """
-    if isinstance(config, Mapping):
-        empty = {"ros__parameters": {"use_sim_time": False}}  # a file cannot hold an empty section
-        config = {
-            k: empty if isinstance(v, Mapping) and v == {"ros__parameters": {}} else v
-            for k, v in config.items()
-        }
-        has_sections = any("ros__parameters" in keys for keys, _ in _leaves(config, ()))
-        return _settings(config if has_sections else {"/**": {"ros__parameters": config}}, nodes)
-    if not isinstance(config, str | PathLike):
+    if not isinstance(config, Mapping | str | PathLike):
         raise WrenchToolsError(f"config is {config!r}; give a parameter file, or a dict")
-    with naming(fspath(config)):
-        return _settings(read_yaml(fspath(config), ParameterLoader, MAX_BYTES), nodes)
+    with nullcontext() if isinstance(config, Mapping) else naming(fspath(config)):
+        sections = _sections(_content(config))
+        namespace = choose_namespace(sections, nodes or NODES, namespace, topics)
+        given = {node: dict[str, object]() for node in NODES}
+        wanted = set(nodes)
+        for section, values in sections.items():  # a later one wins, however general it is
+            for node in (node for node in NODES if reaches(section, namespace, node)):
+                given[node] |= {**values, **(overrides or {})}
+                if not nodes and node in section.split("/"):
+                    wanted.add(node)
+        if not nodes and any(
+            n.startswith(("target_frames", "outputs")) for n in given[TRANSFORMER]
+        ):
+            wanted.add(TRANSFORMER)
+        if not wanted:
+            raise WrenchToolsError(
+                f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
+                + ("" if namespace == "/" else f" in the namespace {namespace!r}")
+            )
+        return {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in wanted}
 
 
-def read_nodes(config: Config) -> Nodes:
-    return Nodes(*map(read_config(config).get, NODES))
+def read_nodes(
+    config: Config,
+    *,
+    namespace: str | None = None,
+    topics: Topics = list,
+    overrides: Mapping[str, object] | None = None,
+) -> Nodes:
+    found = read_config(config, namespace=namespace, topics=topics, overrides=overrides)
+    return Nodes(found.get(TRANSFORMER), found.get(STATICS))
 
 
 def dotted(parameters: Mapping[str, object]) -> dict[str, object]:
@@ -59,9 +95,21 @@ def dotted(parameters: Mapping[str, object]) -> dict[str, object]:
     return {".".join(keys): value for keys, value in _leaves(parameters, ())}
 
 
-def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
-    given: dict[str, dict[str, object]] = {node: {} for node in NODES}
-    sections: dict[str, set[str]] = {node: set() for node in NODES}
+def _content(config: Config) -> object:
+    if not isinstance(config, Mapping):
+        return read_yaml(fspath(config), _Loader, MAX_BYTES)
+    empty = {"ros__parameters": {"use_sim_time": False}}  # a file cannot hold an empty section
+    content = {
+        k: empty if isinstance(v, Mapping) and v == {"ros__parameters": {}} else v
+        for k, v in config.items()
+    }
+    has_sections = any("ros__parameters" in keys for keys, _ in _leaves(content, ()))
+    return content if has_sections else {"/**": {"ros__parameters": content}}
+
+
+def _sections(content: object) -> dict[str, dict[str, object]]:
+    """Return each section's parameters. A repeated section keeps its first place, as in rcl."""
+    sections: dict[str, dict[str, object]] = {}
     for count, (keys, value) in enumerate(_leaves(content, ())):
         if "ros__parameters" not in keys[1:-1] or count > _MOST_PARAMETERS:
             raise WrenchToolsError(
@@ -71,24 +119,10 @@ def _settings(content: object, nodes: Sequence[str]) -> dict[str, Settings]:
         if value is None:
             raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
         split = keys.index("ros__parameters")
-        section = "/".join(keys[:split]).strip("/")
+        section = "/".join(key.rstrip("/") for key in keys[:split])
         _check_spelling(section.rpartition("/")[2])
-        for node in NODES:
-            if section.rpartition("/")[2] in (node, "*", "**"):
-                given[node][".".join(keys[split + 1 :])] = value
-                sections[node].add(section)
-    for node, names in sections.items():
-        if len({name.rpartition("/")[0] for name in names if "*" not in name} - {""}) > 1:
-            raise WrenchToolsError(f"the file has {node} in several namespaces: keep one")
-    if not nodes:
-        nodes = [node for node in NODES if any(name.endswith(node) for name in sections[node])]
-        if any(name.startswith(("target_frames", "outputs")) for name in given[TRANSFORMER]):
-            nodes.append(TRANSFORMER)
-    if not nodes:
-        raise WrenchToolsError(
-            f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
-        )
-    return {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in nodes}
+        sections.setdefault(section, {})[".".join(keys[split + 1 :])] = value
+    return sections
 
 
 def _check_spelling(name: str) -> None:
@@ -100,8 +134,8 @@ def _check_spelling(name: str) -> None:
 
 
 def _leaves(value: object, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
-    if isinstance(value, Mapping) and len(keys) < 12:
-        for key, each in value.items():
+    if isinstance(value, Mapping | _Pairs) and len(keys) < 12:
+        for key, each in value.items() if isinstance(value, Mapping) else value:
             yield from _leaves(each, (*keys, str(key)))
     elif isinstance(value, np.ndarray | np.generic):
         yield keys, value.tolist()

@@ -63,6 +63,13 @@ class Recording:
         other.notes, other._tables, other.progress_bar = self.notes, self._tables, self.progress_bar
         return other
 
+    def namespace_topics(self) -> list[str]:
+        """Return for each source a name in the nodes' namespace, or "" if it does not tell."""
+        if not all(map(is_bag, self.files)):
+            return [""]
+        bags = self.with_options(replace(self.options, joints_suffice=True))
+        return [source.namespace_topic for source in bags.sources]
+
     def show_progress(self, wrenches: int) -> None:
         if self.progress_bar is not None:
             self.progress_bar.total = len(self)

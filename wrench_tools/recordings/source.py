@@ -57,6 +57,7 @@ class Source:
     unreadable: int = 0
     is_bag: bool = False
     topic: str = ""  # of the wrenches
+    namespace_topic: str = ""  # a name in the namespace that the nodes probably ran in
     heaviest_part: float | None = None  # kg, kept here once somebody has searched for it
     notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
 

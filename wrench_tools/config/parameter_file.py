@@ -67,9 +67,8 @@ def read_config(
                 given[node] |= {**values, **(overrides or {})}
                 if not nodes and node in section.split("/"):
                     wanted.add(node)
-        if not nodes and any(
-            n.startswith(("target_frames", "outputs")) for n in given[TRANSFORMER]
-        ):
+        has_outputs = any(n.startswith(("target_frames", "outputs")) for n in given[TRANSFORMER])
+        if has_outputs and not nodes:
             wanted.add(TRANSFORMER)
         if not wanted:
             raise WrenchToolsError(

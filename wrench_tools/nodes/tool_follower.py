@@ -69,7 +69,7 @@ class ToolFollower:
         statics = self._statics
         contact = f"{self._transformer}/{CONTACT}/wrench"
         topic = contact if statics.cell.reads_contact else statics.sensor_topic
-        if topic != statics.input.topic:
+        if topic != statics.input.topic or statics.input.stage not in statics.core.stages:
             statics.input.close()
             statics.input = WrenchInput(statics, statics.core, topic)
 

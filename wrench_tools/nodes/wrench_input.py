@@ -24,11 +24,11 @@ _TYPE = "geometry_msgs/msg/WrenchStamped"
 
 
 class WrenchInput:
-    """Reads a sensor or, if the cell says so at this time, the contact that a transformer shares."""
+    """Reads a sensor, or the contact that a transformer shares."""
 
     def __init__(self, owner: PoseNode, core: Core, topic: str) -> None:
         self._owner, self._node, self._loop, self._cell = owner, owner.node, owner.loop, core.cell
-        self._stage, self._read = core.get(ReadInput), WrenchReader().read
+        self.stage, self._read = core.get(ReadInput), WrenchReader().read
         self._is_contact, settings = core.cell.reads_contact, core.cell.settings.input
         self._mode = "ignore" if self._is_contact else settings.convention_topic
         self._arrivals = Arrivals() if settings.stamps_on_arrival and not self._is_contact else None
@@ -52,7 +52,7 @@ class WrenchInput:
         needs_none = self._cell.settings.estimate and self._last_sample == -inf
         if now - max(self._last_sample, self._started) > _SILENT and not needs_none:
             self._owner.health.report(Cause.NO_INPUT, self._why_silent())
-        if self._convention and not self._stage.has_convention_topic:
+        if self._convention and not self.stage.has_convention_topic:
             self._wait_for_convention(
                 now < self._grace_ends
                 or self._mode == "required"
@@ -74,7 +74,7 @@ class WrenchInput:
         try:
             stamp, frame, values = self._read(data)
         except SampleError as error:
-            self._stage.tally.refuse(error)
+            self.stage.tally.refuse(error)
             return
         if self._arrivals and owner.clock.is_simulated:  # DDS knows only the system's time
             stamp = owner.clock.stamp_now()

@@ -34,7 +34,7 @@ _LISTS = {TRANSFORMER: lists.transformer, STATICS: lists.statics}
 
 
 class Pipeline:
-    """`config` is the node's parameter file, or a dict of its parameters. Stamps are nanoseconds."""
+    """`config` is the node's parameter file, or a dict of its parameters. Stamps are in ns."""
 
     def __init__(
         self,

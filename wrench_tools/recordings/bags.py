@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from typing import TYPE_CHECKING
 
-from wrench_tools.config.parameters import NODES, STATICS
+from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
@@ -138,7 +138,7 @@ class Bag(Source):
         kinds |= dict.fromkeys(self._nearest(TF, "tf"), Kind.TF)
         kinds |= dict.fromkeys(self._nearest(JOINTS, "joint_states"), Kind.JOINTS)
         kinds |= dict.fromkeys(self._nearest(INERTIA, "held_part")[:1], Kind.HELD_PART)
-        for node in NODES:
+        for node in (TRANSFORMER, STATICS):
             kinds |= dict.fromkeys(self._tool_topic(node), Kind.TOOL)
         return kinds | {self._topic: Kind.WRENCH}
 

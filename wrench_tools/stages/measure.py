@@ -29,6 +29,7 @@ class Measure(Branch):
         self._request: Tare | Weigh | None = None
         self._weighing, self._context = Weighing(), NO_CONTEXT
         self._rows: list[Sequence[float]] = []
+        self._started: int | None = None
 
     def on_event(self, event: object) -> None:
         if isinstance(event, Tare | Weigh):
@@ -73,7 +74,7 @@ class Measure(Branch):
             request.answer.refuse("a tare or a weighing is under way")
         else:
             self._request, self._rows, self.is_idle = request, [], False
-            self._started: int | None = None
+            self._started = None
 
     def _row(self, sample: Sample, *, needs_gravity: bool) -> Sequence[float]:
         """A bias turns with the sensor, so it is measured in the sensor's frame."""

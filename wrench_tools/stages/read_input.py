@@ -27,6 +27,7 @@ class ReadInput(Stage):
     """Gives a sample its context and its time, and withholds one that is not finite."""
 
     name = "input"
+    _frame: str | None  # the header for which the cell's `input` holds
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
@@ -89,7 +90,7 @@ class ReadInput(Stage):
     def _declare(self, text: str | None) -> None:
         """Take the text of `<topic>/convention`, or forget it."""
         self._announced: Convention | None = None
-        self._frame: str | None = None  # the header for which the cell's `input` holds
+        self._frame = None
         self._notes: dict[str, object] = {}
         self.cell.delay, self._refusal = self._settings.delay, ""
         if text is None or self._settings.convention_topic == "ignore":

@@ -24,7 +24,7 @@ _LIGHT = 0.2  # the share of the moving mass up to which a joint counts as a gri
 
 
 class SilentJoints:
-    """`defaults` holds the positions of the silent joints, by their index, until they speak again."""
+    """`defaults` has the position of each silent joint, by its index, until it speaks again."""
 
     def __init__(self, poses: Poses) -> None:
         self._poses, self._model = poses, poses.model

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from math import nan
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,11 +18,16 @@ from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.torques.loaded_link import with_tool
 from wrench_tools.stages.torques.silent_joints import SilentJoints
 
+if TYPE_CHECKING:
+    from wrench_tools.robot.tree import Tree
+
 _MOST_LOADS = 1000
 
 
 class TorqueStage(Branch):
     """A stage with its own copy of the model, which carries the tool of the samples' context."""
+
+    _tree: "Tree"
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)

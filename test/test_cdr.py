@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from support import require
-from wrench_tools import cdr, cdr_streams
+from wrench_tools import cdr
 from wrench_tools.errors import SampleError
 
 require("rclpy")
@@ -21,11 +21,7 @@ STAMP, SIX = 1_700_000_000_123_456_789, (1.5, -2.0, 3.25, 0.1, -0.2, 1e-300)
 FRAMES = ["f" * length for length in range(65)] + ["größe/力", "f" * 1000]
 names = st.text(st.characters(min_codepoint=1, max_codepoint=0x2000), max_size=11)
 arrays = st.lists(st.floats(allow_nan=False), max_size=4)
-STREAMS = {
-    "wrench": cdr_streams.WrenchReader,
-    "transforms": cdr_streams.TransformsReader,
-    "joint_state": cdr_streams.JointStateReader,
-}
+READERS = {"wrench": cdr._WRENCH, "transforms": cdr._TRANSFORMS, "joint_state": cdr._JOINT_STATE}
 
 
 class BigEndian:
@@ -127,7 +123,12 @@ def test_short_and_foreign_payloads_are_refused(read):
             read(payload)
 
 
-def outcome(read, data):
+def outcome(kind, data, after=None):
+    """Read a message with a reader that knows no layout, or only that of the message `after`."""
+    read = getattr(cdr, f"read_{kind}")
+    READERS[kind]._by_length.clear()
+    if after:
+        read(after)
     try:
         return repr(read(data))  # NaN equals itself in text
     except SampleError as error:
@@ -145,31 +146,39 @@ def messages(kind, name, other, k):
     return [b"\0\0\0\0" + BigEndian(*fields).body, b"\0\1\0\0" + LittleEndian(*fields).body]
 
 
-@pytest.mark.parametrize("kind", STREAMS)
-def test_a_stream_agrees_with_the_plain_reader_for_every_length_of_name(kind):
-    fast, plain = STREAMS[kind]().read, getattr(cdr, f"read_{kind}")
-    for name in FRAMES:
-        for other in FRAMES[:9]:
-            for order in (0, 1):
-                for k in (0, 3, 1):
-                    data = messages(kind, name, other, k)[order]
-                    assert fast(data) == plain(data)
+@pytest.mark.parametrize("kind", READERS)
+def test_a_stream_of_many_layouts_reads_as_each_message_alone(kind):
+    stream = [
+        messages(kind, name, other, k)[order]
+        for name in FRAMES
+        for other in FRAMES[:9]
+        for order in (0, 1)
+        for k in (0, 3, 1)
+    ]
+    alone = [outcome(kind, data) for data in stream]
+    assert [repr(getattr(cdr, f"read_{kind}")(data)) for data in stream] == alone
+    assert sum(map(len, READERS[kind]._by_length.values())) <= 64
 
 
-@pytest.mark.parametrize("kind", STREAMS)
+@pytest.mark.parametrize("kind", READERS)
 @settings(max_examples=10)
 @given(names, names, st.integers(0, 1))
 def test_a_stream_is_not_misled_by_any_changed_byte(kind, name, other, order):
-    plain, sound = getattr(cdr, f"read_{kind}"), messages(kind, name, other, 2)[order]
+    sound = messages(kind, name, other, 2)[order]
+    expected = outcome(kind, sound)
     for at in range(len(sound)):
         changed = [sound[:at] + bytes([byte]) + sound[at + 1 :] for byte in (0, 1, 0x7F, 0xFF)]
         for data in (*changed, sound[:at]):
-            fast = STREAMS[kind]().read
-            fast(sound)
-            assert outcome(fast, data) == outcome(plain, data)
-            assert fast(sound) == plain(sound)
+            assert outcome(kind, data) == outcome(kind, data, after=sound)
+            assert repr(getattr(cdr, f"read_{kind}")(sound)) == expected
 
 
 def test_an_empty_name_without_its_terminator():
     data = b"\0\1\0\0" + LittleEndian(1, 5, 0, 0, "ab", *[0.0] * 7).body
-    assert cdr_streams.TransformsReader().read(data) == cdr.read_transforms(data)
+    assert cdr.read_transforms(data) == [(5 * 10**9, "", "ab", (0.0,) * 7)]
+
+
+def test_a_stamp_past_the_last_ros_time_is_refused():
+    data = b"\0\1\0\0" + LittleEndian(2**31 - 1, 10**9, "a", *SIX).body
+    with pytest.raises(SampleError, match="no ROS time"):
+        cdr.read_wrench(data)

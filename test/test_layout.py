@@ -13,7 +13,6 @@ ROWS = [
     "config",
     "robot sensor rod",
     "frames",
-    "cdr_streams",
     "cdr",
     "spatial",
     "files problems messages",

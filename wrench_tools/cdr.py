@@ -3,13 +3,14 @@
 Building a message object costs more than all the arithmetic on it, so these are read and written
 as bytes: plain CDR, in which a four-byte header gives the byte order and every number is aligned
 to its own size, counted from the end of that header. Stamps are nanoseconds.
+
+The names in a stream repeat. So a reader parses each layout once, and then only checks it.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from struct import Struct, pack, unpack_from
-from struct import error as StructError
-from typing import NamedTuple
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,96 +22,146 @@ from wrench_tools.spatial.flat import Six
 SECOND = 1_000_000_000
 LAST_STAMP = 2**31 * SECOND
 _LITTLE_ENDIAN = b"\x00\x01\x00\x00"
+_BYTE_ORDERS = {b"\x00\x00": ">", b"\x00\x01": "<"}
 _START, _DOUBLE = Struct("<4siI"), np.dtype("<f8")
-_MALFORMED = (StructError, KeyError, IndexError, ValueError)
+_MOST_LAYOUTS = 64  # of one type of message
+_Fields = TypeVar("_Fields")
+_Unpack = Callable[[bytes], tuple[Any, ...]]
 
 
-class _Layouts(NamedTuple):
-    order: str
-    size: Struct
-    header: Struct
-    six: Struct
-    seven: Struct
+class _Parser:
+    """Walks through one message, and builds two `struct` formats. Bad bytes raise `ValueError`.
+
+    `numbers` reads the stamps and the floats. `layout` reads the byte order, the texts and the
+    counts: messages that agree in those have their numbers in the same places.
+    """
+
+    def __init__(self, data: bytes) -> None:
+        if data[:2] not in _BYTE_ORDERS:
+            raise ValueError("no byte order")
+        self._data, self._order = data, _BYTE_ORDERS[data[:2]]
+        self.numbers, self.layout = f"{self._order}4x", "2s2x"
+        self.end = 4
+        self._number_count = 0
+
+    def stamp(self) -> int:
+        """Return the index of the seconds among the numbers. The nanoseconds follow them."""
+        self._take(8, 4, "iI")
+        self._number_count += 2
+        return self._number_count - 2
+
+    def floats(self, count: int) -> slice:
+        """Return the place of these floats among the numbers."""
+        if count:  # an empty array is not aligned
+            self._take(8 * count, 8, f"{count}d")
+        self._number_count += count
+        return slice(self._number_count - count, self._number_count)
+
+    def count(self) -> int:
+        return unpack_from(f"{self._order}I", self._take(4, 4))[0]
+
+    def text(self) -> str:
+        text = self._take(self.count(), 1)
+        if text and text[-1]:
+            raise ValueError("no zero ends the text")
+        return text[:-1].decode()
+
+    def _take(self, size: int, alignment: int, number_format: str = "") -> bytes:
+        padding = (4 - self.end) % alignment
+        self.end += padding + size
+        if self.end > len(self._data):
+            raise ValueError("too short")
+        self.numbers += f"{padding}x{number_format}" if number_format else f"{padding + size}x"
+        self.layout += f"{padding + size}x" if number_format else f"{padding}x{size}s"
+        return self._data[self.end - size : self.end]
 
 
-_LAYOUTS = {
-    mark: _Layouts(order, *(Struct(order + fields) for fields in ("I", "iII", "6d", "7d")))
-    for mark, order in ((b"\x00\x00", ">"), (b"\x00\x01", "<"))
-}
+class _Reader(Generic[_Fields]):
+    """Reads one type of message. `parse` returns its texts, and the places of its numbers.
+
+    A sender may add fewer than `spare` bytes of padding at the end.
+    """
+
+    def __init__(self, kind: str, parse: Callable[[_Parser], _Fields], spare: int = 4) -> None:
+        self._kind, self._parse, self._spare = kind, parse, spare
+        self._by_length: dict[int, list[tuple[_Unpack, object, _Unpack, _Fields]]] = {}
+
+    def read(self, data: bytes) -> tuple[tuple[Any, ...], _Fields]:
+        """Return all the numbers of a message, and what `parse` returns for it."""
+        for read_layout, layout, read_numbers, fields in self._by_length.get(len(data), ()):
+            if read_layout(data) == layout:
+                return read_numbers(data), fields
+        try:
+            parser = _Parser(data)
+            fields = self._parse(parser)
+        except ValueError as error:
+            raise _unreadable(self._kind, data) from error
+        if len(data) - parser.end >= self._spare:
+            raise _unreadable(self._kind, data)
+        if sum(map(len, self._by_length.values())) >= _MOST_LAYOUTS:
+            self._by_length.clear()
+        read_layout, read_numbers = (Struct(x).unpack_from for x in (parser.layout, parser.numbers))
+        known = read_layout, read_layout(data), read_numbers, fields
+        self._by_length.setdefault(len(data), []).append(known)
+        return read_numbers(data), fields
+
+
+_WRENCH = _Reader("geometry_msgs/WrenchStamped", lambda p: (p.stamp(), p.text(), p.floats(6)))
+_INERTIA = _Reader("geometry_msgs/InertiaStamped", lambda p: (p.stamp(), p.text(), p.floats(10)))
+_TRANSFORMS = _Reader(
+    "tf2_msgs/TFMessage",
+    lambda p: [(p.stamp(), p.text(), p.text(), p.floats(7)) for _ in range(p.count())],
+)
+
+
+def _parse_joint_state(parser: _Parser) -> tuple[tuple[str, ...], list[slice]]:
+    parser.stamp()
+    parser.text()  # the frame, which means nothing here
+    names = tuple(parser.text() for _ in range(parser.count()))
+    return names, [parser.floats(parser.count()) for _ in range(3)]
+
+
+# rmw reserves alignment for empty arrays too.
+_JOINT_STATE = _Reader("sensor_msgs/JointState", _parse_joint_state, spare=16)
 
 
 def read_wrench(data: bytes) -> tuple[int, str, Sequence[float]]:
     """Return a `WrenchStamped` as its stamp, its frame, and force then torque."""
-    try:
-        layouts = _LAYOUTS[data[:2]]
-        stamp, frame, at = _header(data, 4, layouts)
-        at += (4 - at) % 8
-        _check_end(data, at + 48)
-        return stamp, frame, layouts.six.unpack_from(data, at)
-    except _MALFORMED as error:
-        raise _unreadable("geometry_msgs/WrenchStamped", data) from error
+    numbers, (stamp, frame, six) = _WRENCH.read(data)
+    return _stamp(numbers, stamp), frame, numbers[six]
 
 
 def read_inertia(data: bytes) -> HeldPart:
     """Return an `InertiaStamped`."""
-    try:
-        layouts = _LAYOUTS[data[:2]]
-        stamp, frame, at = _header(data, 4, layouts)
-        at += (4 - at) % 8
-        _check_end(data, at + 80)
-        return HeldPart(stamp, frame, unpack_from(f"{layouts.order}10d", data, at))
-    except _MALFORMED as error:
-        raise _unreadable("geometry_msgs/InertiaStamped", data) from error
+    numbers, (stamp, frame, ten) = _INERTIA.read(data)
+    return HeldPart(_stamp(numbers, stamp), frame, numbers[ten])
 
 
 def read_transforms(data: bytes) -> list[Transform]:
     """Return the transforms of a `TFMessage`."""
-    try:
-        layouts = _LAYOUTS[data[:2]]
-        transforms: list[Transform] = []
-        at = 8
-        for _ in range(layouts.size.unpack_from(data, 4)[0]):
-            stamp, parent, at = _header(data, at, layouts)
-            child, at = _text(data, at, layouts)
-            at += (4 - at) % 8
-            transforms.append((stamp, parent, child, layouts.seven.unpack_from(data, at)))
-            at += 56
-        _check_end(data, at)
-        return transforms
-    except _MALFORMED as error:
-        raise _unreadable("tf2_msgs/TFMessage", data) from error
-
-
-def read_joint_names(data: bytes) -> tuple[tuple[str, ...], int]:
-    """Return the names in a valid `JointState`, and where they end."""
-    layouts = _LAYOUTS[data[:2]]
-    at = _header(data, 4, layouts)[2]
-    at += -at % 4 + 4
-    names = []
-    for _ in range(layouts.size.unpack_from(data, at - 4)[0]):
-        name, at = _text(data, at, layouts)
-        names.append(name)
-    return tuple(names), at
+    numbers, edges = _TRANSFORMS.read(data)
+    return [(_stamp(numbers, k), parent, child, numbers[pose]) for k, parent, child, pose in edges]
 
 
 def read_joint_state(data: bytes) -> JointState:
     """Return a `JointState`. Its arrays may differ in length, as the sender left them."""
+    numbers, (names, (q, v, effort)) = _JOINT_STATE.read(data)
+    return JointState(_stamp(numbers, 0), names, numbers[q], numbers[v], numbers[effort])
+
+
+def read_text(data: bytes) -> str:
+    """Return the content of a `String`."""
     try:
-        layouts = _LAYOUTS[data[:2]]
-        stamp, (names, at) = _header(data, 4, layouts)[0], read_joint_names(data)
-        arrays = []
-        for _ in range(3):
-            at += -at % 4
-            (count,) = layouts.size.unpack_from(data, at)
-            at += 4
-            if count:  # an empty array is not aligned
-                at += (4 - at) % 8
-            arrays.append(unpack_from(f"{layouts.order}{count}d", data, at))
-            at += 8 * count
-        _check_end(data, at, spare=16)  # rmw reserves alignment for empty arrays too
-        return JointState(stamp, names, *arrays)
-    except _MALFORMED as error:
-        raise _unreadable("sensor_msgs/JointState", data) from error
+        return _Parser(data).text()
+    except ValueError as error:
+        raise _unreadable("std_msgs/String", data) from error
+
+
+def _stamp(numbers: tuple[int, ...], index: int) -> int:
+    stamp = numbers[index] * SECOND + numbers[index + 1]
+    if stamp >= LAST_STAMP:
+        raise SampleError(Cause.UNREADABLE_MESSAGE, "a message's stamp is no ROS time")
+    return stamp
 
 
 class WrenchWriter:
@@ -132,14 +183,6 @@ class WrenchWriter:
         if (rows["f1"] != stamps // SECOND).any():
             raise WrenchToolsError("a bag cannot hold times after 2038, or before 1902")
         return list(rows.view(f"V{rows.itemsize}").tolist())
-
-
-def read_text(data: bytes) -> str:
-    """Return the content of a `String`."""
-    try:
-        return _text(data, 4, _LAYOUTS[data[:2]])[0]
-    except _MALFORMED as error:
-        raise _unreadable("std_msgs/String", data) from error
 
 
 def write_transform(stamp: int, parent: str, child: str, xyz_xyzw: Sequence[float]) -> bytes:
@@ -171,27 +214,6 @@ def _texts(*texts: str) -> bytes:
 
 def _padded(data: bytes, size: int) -> bytes:
     return data + bytes(-len(data) % size)
-
-
-def _header(data: bytes, at: int, layouts: _Layouts) -> tuple[int, str, int]:
-    seconds, rest, size = layouts.header.unpack_from(data, at)
-    stamp, end = seconds * SECOND + rest, at + 12 + size
-    if data[end - 1] or stamp >= LAST_STAMP:
-        raise ValueError("no header")
-    return stamp, data[at + 12 : end - 1].decode(), end
-
-
-def _text(data: bytes, at: int, layouts: _Layouts) -> tuple[str, int]:
-    at += -at % 4 + 4
-    end = at + layouts.size.unpack_from(data, at - 4)[0]
-    if data[end - 1]:
-        raise ValueError("no string")
-    return data[at : end - 1].decode(), end
-
-
-def _check_end(data: bytes, end: int, spare: int = 4) -> None:
-    if not 0 <= len(data) - end < spare:  # a sender may pad to four bytes
-        raise ValueError("wrong length")
 
 
 def _unreadable(kind: str, data: bytes) -> SampleError:

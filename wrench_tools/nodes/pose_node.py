@@ -9,7 +9,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState as JointStateMessage
 from std_msgs.msg import String
 
-from wrench_tools.cdr_streams import JointStateReader, TransformsReader
+from wrench_tools.cdr import read_joint_state, read_transforms
 from wrench_tools.config import parameters
 from wrench_tools.config.settings import PoseSettings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
@@ -37,7 +37,7 @@ class PoseNode(ABC):
         self.loop, self.health = Loop(node), Health(node)
         self.notices: Notices = {}
         self.clock = NodeClock(node, self.notices)
-        self._read_transforms, self._read_joints = TransformsReader().read, JointStateReader().read
+        self._read_transforms, self._read_joints = read_transforms, read_joint_state
         self.needs_description = False
         self._why_no_description, self._hears_tf = "", False
 

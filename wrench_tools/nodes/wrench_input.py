@@ -7,7 +7,7 @@ from geometry_msgs.msg import WrenchStamped
 from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
-from wrench_tools.cdr_streams import WrenchReader
+from wrench_tools.cdr import read_wrench
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.messages import ConventionText, Reading
 from wrench_tools.nodes import topics
@@ -28,7 +28,7 @@ class WrenchInput:
 
     def __init__(self, owner: PoseNode, core: Core, topic: str) -> None:
         self._owner, self._node, self._loop, self._cell = owner, owner.node, owner.loop, core.cell
-        self.stage, self._read = core.get(ReadInput), WrenchReader().read
+        self.stage, self._read = core.get(ReadInput), read_wrench
         self._is_contact, settings = core.cell.reads_contact, core.cell.settings.input
         self._mode = "ignore" if self._is_contact else settings.convention_topic
         self._arrivals = Arrivals() if settings.stamps_on_arrival and not self._is_contact else None

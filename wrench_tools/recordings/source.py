@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from wrench_tools import cdr
-from wrench_tools.cdr_streams import JointStateReader, TransformsReader, WrenchReader
 from wrench_tools.messages import (
     ConventionText,
     HeldPart,
@@ -79,21 +78,16 @@ class MessageReader:
 
     def __init__(self, frame: str = "") -> None:
         self._frame = frame  # in place of each wrench's own
-        self._wrenches, self._tf, self._joints = (
-            WrenchReader(),
-            TransformsReader(),
-            JointStateReader(),
-        )
 
     def read(self, kind: Kind, logged: int, data: bytes) -> Message | None:
         if kind is Kind.WRENCH:
-            stamp, frame, values = self._wrenches.read(data)
+            stamp, frame, values = cdr.read_wrench(data)
             return Reading(stamp or logged, self._frame or frame, values)
         if kind is Kind.TF or kind is Kind.STATIC_TF:
-            transforms = [t if t[0] else (logged, *t[1:]) for t in self._tf.read(data)]
+            transforms = [t if t[0] else (logged, *t[1:]) for t in cdr.read_transforms(data)]
             return Transforms(transforms, kind is Kind.STATIC_TF)
         if kind is Kind.JOINTS:
-            state = self._joints.read(data)
+            state = cdr.read_joint_state(data)
             return state if state.stamp else state._replace(stamp=logged)
         if kind is Kind.HELD_PART:
             return cdr.read_inertia(data)

@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from wrench_tools import Pipeline, Wrench, WrenchToolsError
-from wrench_tools.config.parameter_file import read_config
+from wrench_tools.config.parameter_file import read_nodes
 
 TWO_ARMS = """
 /**: {ros__parameters: {target_frames: [sensor]}}
@@ -21,7 +21,7 @@ def corner(folder, sections, **options):
         start = "".join(f"{key}: {{" for key in keys)
         lines.append(f"{start}ros__parameters: {{low_pass_hz: {number}}}{'}' * len(keys)}")
     (folder / "cell.yaml").write_text("\n".join(lines))
-    return read_config(folder / "cell.yaml", **options)["wrench_transformer"].low_pass_hz
+    return read_nodes(folder / "cell.yaml", **options).transformer.low_pass_hz
 
 
 AS_IN_ROS = [

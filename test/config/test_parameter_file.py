@@ -1,7 +1,7 @@
 import pytest
 
 from wrench_tools import WrenchToolsError
-from wrench_tools.config.parameter_file import read_config
+from wrench_tools.config.parameter_file import read_nodes
 
 
 def with_section(name):
@@ -24,7 +24,7 @@ def with_section(name):
 )
 def test_a_misspelt_section_is_refused(name):
     with pytest.raises(WrenchToolsError, match="Did you mean 'wrench_"):
-        read_config(with_section(name))
+        read_nodes(with_section(name))
 
 
 @pytest.mark.parametrize(
@@ -39,4 +39,4 @@ def test_a_misspelt_section_is_refused(name):
     ],
 )
 def test_another_nodes_section_is_passed_over(name):
-    assert read_config(with_section(name))
+    assert read_nodes(with_section(name)).transformer.low_pass_hz == 0

@@ -7,7 +7,7 @@ from textwrap import indent
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.cli.common import Result, number, table
+from wrench_tools.cli.common import Result, number, table, values_of
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
 from wrench_tools.commissioning.sensor import calibrate, payload_rows
 from wrench_tools.errors import WrenchToolsError
@@ -40,7 +40,7 @@ def run(arguments: argparse.Namespace) -> Result:
     else:
         names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "scale", "output"
         with tour_of(arguments) as tour:
-            found = calibrate(tour, **{name: getattr(arguments, name) for name in names})
+            found = calibrate(tour, **values_of(arguments, *names))
         warn(found.warnings)
         payload, lines, pastes, data = found.payload, found.summary, found.exports, found.as_dict()
     parts = [

@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from wrench_tools.errors import WrenchToolsError
 
@@ -22,6 +22,11 @@ def add_json(verb: argparse.ArgumentParser, default: object = False) -> None:
     verb.add_argument("--json", action="store_true", default=default, help="print one JSON object")
     # Before Python 3.14, argparse takes -1e-3 for an option.
     verb._negative_number_matcher = re.compile(r"-\.?\d")
+
+
+def values_of(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Return some arguments as the keyword arguments of a verb's function."""
+    return {name: getattr(arguments, name, None) for name in names}
 
 
 def number(word: str) -> float:

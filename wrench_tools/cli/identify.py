@@ -3,25 +3,14 @@
 import argparse
 from dataclasses import asdict
 
-from wrench_tools.cli.common import Result, add_vector, assignments, number, table
-from wrench_tools.cli.recording_arguments import add_recording, warn
+from wrench_tools.cli.common import Result, add_vector, number, table, values_of
+from wrench_tools.cli.recording_arguments import add_recording, flags_of, warn
 from wrench_tools.commissioning.arm import Identified, identify
-from wrench_tools.commissioning.joint_logs import AnyWrench
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 
 _OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"
-_RECORDING_FLAGS = (
-    "topic",
-    "frame",
-    "base",
-    "urdf",
-    "columns",
-    "units",
-    "time_unit",
-    "rate",
-    "gravity",
-)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,12 +35,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    recording = Recording(arguments.files, AnyWrench())
-    flags = {name: getattr(arguments, name) for name in _OWN_FLAGS + _RECORDING_FLAGS}
+    recording = Recording(arguments.files, Options(ignores_wrenches=True))
     try:
-        found = identify(
-            recording, xacro_args=assignments("--xacro-args", arguments.xacro_args), **flags
-        )
+        found = identify(recording, **values_of(arguments, *_OWN_FLAGS), **flags_of(arguments))
     except WrenchToolsError:
         warn(recording.notes)  # they may explain the error
         raise

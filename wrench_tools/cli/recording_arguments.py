@@ -4,13 +4,14 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from tqdm import tqdm
 
-from wrench_tools.cli.common import add_assignments, add_vector, assignments, number
+from wrench_tools.cli.common import add_assignments, add_vector, assignments, number, values_of
 from wrench_tools.cli.live import Listener
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.options import FLAGS, Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.units import TIME_UNITS
 
@@ -24,11 +25,7 @@ def add_recording(parser: argparse.ArgumentParser, *, live: bool = False) -> Non
     group.add_argument("--urdf", help="a URDF or xacro file, for poses from joint positions")
     add_assignments(group, "--xacro-args", "arguments for xacro")
     group.add_argument(
-        "--columns",
-        nargs="+",
-        default=[],
-        metavar="NAME",
-        help="a table's columns in order, or OLD=NEW for some; - skips one",
+        "--columns", nargs="+", metavar="NAME", help="a table's, in order, or OLD=NEW; - skips one"
     )
     group.add_argument(
         "--units", nargs="+", metavar="UNIT", help="of a table's columns that state none: mm deg"
@@ -53,18 +50,15 @@ def add_config(parser: argparse.ArgumentParser, *, required: bool) -> None:
     )
 
 
-def _options(arguments: argparse.Namespace) -> Options:
-    names = "topic", "frame", "base", "urdf", "columns", "units", "time_unit", "rate", "gravity"
-    flags = {name: getattr(arguments, name, None) for name in names}
-    return Options().with_flags(
-        **flags, xacro_args=assignments("--xacro-args", arguments.xacro_args)
-    )
+def flags_of(arguments: argparse.Namespace) -> dict[str, Any]:
+    xacro_args = assignments("--xacro-args", arguments.xacro_args)
+    return {**values_of(arguments, *FLAGS), "xacro_args": xacro_args}
 
 
 @contextmanager
 def recording_of(arguments: argparse.Namespace) -> Iterator[Recording]:
     """Yield the files, under a progress bar if there is a terminal."""
-    recording = Recording(arguments.files, _options(arguments))
+    recording = Recording(arguments.files, Options().with_flags(**flags_of(arguments)))
     with tqdm(unit=" wrenches", unit_scale=True, disable=None, leave=False) as bar:
         recording.progress_bar = bar
         try:
@@ -79,7 +73,7 @@ def tour_of(arguments: argparse.Namespace) -> Iterator[Recording | Listener]:
     if arguments.live == bool(arguments.files):
         raise WrenchToolsError("give either files or --live")
     if arguments.live:
-        yield Listener(_options(arguments), arguments.duration)
+        yield Listener(Options().with_flags(**flags_of(arguments)), arguments.duration)
     else:
         with recording_of(arguments) as recording:
             yield recording

@@ -2,39 +2,32 @@
 
 import argparse
 
-from wrench_tools.cli.common import Result
+from wrench_tools.cli.common import Result, values_of
 from wrench_tools.cli.doctor import add_mass
-from wrench_tools.cli.recording_arguments import add_gravity, add_recording, recording_of, warn
-from wrench_tools.report.request import read_request
+from wrench_tools.cli.recording_arguments import (
+    add_config,
+    add_gravity,
+    add_recording,
+    recording_of,
+    warn,
+)
 from wrench_tools.report.writing import write_report
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
     parser.add_argument("-o", "--output", required=True, metavar="FILE.html")
-    parser.add_argument("--config", default="", metavar="YAML", help="the nodes' parameter file")
+    add_config(parser, required=False)
     parser.add_argument(
-        "--payload",
-        default="",
-        metavar="YAML",
-        help="a file from calibrate; by default the payload is fitted",
-    )
-    parser.add_argument(
-        "--ignore-tool", action="store_true", help="use payload_file, and not a bag's own ~/tool"
+        "--payload", default="", metavar="YAML", help="from calibrate; by default it is fitted"
     )
     add_mass(parser)
     add_gravity(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    flags = values_of(arguments, "output", "config", "namespace", "payload", "mass", "ignore_tool")
     with recording_of(arguments) as recording:
-        request = read_request(
-            recording.options,
-            arguments.mass,
-            arguments.config,
-            arguments.payload,
-            ignore_tool=arguments.ignore_tool,
-        )
-        warnings = write_report(recording, arguments.output, request)
+        warnings = write_report(recording, **flags)
     warn(warnings)
     return Result({"output": arguments.output}, f"Written to {arguments.output}.")

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from wrench_tools import files
 from wrench_tools.cli.common import Result, table
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.plots import rod as rod_plots
+from wrench_tools.plots.figures import rod_swings
 from wrench_tools.recordings.columns import POSITION, QUATERNION, WRENCH
 from wrench_tools.recordings.moves import read_move
 from wrench_tools.recordings.options import Options
@@ -58,7 +58,7 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
             np.savetxt(new, np.column_stack(columns), "%.12g", ",", header=header, comments="")
     if arguments.plot:
         with files.replacing(arguments.plot) as new:
-            new.write_bytes(rod_plots.draw(swings))
+            new.write_bytes(rod_swings(swings))
     figures = [_figures(each) for each in swings.values()]
     rows = [
         (key.replace("_", " "), *(each[key] for each in figures), unit)

@@ -13,10 +13,10 @@ from numpy.typing import ArrayLike
 
 from wrench_tools import files
 from wrench_tools.commissioning.joint_logs import JointLogs
-from wrench_tools.errors import WrenchToolsError, import_optional, listed
+from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.plots import figures
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.recording import Recording
+from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot import urdf
 from wrench_tools.robot.arm import Arm
 from wrench_tools.robot.identification.efforts import check_efforts
@@ -25,7 +25,7 @@ from wrench_tools.robot.identification.known_load import Factors, find_factors
 from wrench_tools.robot.identification.model import Equations, Model, rms
 from wrench_tools.robot.identification.motion import Motion, motion_of
 from wrench_tools.robot.identification.new_urdf import with_new_inertials
-from wrench_tools.robot.identification.tilt import better_gravity
+from wrench_tools.robot.identification.fit import better_gravity
 from wrench_tools.robot.identification.validation import (
     Residuals,
     held_out_residuals,
@@ -67,9 +67,7 @@ def identify(
     `loaded` is a second recording, in which the arm carries `load_mass` kg more. It gives the
     factors from effort to torque.
     """
-    if not isinstance(recording, Recording):
-        raise WrenchToolsError(f"{recording!r} is not a recording: open it with read_recording")
-    options = recording.options.with_flags(**flags)
+    options = as_recording(recording, **flags).options
     second, mass = _second_recording(loaded, load_mass, options)
     inputs = [*recording.files, *(() if second is None else second.files), options.urdf_file]
     _check_outputs([output, output_urdf, plot], inputs)
@@ -88,8 +86,8 @@ def identify(
         with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
-        scale = _completed(factors, scale, model.joints, warnings)
-    arm, residuals = _identified(model, motion, scale, warnings, is_measured=second is not None)
+        scale = _fill_factors(factors, scale, model.joints, warnings)
+    arm, residuals = _fit_arm(model, motion, scale, warnings, is_measured=second is not None)
 
     # All is computed before anything is written, and the arm file comes last.
     contents = {}
@@ -113,7 +111,7 @@ def identify(
     )
 
 
-def _identified(
+def _fit_arm(
     model: Model, motion: Motion, given: Array | None, warnings: list[str], *, is_measured: bool
 ) -> tuple[Arm, Residuals]:
     scale = np.ones(len(model.joints)) if given is None else given
@@ -183,7 +181,7 @@ def _carrier(model: Model, link: str) -> int:
     return model.indices.index(max(above))
 
 
-def _completed(
+def _fill_factors(
     factors: Factors, given: Array | None, joints: Sequence[str], warnings: list[str]
 ) -> Array:
     """Fill in the factors that the load does not determine, and say so."""
@@ -213,14 +211,10 @@ def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:
         raise WrenchToolsError("--output-urdf needs --urdf, the file to copy")
     path = Path(options.urdf_file).expanduser()
     with files.naming(path):
-        if ".xacro" in path.name.lower() or xacro_args:
-            xacro = import_optional("xacro", "pip install xacro")
-            text = xacro.process_file(str(path), mappings=dict(xacro_args or {})).toxml().encode()
-        else:
-            text = path.read_bytes()
+        text = urdf.read_text(path, xacro_args)
         if urdf.parse(text).xml != options.description.xml:
             raise WrenchToolsError("for output_urdf, give urdf and xacro_args to identify itself")
-    return bytes(text)
+    return text.encode() if isinstance(text, str) else text
 
 
 def _plot(joints: Sequence[str], residuals: Residuals, seconds: float) -> bytes:

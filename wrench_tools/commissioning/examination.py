@@ -1,4 +1,4 @@
-"""The doctor on a recording, which is read again for a far-off clock or joints in degrees."""
+"""The doctor on a recording, which is read again for a large clock offset or joints in degrees."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from math import pi, radians
 from typing import NamedTuple
 
 from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import JointState
 from wrench_tools.recordings.recording import Recording
@@ -16,7 +17,7 @@ from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.offset import LONGEST_OFFSET
 from wrench_tools.sensor.readings import Readings
 
-_FAR_OFF = 1.0  # s: with a larger offset, too many wrenches had no pose at the first reading
+_LARGE_OFFSET = 1.0  # s: beyond this, the first pass finds no pose for too many wrenches
 
 
 class Examined(NamedTuple):
@@ -25,59 +26,64 @@ class Examined(NamedTuple):
     warnings: list[str]
 
 
+def gather(
+    recording: Recording | LiveTour, gatherer: Gatherer, sources: Sequence[Source] = ()
+) -> Gatherer:
+    """Give the gatherer a whole recording or tour, and return the gatherer."""
+    if isinstance(recording, LiveTour):
+        recording.listen(gatherer)
+    else:
+        for _ in gatherer.batches(recording, sources):
+            pass
+    return gatherer
+
+
 def examine(recording: Recording, mass: float | None, first: Gatherer | None = None) -> Examined:
     """`first` has gathered the raw recording already."""
-    first = first or _gathered(recording)
+    first = first or gather(recording, Gatherer(recording.options))
     try:
         found = _examined(first, mass)
     except WrenchToolsError:
-        if other := _with_far_clocks(recording, mass):
+        if other := _retry_with_large_offset(recording, mass):
             return other
         raise
     diagnosis = found.diagnosis
     if not diagnosis.choices and first.lost > 0.03:
-        found = _with_far_clocks(recording, mass) or found
-    elif abs(diagnosis.delay or 0) > _FAR_OFF:
-        found = _again(recording, mass, diagnosis.delay or 0) or found
+        found = _retry_with_large_offset(recording, mass) or found
+    elif abs(diagnosis.delay or 0) > _LARGE_OFFSET:
+        found = _retry(recording, mass, diagnosis.delay or 0) or found
     diagnosis = found.diagnosis
     if not (diagnosis.axes and diagnosis.about) or diagnosis.mount_rpy or diagnosis.gravity:
         sources = [_InRadians(each) for each in recording.sources]
         if any(each.seems_in_degrees() for each in sources) and (
-            other := _again(recording, mass, 0, sources)
+            other := _retry(recording, mass, 0, sources)
         ):
             return other._replace(diagnosis=replace(other.diagnosis, joints_in_degrees=True))
     return found
 
 
-def _with_far_clocks(recording: Recording, mass: float | None) -> Examined | None:
+def _retry_with_large_offset(recording: Recording, mass: float | None) -> Examined | None:
     """The two streams may hardly overlap, so start from a large offset, either way."""
+    if not all(each.has_times for each in recording.sources):
+        return None
     for guess in (LONGEST_OFFSET * 0.7, -LONGEST_OFFSET * 0.7):
-        if all(each.has_times for each in recording.sources) and (
-            found := _again(recording, mass, guess)
-        ):
+        if found := _retry(recording, mass, guess):
             delay = found.diagnosis.delay or guess
-            return (
-                _again(recording, mass, delay) if abs(delay - guess) > _FAR_OFF else None
-            ) or found
+            is_far_from_the_guess = abs(delay - guess) > _LARGE_OFFSET
+            return (_retry(recording, mass, delay) or found) if is_far_from_the_guess else found
     return None
 
 
-def _again(
+def _retry(
     recording: Recording, mass: float | None, delay: float, sources: Sequence[Source] = ()
 ) -> Examined | None:
     """Return a second diagnosis, if it finds the tool's weight."""
     with suppress(WrenchToolsError):
-        found = _examined(_gathered(recording, delay, sources), mass)
+        gatherer = Gatherer(recording.options, raw_delay=delay)
+        found = _examined(gather(recording, gatherer, sources), mass)
         if found.diagnosis.choices:
             return found
     return None
-
-
-def _gathered(recording: Recording, delay: float = 0.0, sources: Sequence[Source] = ()) -> Gatherer:
-    gatherer = Gatherer(recording.options, raw_delay=delay)
-    for _ in gatherer.batches(recording, sources):
-        pass
-    return gatherer
 
 
 def _examined(gatherer: Gatherer, mass: float | None) -> Examined:

@@ -1,4 +1,4 @@
-"""The joint states of bags and tables, as arrays. Wrenches and transforms are passed over."""
+"""The joint states of bags and tables, as arrays. Wrenches and transforms are ignored."""
 
 from __future__ import annotations
 
@@ -15,10 +15,9 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import JointState
-from wrench_tools.recordings.bag_files import is_bag
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
-from wrench_tools.recordings.source import Source
+from wrench_tools.recordings.source import Source, add_notes
 from wrench_tools.robot.identification.motion import Log, longest_step
 from wrench_tools.robot.tree import Tree
 from wrench_tools.robot.urdf import Description
@@ -37,15 +36,6 @@ class _Run(NamedTuple):
     tracks: dict[str, Array]
 
 
-class AnyWrench(Options):
-    """No wrench is needed, so the user does not have to choose among several."""
-
-    def choose_topic(self, topics: Sequence[str], path: Path) -> str:
-        if self.topic:
-            return super().choose_topic(topics, path)
-        return "/" if is_bag(path) else topics[0]  # "/" is no topic, so no wrench is read
-
-
 class JointLogs:
     """`description` is the URDF of the options, or else the one in a bag."""
 
@@ -61,20 +51,19 @@ class JointLogs:
                 self.description = self.description or source.description
                 runs = [_Run(file, tracks) for tracks in _tracks(source) if tracks]
                 if not runs:
-                    self._note(f"{file} has no joint states")
+                    add_notes(notes, f"{file} has no joint states")
                 self._runs += runs
-            for note in recording.notes:
-                self._note(note)
+            add_notes(notes, *recording.notes)
         if not self._runs:
             raise WrenchToolsError(f"there are no joint states in {listed(map(str, files))}")
 
     def measured_joints(self, tree: Tree) -> list[str]:
-        """Return the joints to identify: those with efforts, but for a gripper's fingers."""
+        """Return the joints to identify: those with efforts, except a gripper's fingers."""
         tracks = [(name, track) for run in self._runs for name, track in run.tracks.items()]
-        heard = {name for name, _ in tracks}
-        if not heard & set(tree.joints):
+        recorded = {name for name, _ in tracks}
+        if not recorded & set(tree.joints):
             raise WrenchToolsError(
-                f"the recording has the joints {listed(sorted(heard))}, but the URDF has "
+                f"the recording has the joints {listed(sorted(recorded))}, but the URDF has "
                 f"{listed(tree.joints)}"
             )
         fingers = _fingers(tree)
@@ -87,17 +76,14 @@ class JointLogs:
             )
         self._check(tree, arm, measured)
         if others := [name for name in tree.joints if name not in measured]:
-            self._note(f"fingers and joints with no effort stay as in the URDF: {listed(others)}")
+            words = f"fingers and joints with no effort stay as in the URDF: {listed(others)}"
+            add_notes(self._notes, words)
         return measured
 
     def logs(self, tree: Tree, measured: Sequence[str]) -> list[Log]:
         self._check(tree, measured, measured)
         logs = (_log(tree, run.tracks, measured) for run in self._runs)
         return [log for log in logs if log]
-
-    def _note(self, words: str) -> None:
-        if words not in self._notes:
-            self._notes.append(words)
 
     def _check(self, tree: Tree, arm: Sequence[str], measured: Sequence[str]) -> None:
         needed = {tree.joints[k] for name in measured for k in _from_the_root(tree, name)}
@@ -107,9 +93,9 @@ class JointLogs:
                 raise WrenchToolsError(f"{file} has no position of {listed(sorted(missing))}")
             moved = {name for name, track in tracks if np.ptp(track[:, _POSITION]) > _MOVES}
             moved -= {name for name, track in tracks if _has_effort(track)}
-            if silent := [name for name in arm if name in moved]:
+            if lacking := [name for name in arm if name in moved]:
                 raise WrenchToolsError(
-                    f"{file}: the effort of {listed(silent)} is missing or all zero, so the arm "
+                    f"{file}: the effort of {listed(lacking)} is missing or all zero, so the arm "
                     "cannot be identified"
                 )
 
@@ -153,7 +139,7 @@ def _has_effort(track: Array) -> bool:
 
 
 def _log(tree: Tree, tracks: dict[str, Array], measured: Collection[str]) -> Log | None:
-    """Put all joints on the times of one. Leave out the times at which a measured one is silent."""
+    """Interpolate all joints at one joint's times. Leave out the gaps of any measured joint."""
     whole = {
         name: track[np.isfinite(track[:, _EFFORT])] if name in measured else track
         for name, track in tracks.items()

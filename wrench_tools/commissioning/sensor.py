@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.commissioning.examination import examine
+from wrench_tools.commissioning.examination import examine, gather
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.config.parameters import LONGEST_DELAY, Factors
@@ -105,7 +105,7 @@ def calibrate(
     if output:
         inputs = recording.files if isinstance(recording, Recording) else []
         files.check_output(str(output), [*inputs, recording.options.urdf_file])
-    fit, readings, warnings = _calibrated(recording, facts, in_base)
+    fit, readings, warnings = _fit_with_retry(recording, facts, in_base)
     if output:
         fit.payload.save(str(output))
     base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
@@ -122,7 +122,7 @@ def calibrate(
     )
 
 
-def _calibrated(
+def _fit_with_retry(
     recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
 ) -> tuple[calibration.Calibration, Readings, list[str]]:
     """If the fit fails or is poor, the cause may be a clock offset, or joints in degrees."""
@@ -192,12 +192,7 @@ def _gather(
     facts: Mapping[str, object] | None = None,
     in_base: tuple[str, ...] = (),
 ) -> tuple[Readings, list[str]]:
-    gatherer = Gatherer(recording.options, facts, in_base)
-    if isinstance(recording, LiveTour):
-        recording.listen(gatherer)
-    else:
-        for _ in gatherer.batches(recording):
-            pass
+    gatherer = gather(recording, Gatherer(recording.options, facts, in_base))
     return gatherer.readings(), gatherer.warnings
 
 
@@ -209,10 +204,8 @@ def payload_rows(payload: Payload) -> list[tuple[object, ...]]:
     for part, unit in (("force", "N"), ("torque", "N·m")):
         found += [(f"{part} bias", unit, data["bias"][part], margins.get("bias", {}).get(part, []))]
     for keys in (("ixx", "iyy", "izz"), ("ixy", "ixz", "iyz")) if "inertia" in data else ():
-        values, errors = (
-            [each[k] for k in keys if k in each]
-            for each in (data["inertia"], margins.get("inertia", {}))
-        )
+        values = [data["inertia"][k] for k in keys]
+        errors = [margins["inertia"][k] for k in keys if k in margins.get("inertia", {})]
         found += [(" ".join(keys), "kg·m²", values, errors)]
     return [
         (name, unit, *values, *[""] * (3 - len(values)), *(["±", *errors] if errors else []))
@@ -221,10 +214,8 @@ def payload_rows(payload: Payload) -> list[tuple[object, ...]]:
 
 
 def fit_lines(result: calibration.Calibration) -> list[str]:
-    used, kind = (
-        int(result.used.sum()),
-        "poses at rest" if result.at_rest else "moments of the motion",
-    )
+    used = int(result.used.sum())
+    kind = "poses at rest" if result.at_rest else "moments of the motion"
     return [
         f"From {used} {kind}; {len(result.used) - used} set aside as contacts or outliers. "
         "± is the 95 % interval.",

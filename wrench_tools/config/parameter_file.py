@@ -11,14 +11,13 @@ import yaml
 
 from wrench_tools.config import parameters
 from wrench_tools.config.namespaces import Topics, choose_namespace, reaches
-from wrench_tools.config.parameters import STATICS, TRANSFORMER
+from wrench_tools.config.parameters import NODES, STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming, read_yaml
 from wrench_tools.robot.urdf import MAX_BYTES
 
 Config = str | PathLike[str] | Mapping[str, object]
-NODES = (TRANSFORMER, STATICS)
 _MOST_PARAMETERS = 10_000
 
 
@@ -42,14 +41,14 @@ _Loader.add_implicit_resolver(
 )
 
 
-def read_config(
+def read_nodes(
     config: Config,
     nodes: Sequence[str] = (),
     *,
     namespace: str | None = None,
     topics: Topics = list,
     overrides: Mapping[str, object] | None = None,
-) -> dict[str, Settings]:
+) -> Nodes:
     """Return the settings of these nodes; by default of each that has a section or an output.
 
     A mapping holds what the file would, or just the parameters, as for the section `/**`.
@@ -75,17 +74,7 @@ def read_config(
                 f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
                 + ("" if namespace == "/" else f" in the namespace {namespace!r}")
             )
-        return {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in wanted}
-
-
-def read_nodes(
-    config: Config,
-    *,
-    namespace: str | None = None,
-    topics: Topics = list,
-    overrides: Mapping[str, object] | None = None,
-) -> Nodes:
-    found = read_config(config, namespace=namespace, topics=topics, overrides=overrides)
+        found = {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in wanted}
     return Nodes(found.get(TRANSFORMER), found.get(STATICS))
 
 

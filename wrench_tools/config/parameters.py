@@ -11,6 +11,7 @@ from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
 from wrench_tools.spatial.convention import CHOICES
 
 TRANSFORMER, STATICS = "wrench_transformer", "wrench_statics"
+NODES = (TRANSFORMER, STATICS)
 LONGEST_DELAY = 60.0  # seconds, either way
 Values = Mapping[str, Any]  # by dotted name; each parameter's class has checked its type
 

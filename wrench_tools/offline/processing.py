@@ -71,13 +71,16 @@ def process(
     config: Config,
     *,
     output: str | PathLike[str] | None = None,
+    namespace: str | None = None,
     ignore_tool: bool = False,
     filters: Iterable[Filter] = (),
     **flags: object,
 ) -> Processed:
     """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
-    nodes, filters = read_nodes(config), arguments.filters(filters)
-    recording = with_parameters(as_recording(recording, **flags), nodes)
+    filters = arguments.filters(filters)
+    recording = as_recording(recording, **flags)
+    nodes = read_nodes(config, namespace=namespace, topics=recording.namespace_topics)
+    recording = with_parameters(recording, nodes)
     if output:
         inputs = [
             *map(str, recording.files),

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from time import monotonic_ns, time_ns
 
-from wrench_tools.config.parameter_file import Config, read_config
+from wrench_tools.config.parameter_file import Config, read_nodes
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import PoseSettings
 from wrench_tools.errors import Cause, WrenchToolsError, check_choice
@@ -46,7 +46,7 @@ class Pipeline:
         filters: Iterable[Filter] = (),
     ) -> None:
         check_choice("node", node, _LISTS)
-        settings = read_config(config, [node], namespace=namespace)[node]
+        settings = read_nodes(config, [node], namespace=namespace).first
         self._cell = Cell(settings, _poses(settings.poses, urdf), arguments.filters(filters))
         self._core = Core(self._cell, _LISTS[node])
         self._answers: list[Answer] = []

@@ -167,6 +167,8 @@ class Bag(Source):
         topics = sorted({each.topic for each in self._connections(WRENCH) if each.msgcount})
         if not topics and self._options.joints_suffice and self._connections(JOINTS):
             return ""
+        if topics and self._options.ignores_wrenches and not self._options.topic:
+            return "/"  # this is no topic's name, so no wrench is read
         if not topics:
             is_cut_off = any(part.is_cut_off for part in self._parts)
             damage = "it is cut off after 0 wrenches" if is_cut_off else "it has no WrenchStamped"

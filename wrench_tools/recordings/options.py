@@ -13,18 +13,7 @@ from wrench_tools.recordings.units import COUNTS, NO_COUNTS, TIME_UNITS, quantit
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.arrays import checked
 
-_FLAGS = (
-    "topic",
-    "frame",
-    "base",
-    "urdf",
-    "xacro_args",
-    "columns",
-    "units",
-    "time_unit",
-    "rate",
-    "gravity",
-)
+FLAGS = ("topic", "frame", "base", "urdf", "columns", "units", "time_unit", "rate", "gravity")
 
 
 @dataclass(frozen=True)
@@ -39,6 +28,7 @@ class Options:
     gravity: tuple[float, ...] | None = None
     default_frame: str = ""  # of a table that names none
     joints_suffice: bool = False
+    ignores_wrenches: bool = False  # then the user does not have to choose among several
     units: tuple[str, ...] = ()  # of the columns that state none
     rate: float | None = None  # rows a second, in place of any time column
 
@@ -50,10 +40,10 @@ class Options:
 
     def with_flags(self, **flags: Any) -> "Options":
         """Return these options, changed by the verbs' flags. A flag that is None is not given."""
-        if unknown := [name for name in flags if name not in _FLAGS]:
-            raise WrenchToolsError(
-                f"there is no flag {unknown[0]!r}. {suggestion(unknown[0], _FLAGS)}"
-            )
+        known = (*FLAGS, "xacro_args")
+        if unknown := [name for name in flags if name not in known]:
+            hint = suggestion(unknown[0], known)
+            raise WrenchToolsError(f"there is no flag {unknown[0]!r}. {hint}")
         given = {name: value for name, value in flags.items() if value is not None}
         for name in {"topic", "frame", "base"} & given.keys():
             if not isinstance(given[name], str):
@@ -89,7 +79,7 @@ class Options:
         if self.topic:
             hint = suggestion(self.topic, topics)
             raise WrenchToolsError(f"{path} has no wrench topic {self.topic!r}. {hint}")
-        if len(topics) > 1:
+        if len(topics) > 1 and not self.ignores_wrenches:
             raise WrenchToolsError(
                 f"{path} has several wrench topics: {listed(topics, 50)}. Choose one with --topic"
             )

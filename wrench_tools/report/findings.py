@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import yaml
 
-from wrench_tools.commissioning.examination import Examined, examine
+from wrench_tools.commissioning.examination import Examined, examine, gather
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.config import parameters
 from wrench_tools.config.parameter_file import dotted
@@ -17,7 +17,6 @@ from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
 from wrench_tools.report.contact import Run
-from wrench_tools.report.request import Request
 from wrench_tools.report.traces import Traces
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.calibration import Calibration, calibrate
@@ -33,10 +32,10 @@ class Findings:
 
     recording: Recording
     raw: Traces
-    config: str
     payload_file: str
     payload: Payload | None
     holds_a_part: bool
+    config: str = ""  # the parameter file
     frame: str = ""
     examined: Examined | None = None
     prescribed: dict[str, object] = field(default_factory=dict)
@@ -67,19 +66,26 @@ class Findings:
         return bool(self.calibration and self.calibration.fits_poorly)
 
 
-def find(recording: Recording, request: Request) -> Findings:
-    nodes, payload_file = request.nodes, request.payload_file
+def find(
+    recording: Recording,
+    nodes: Nodes | None,
+    payload_file: str,
+    mass: float | None,
+    *,
+    ignore_tool: bool,
+) -> Findings:
+    ignore_tool |= bool(payload_file)  # the user's payload overrides a bag's tool state
     if nodes:
         recording = with_parameters(recording, nodes)
         payload_file, payload = nodes.first.payload_file, nodes.first.payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
     has_part = heaviest_part(recording.sources) > 0
-    found = Findings(recording, Traces(recording), request.config, payload_file, payload, has_part)
+    found = Findings(recording, Traces(recording), payload_file, payload, has_part)
     if found.has_wrenches:
-        _ask_the_doctor(found, request.mass)
+        _diagnose(found, mass)
     if nodes:
-        found.run = Run(recording, nodes, ignore_tool=request.ignore_tool)
+        found.run = Run(recording, nodes, ignore_tool=ignore_tool)
         return found
     if not payload:
         _calibrate(found)
@@ -93,7 +99,7 @@ def find(recording: Recording, request: Request) -> Findings:
     return found
 
 
-def _ask_the_doctor(found: Findings, mass: float | None) -> None:
+def _diagnose(found: Findings, mass: float | None) -> None:
     gatherer = Gatherer(found.recording.options)
     for batch in gatherer.batches(found.recording):
         found.frame = found.frame or batch.frame
@@ -112,8 +118,8 @@ def _prescribed(examined: Examined) -> dict[str, object]:
     """Read the block that a user would paste, so that the page shows what that block does."""
     diagnosis, readings, _ = examined
     blocks = [verdict.parameter_block(diagnosis, readings.frame, readings.base)]
-    is_about_open = diagnosis.sign and diagnosis.axes and not diagnosis.about
-    if not blocks[0] and is_about_open and all(c.is_settled for c in diagnosis.choices[1:]):
+    is_point_unknown = diagnosis.sign and diagnosis.axes and not diagnosis.about
+    if not blocks[0] and is_point_unknown and all(c.is_settled for c in diagnosis.choices[1:]):
         # A sensor at the base's origin has the same torque about either point.
         others = verdict.alternatives(diagnosis, readings.frame, readings.base)
         blocks = [each["parameters"] for each in others]
@@ -140,10 +146,8 @@ def _calibrate(found: Findings) -> None:
         found.why_no_calibration = "the driver removes the tool's weight already"
         return
     try:
-        gatherer = Gatherer(options, facts)
-        for _ in gatherer.batches(found.recording):
-            pass
-        found.calibration = calibrate(gatherer.readings(), str(facts["sign"]))
+        readings = gather(found.recording, Gatherer(options, facts)).readings()
+        found.calibration = calibrate(readings, str(facts["sign"]))
         found.payload = found.calibration.payload
     except WrenchToolsError as error:
         found.why_no_calibration = str(error)

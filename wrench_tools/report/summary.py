@@ -43,7 +43,7 @@ def add_summary(page: Page, found: Findings) -> None:
 
 def version() -> str:
     """A source folder has its package.xml, which may be newer than what pip has installed."""
-    manifest = Path(__file__).resolve().parents[3] / "package.xml"
+    manifest = Path(__file__).resolve().parents[2] / "package.xml"
     if manifest.is_file():
         return ElementTree.parse(manifest).findtext("version", "")
     try:

@@ -1,18 +1,38 @@
 """The report's sections, in their order."""
 
 from wrench_tools import files
+from wrench_tools.commissioning.sensor import known_mass
+from wrench_tools.config.parameter_file import read_nodes
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.report import curves, sensor
 from wrench_tools.report.findings import find
 from wrench_tools.report.page import Page
-from wrench_tools.report.request import Request
 from wrench_tools.report.summary import add_summary, sentence
 
 
-def write_report(recording: Recording, output: str, request: Request) -> list[str]:
-    """Write the page, and return its warnings."""
-    files.check_output(output, [*recording.files, recording.options.urdf_file, *request.files])
-    found = find(recording, request)
+def write_report(
+    recording: Recording,
+    output: str,
+    *,
+    config: str | None,
+    namespace: str | None,
+    payload: str,
+    mass: float | None,
+    ignore_tool: bool,
+) -> list[str]:
+    """Write the page, and return its warnings. `--payload` and `--gravity` override `config`."""
+    options, nodes = recording.options, None
+    inputs = [*recording.files, options.urdf_file, config, payload]
+    if config:
+        flags: dict[str, object] = {"payload_file": payload} if payload else {}
+        if options.gravity:
+            flags |= {"gravity": list(options.gravity), "gravity_frame": options.base}
+        topics = recording.namespace_topics
+        nodes = read_nodes(config, namespace=namespace, topics=topics, overrides=flags)
+        inputs += [file for n in nodes.present for file in (n.payload_file, n.poses.arm_file)]
+    files.check_output(output, inputs)
+    found = find(recording, nodes, payload, known_mass(mass), ignore_tool=ignore_tool)
+    found.config = config or ""
     page = Page(f"Wrench report: {', '.join(file.name for file in recording.files)}")
     add_summary(page, found)
     if found.warnings:

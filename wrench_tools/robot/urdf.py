@@ -62,13 +62,17 @@ class Description:
 
 
 def read_file(path: str | Path, xacro_args: Mapping[str, str] | None = None) -> Description:
-    """Read a URDF, running xacro first if the file's name or the arguments ask for it."""
     path = Path(path).expanduser()
     with naming(path):
-        _check_size(path.stat().st_size)
-        if ".xacro" in path.name.lower() or xacro_args:
-            return parse(run_xacro(path, xacro_args or {}))
-        return parse(path.read_bytes())
+        return parse(read_text(path, xacro_args))
+
+
+def read_text(path: Path, xacro_args: Mapping[str, str] | None) -> str | bytes:
+    """Read a URDF, running xacro first if the file's name or the arguments ask for it."""
+    _check_size(path.stat().st_size)
+    if ".xacro" in path.name.lower() or xacro_args:
+        return run_xacro(path, xacro_args or {})
+    return path.read_bytes()
 
 
 def parse(text: str | bytes) -> Description:

@@ -8,8 +8,12 @@ from support import ROOT
 ROWS = [
     "__main__",
     "cli demo",
+    "report",
+    "commissioning plots",
     "nodes offline",
-    "pipeline recordings",
+    "pipeline",
+    "stages recordings",
+    "tool",
     "config",
     "robot sensor rod",
     "frames",

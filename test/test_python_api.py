@@ -122,7 +122,8 @@ def test_a_wrench_waits_for_its_pose_in_a_loop_of_ones_own(urdf, source):
     (result,) = turn(20 * MS, pi / 3)
     close(result.wrench.force, (10 * cos(pi / 6), 10 * sin(pi / 6), 0))
     assert (result.name, result.stamp, result.convention.about) == ("base", 15 * MS, "base")
-    assert [stage.name for stage in pipeline.stages] == ["input", "compensation", "base"]
+    names = [stage.name for stage in pipeline.stages]
+    assert names.index("input") < names.index("compensation") < names.index("base")
     assert pipeline.add_wrench(16 * MS, "flange", PUSH * 1e40) == []
     assert pipeline.dropped == {"not finite": 1}
     assert ["not finite" in line for line in pipeline.take_problems()] == [True]

@@ -67,7 +67,7 @@ def test_it_is_far_better_than_latest_and_does_not_wait(tmp_path, source):
     assert len(predicted.between(300)) == 740
     assert max(predicted.late) < 300
     assert predicted.notes["pose_predicted"]
-    stated = float(predicted.pipeline.poses.take_prediction_error().split()[0])
+    stated = float(predicted.pipeline._cell.poses.take_prediction_error().split()[0])
     assert 0.9 < stated / predicted.between(0).max() < 5
 
 

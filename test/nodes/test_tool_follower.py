@@ -1,9 +1,11 @@
 """The wait of statics for `~/tool`. The test makes the time and calls the callbacks itself."""
 
+import json
+
 import pytest
 
 from support import close, require
-from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, URDF, Wrist, holding_torque, weight
+from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, URDF, Wrist, holding_torque, tool_text, weight
 
 require("rclpy")
 from rclpy.serialization import serialize_message
@@ -30,6 +32,8 @@ class Statics:
         for stamp in range(200_000 * MS, (200_000 + SAMPLES) * MS, MS):
             self.give("/joint_states", joint_message(stamp, {"tilt": ANGLE}))
             self.give("/wrench", wrench_message(stamp, "tool", reading))
+
+        self.node.work()
 
     def give(self, topic, message):
         [reader] = [each for each in self.node.node.subscriptions if each.topic_name == topic]
@@ -58,8 +62,8 @@ def statics(wrist, monkeypatch):
 def test_the_first_samples_wait_for_the_tool_state(statics, wrist):
     assert statics.external_torques_at(1.4) == []
     wrist.pipeline.hold(BOX_IN_TCP)
-    state = wrist.pipeline.keeper.message("/wrench", [])
-    statics.give("/wrench_transformer/tool", String(data=state.to_json()))
+    state = json.loads(tool_text(wrist.pipeline)) | {"node": ""}  # so it shares no contact
+    statics.give("/wrench_transformer/tool", String(data=json.dumps(state)))
     close(statics.external_torques_at(1.4), [0] * SAMPLES)
 
 

@@ -106,7 +106,7 @@ def live(kind, config, bag):
     with ros(["--ros-args", "--params-file", str(config)]):
         node, results = kind(), []
         node.publish, node.read_clock = results.extend, lambda: None
-        node.pipeline.keeper.is_awaited = False
+        node.cell.tool.is_awaited = False
         callbacks = {each.topic_name: each for each in node.node.subscriptions}
         for node.clock.now, topic, message in bag.messages:
             if subscription := callbacks.get(topic):
@@ -126,7 +126,7 @@ def live(kind, config, bag):
 )
 def test_no_output_differs(tmp_path_factory, monkeypatch, kind, source, pose_time):
     require(*["tf2"] * (source == "tf2"))
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 37)
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 37)
     folder = tmp_path_factory.mktemp("cell")
     Payload("flange", 2, (0, 0.1, 0.1), Wrench((1, 2, 3))).save(folder / "tool.yaml")
     parameters = {"pose_source": source, "pose_time": pose_time, "low_pass_hz": 20.0}

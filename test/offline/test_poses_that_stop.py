@@ -35,7 +35,7 @@ def test_the_note_asks_about_the_publisher_and_not_for_a_parameter_of_the_nodes(
 @each_pose_time
 def test_dropped_batches_are_freed_at_once(recording, pose_time, monkeypatch):
     """The collector of cycles runs too seldom: memory would grow by hundreds of megabytes."""
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 20)
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 20)
     gc.collect()
     before = sum(isinstance(each, Sample) for each in gc.get_objects())
     gc.disable()

@@ -99,7 +99,7 @@ def test_the_contact_follows_the_doctors_verdict(tmp_path, panels, driver):
 def test_a_parameter_file_gives_touches_drift_and_the_warnings_of_process(
     tmp_path, panels, payload, monkeypatch
 ):
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 70)  # a batch ends within the touch
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 70)  # a batch ends within the touch
     extra = PUSH + np.outer(TIMES, [0, 0.05, 0, 0, 0, 0])
     extra[100] = np.nan
     run = pushed(tmp_path, extra)
@@ -326,7 +326,7 @@ def test_missing_poses_are_harmless_only_at_an_end(
     """In the middle, the largest contact may be among the dropped samples."""
     from support.bags import Recorder
 
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 2)  # so that a whole batch is dropped
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 2)  # so that a whole batch is dropped
     R, p = PATH(0 * TIMES)
     has_pose = np.ones(len(TIMES), bool)
     has_pose[first_missing : first_missing + 10] = False

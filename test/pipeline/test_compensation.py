@@ -6,21 +6,25 @@ import pytest
 from support import close
 from support.simulated import save
 from support.verbs import json_of
-from wrench_tools import Robot, demo
-from wrench_tools.stages.low_pass import LowPass
+from wrench_tools import Pipeline, Robot, Wrench, demo
+
+
+def filtered(hertz, times, forces):
+    pipeline = Pipeline({"outputs": {"same": {"sign": "on_robot"}}, "low_pass_hz": hertz})
+    pairs = zip(times, forces, strict=True)
+    results = [pipeline.add_wrench(round(t * 1e9) + 1, "s", Wrench((f, 0, 0))) for t, f in pairs]
+    return [each.wrench.force[0] for (each,) in results]
 
 
 @pytest.mark.parametrize("rate", [500, 4000])
 def test_the_low_pass_halves_the_power_at_its_corner_at_any_rate(rate):
-    times, low_pass = np.arange(3 * rate) / rate, LowPass(5)
-    out = [low_pass.step(round(t * 1e9), [np.sin(10 * np.pi * t)] * 6)[0] for t in times]
+    times = np.arange(3 * rate) / rate
+    out = filtered(5, times, np.sin(10 * np.pi * times))
     close(2 * np.mean(np.square(out[rate:])), 0.5, 0.002)
 
 
 def test_the_low_pass_starts_again_when_time_goes_back():
-    low_pass = LowPass(1)
-    low_pass.step(10**11, [5] * 6)
-    assert low_pass.step(1, [1] * 6) == [1] * 6
+    assert filtered(1, [100, 0], [5, 1]) == [5, 1]
 
 
 def test_on_a_fast_mujoco_arm_calibration_finds_the_inertia_and_compensation_removes_it(tmp_path):

@@ -1,17 +1,17 @@
 import pytest
 
-from wrench_tools import Convention, Pipeline
+from wrench_tools import Convention, Pipeline, Wrench
 from wrench_tools.config.presets import PRESETS
-from wrench_tools.config.settings import Input
 from wrench_tools.errors import SampleError
-from wrench_tools.stages.read_input import Intake
-from wrench_tools.stages.base.stage import MOST_WAITING
+from wrench_tools.frames.rules import PoseRules
+from wrench_tools.messages import ConventionText
+from wrench_tools.stages.base.events import TimeWentBack
 
 
-def resolved(announced=None, preset=None, **facts):
-    intake = Intake(Input(facts, PRESETS.get(preset)), None)
-    intake.declare(announced and announced.to_json())
-    return intake.convention("header")
+def resolved(announced=None, **given):
+    stage = Pipeline({"target_frames": ["base"], "input": given}).stages[0]
+    stage.on_event(ConventionText(announced and announced.to_json()))
+    return stage.convention("header")
 
 
 def test_parameters_stand_over_the_preset_and_that_over_the_defaults():
@@ -41,10 +41,9 @@ def test_a_preset_may_not_contradict_a_convention_topic():
 
 
 def test_a_queue_is_bounded_and_counts_every_sample():
-    pipeline = Pipeline({"target_frames": ["base"]})
-    for stamp in range(1, MOST_WAITING + 6):
-        pipeline.push_wrench(stamp, "sensor", (0.0,) * 6, 0)
-    (queue,) = pipeline.outputs
-    assert (len(queue.waiting), queue.tally.dropped) == (MOST_WAITING, {"unknown frame": 5})
-    pipeline.rewind()
-    assert queue.tally.dropped.total() == queue.tally.received
+    pipeline = Pipeline({"target_frames": ["base"], "tf_timeout": 60})
+    for stamp in range(1, PoseRules.most_waiting + 6):
+        pipeline.add_wrench(stamp, "sensor", Wrench())
+    assert pipeline.dropped == {"unknown frame": 5}
+    pipeline._core.add(TimeWentBack())
+    assert sum(pipeline.dropped.values()) == PoseRules.most_waiting + 5

@@ -164,7 +164,7 @@ def test_a_long_contact_is_not_taken_for_a_wrong_payload(tmp_path, contact):
     wrist = Wrist(tmp_path, noise=0.1)
     turn(wrist, 5, 0, contact)
     turn(wrist, 12, 0.5, contact)
-    assert not wrist.pipeline.poses.notices
+    assert not wrist.pipeline._cell.poses.notices
 
 
 @pytest.mark.parametrize("rate", [1, 2, 4, 8])
@@ -175,7 +175,7 @@ def test_the_tools_inertia_is_not_taken_for_a_wrong_payload(tmp_path, rate):
         spin = -0.5 * rate**2 * sin(rate * t)
         wrist.contact = -push(spin * z - speed**2 * x, 0, -spin * x - speed**2 * z)
         wrist.step()
-    assert not wrist.pipeline.poses.notices
+    assert not wrist.pipeline._cell.poses.notices
 
 
 def test_real_recordings_raise_no_alarm_but_a_wrong_mass_does(tmp_path):

@@ -27,7 +27,7 @@ def toured(kind="mcap", factor=1):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 70)
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 70)
 
 
 @pytest.mark.usefixtures("small_batches")

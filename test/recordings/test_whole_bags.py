@@ -304,21 +304,20 @@ def test_unreadable_poses_are_counted(tmp_path):
 @pytest.mark.parametrize("goes_on", ["tf", "wrenches"])
 def test_memory_does_not_grow_after_one_stream_has_ended(tmp_path, monkeypatch, goes_on):
     monkeypatch.setattr(replay, "_HISTORY_LENGTH", 128)
-    monkeypatch.setattr(replay, "_MOST_POSES", 50)
-    monkeypatch.setattr(replay, "_MOST_WRENCHES", 50)
+    monkeypatch.setattr(replay, "_MOST_MESSAGES", 50)
     recorder, held = Recorder("sqlite3"), []
     poses, wrenches = (3000, 10) if goes_on == "tf" else (10, 3000)
     recorder.transforms(np.arange(poses) / 10, [np.eye(3)] * poses, np.zeros((poses, 3)))
     recorder.wrenches(np.arange(wrenches) / 10, np.ones((wrenches, 6)))
     recording = read_recording(recorder.save(tmp_path))
-    add = replay.Replay.add
+    take = replay.Replay.take
 
-    def add_and_measure(self, logged, message):
-        add(self, logged, message)
-        if logged - START in (50 * 10**9, 290 * 10**9):
+    def add_and_measure(self, messages, **more):
+        if any(logged - START in (50 * 10**9, 290 * 10**9) for logged, _ in messages):
             gc.collect()
             held.append(sys.getallocatedblocks())
+        return take(self, messages, **more)
 
-    monkeypatch.setattr(replay.Replay, "add", add_and_measure)
+    monkeypatch.setattr(replay.Replay, "take", add_and_measure)
     assert process(recording, {"target_frames": ["base"]}, output=tmp_path / "a.csv").written == 10
     assert held[1] - held[0] < 1000  # to keep the 2,400 messages between would take ten times that

@@ -36,6 +36,12 @@ def push(*numbers):
     return np.array([*numbers, 0, 0, 0, 0, 0][:6], float)
 
 
+def tool_text(pipeline, outputs=()):
+    """What a transformer with this pipeline's state would send on `~/tool`."""
+    cell = pipeline._cell
+    return cell.tool.message(cell.settings, "/wrench", outputs).to_json()
+
+
 class Wrist:
     """`bodies`, `zero` and `contact` are the truth, which the pipeline does not know."""
 

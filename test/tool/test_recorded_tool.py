@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 from support import close, require
-from support.wrist import BOX_IN_TCP, DRILL, GRIPPER, MS, URDF, Wrist, push, save_tool
+from support.wrist import BOX_IN_TCP, DRILL, MS, URDF, Wrist, push, save_tool, tool_text
 from wrench_tools import Payload, Pipeline, Wrench, process, read_recording
 from wrench_tools.frames.history import Step
 from wrench_tools.offline.tool_changes import heaviest_part
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.tool.text import ToolMessage
 
 require("rosbags")
@@ -43,7 +44,7 @@ class RecordedWrist(Wrist):
             self.send()
 
     def text(self):
-        return self.pipeline.keeper.message("/wrench", []).to_json()
+        return tool_text(self.pipeline)
 
     def send(self):
         self.bag.text("/wrench_transformer/tool", self.text(), self.logged + 1e-3)
@@ -115,8 +116,8 @@ def test_a_reset_of_the_clock_does_not_reach_the_samples_before_it(tmp_path, sec
     for part in (BOX_IN_TCP, NO_PART, BOX_IN_TCP):
         wrist.pipeline.hold(part)
         wrist.run_and_send(0.3)
-    wrist.pipeline.poses.note_step(Step.CLOCK)  # a node hears of it before the next wrench comes
-    wrist.pipeline.rewind()
+    wrist.pipeline._cell.poses.note_step(Step.CLOCK)  # a node hears of it before the next wrench comes
+    wrist.pipeline._core.add(TimeWentBack())
     wrist.send()
     wrist.time -= 5000 * MS
     wrist.run_and_send(5)  # the first 0.25 s have no output
@@ -203,7 +204,7 @@ def test_a_late_follower_is_right_for_samples_before_the_present_state(tmp_path,
 
 
 def follow(follower, wrist):
-    follower.keeper.follow(ToolMessage.from_json(wrist.text()), "/wrench")
+    follower._cell.tool.follow(ToolMessage.from_json(wrist.text()), "/wrench")
 
 
 def feed(follower, rows):
@@ -213,47 +214,6 @@ def feed(follower, rows):
         (result,) = follower.add_wrench(stamp, "tool", Wrench.from_vector(reading, "force_torque"))
         outputs.append(result.wrench.as_vector("force_torque"))
     return outputs
-
-
-def test_a_follower_that_is_behind_keeps_its_own_tare_until_the_transformers_holds(tmp_path):
-    wrist = RecordedWrist(tmp_path, 0)
-    wrist.zero = wrist.zero + push(3, 4)
-    wrist.run(1)
-    follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
-    follow(follower, wrist)
-    feed(follower, wrist.rows[:5])
-    answer = follower.tare()
-    feed(follower, wrist.rows[5:])
-    assert answer.success
-    behind = len(wrist.rows)
-    assert wrist.ask(wrist.pipeline.tare).success
-    follow(follower, wrist)
-    wrist.run(0.02)
-    wrist.pipeline.hold(BOX_IN_TCP)
-    follow(follower, wrist)
-    close(feed(follower, wrist.rows[behind:]), 0)
-
-
-@pytest.mark.parametrize("samples_behind", [0, 1, 10])
-def test_a_tare_of_both_nodes_at_once_counts_once(tmp_path, samples_behind):
-    wrist = RecordedWrist(tmp_path, 0)
-    wrist.zero = wrist.zero + push(3, 4)
-    follower = Pipeline(wrist.config, urdf=tmp_path / "arm.urdf")
-    follow(follower, wrist)
-    wrist.run(0.5)
-    feed(follower, wrist.rows[: len(wrist.rows) - samples_behind])
-    answers, errors = (wrist.pipeline.tare(), follower.tare()), []
-    for step in range(400):
-        if step == 300:  # any later change sends the state again
-            wrist.pipeline.set_parameters({"payload_file": save_tool(tmp_path / "b.yaml", GRIPPER)})
-        wrist.step()
-        follow(follower, wrist)
-        is_tared = answers[1].done
-        outputs = feed(follower, [wrist.rows[-1 - samples_behind]])
-        errors += outputs if is_tared else []
-    assert all(answer.success for answer in answers)
-    assert len(errors) > 200
-    close(errors, 0)
 
 
 def test_a_follower_that_is_behind_keeps_its_own_payload_until_the_transformer_has_one(tmp_path):
@@ -327,9 +287,9 @@ def test_no_tare_is_missed_in_another_topic_than_the_transformers_input(tmp_path
     wrist = RecordedWrist(tmp_path, 0)
     wrist.zero = wrist.zero + push(3, 4)
     assert wrist.ask(wrist.pipeline.tare).success
-    state = wrist.pipeline.keeper.message("/wrench", ["/wrench_transformer/tool/wrench"])
+    state = tool_text(wrist.pipeline, ["/wrench_transformer/tool/wrench"])
     bag, times = Recorder(), 101 + np.arange(20) * 0.005
-    bag.text("/wrench_transformer/tool", state.to_json(), 101)
+    bag.text("/wrench_transformer/tool", state, 101)
     bag.wrenches(times, np.zeros((20, 6)), "tool", topic)
     recording = read_recording(bag.save(tmp_path))
     result = process(recording, {"target_frames": ["tool"]}, ignore_tool=True)

@@ -9,7 +9,7 @@ from support import DATA, close, require
 from support.simulated import save
 from support.wrist import BOX, BOX_IN_TCP, GRIPPER, MS, Wrist, push
 from wrench_tools import Pipeline, Pose, WrenchToolsError, calibrate, process, read_recording
-from wrench_tools.pipeline import touch
+from wrench_tools.stages import touch
 
 STORY = [
     (push(4.9), 5, False),

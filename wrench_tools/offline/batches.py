@@ -54,17 +54,32 @@ class Batches:
         self.count += 1
         return self.count - 1
 
+    def withdraw(self, stamps: range) -> None:
+        """An output that has lost some of these samples to two publishers loses the others too.
+
+        A node has published them before it knows. A recording need not.
+        """
+        self._sort_results()
+        if rows := sum(each.stamp in stamps for each in self._readings):
+            for results in self._by_output.values():
+                others = [each for each in results if each.stamp not in stamps]
+                if len(results) - len(others) < rows:
+                    results[:] = others
+
     def take(self, stop: int) -> list[Batch]:
         """Return the rows before the row `stop`."""
-        for result in self.results:
-            self._by_output[type(result), result.name].append(result)
-        self.results = []
+        self._sort_results()
         first, stop = self._first_row, min(stop, self.count)
         frames = enumerate(pairwise(self._readings[: stop - first]), first + 1)
         ends = {row for row, (one, other) in frames if one.frame != other.frame}
         for results in self._by_output.values():
             ends.update(_changes_of_meaning(results[: bisect_left(results, stop, key=_row_of)]))
         return [self._batch_until(end) for end in sorted({*ends, stop}) if end > first]
+
+    def _sort_results(self) -> None:
+        for result in self.results:
+            self._by_output[type(result), result.name].append(result)
+        self.results = []
 
     def _batch_until(self, stop: int) -> Batch:
         first, size = self._first_row, stop - self._first_row

@@ -8,6 +8,7 @@ from wrench_tools.problems import Notices
 from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.torques.loaded_link import loaded_link
 from wrench_tools.stages.torques.torque_stage import TorqueStage
@@ -19,6 +20,10 @@ _SAMPLES_PER_STEP = 100  # so often, the joints' period is asked for again
 
 class MotionTorques(TorqueStage):
     name, is_counted = "motion", False
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self.waits_for_poses = True  # whatever `pose_time` says
 
     def prepare(self, context: Context) -> None:
         from wrench_tools.robot.dynamics import Dynamics  # a recording with tf needs no Pinocchio
@@ -61,10 +66,7 @@ class MotionTorques(TorqueStage):
 
 
 def _fit(group: JointGroup, time: int, step: int) -> tuple[Array, Array]:
-    """Return the positions, and the linear and square terms of the curve through them.
-
-    Whatever `pose_time` says, a derivative needs the positions at these very times.
-    """
+    """Return the positions, and the linear and square terms of the curve through them."""
     hold = group.longest_hold()
     found = [group.around(time + k * step, hold) for k in reversed(_OFFSETS)]  # the last may wait
     before, after, shares = zip(*reversed(found), strict=True)

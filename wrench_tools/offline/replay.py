@@ -80,6 +80,10 @@ class Replay:
             patience = _PATIENCE + core.cell.poses.settings.rules.max_gap + abs(core.cell.delay)
             self.keep(core.flush(_NEVER if is_last else clock.now - patience))
             self._magnitudes.note_frames_in_use(core.cell.poses)
+        for core in self.cores:
+            histories, delay = core.cell.poses.histories_in_use(), core.cell.delay
+            for start, end in {each for h in histories for each in h.conflicts.stretches}:
+                self._batches.withdraw(range(start + delay, end + delay))
         waiting = [q.waiting[0].row for core in self.cores for q in core.queues if q.waiting]
         batches = self._batches.take(min(waiting, default=_NEVER))
         for batch in batches if self.source.has_wrenches else ():

@@ -106,8 +106,8 @@ class Line:
         if error.patience:
             may_wait = self._clock.now - first.arrived < error.patience
         else:
-            is_overdue = self._rules.latest or (overdue is not None and first.arrived <= overdue)
-            may_wait = error.may_arrive and not is_overdue
+            is_overdue = overdue is not None and first.arrived <= overdue
+            may_wait = error.may_arrive and queue.stage.waits_for_poses and not is_overdue
         if may_wait and len(queue.waiting) <= self._rules.most_waiting:
             return False
         if not queue.stage.stop_waiting(first):

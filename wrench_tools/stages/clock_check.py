@@ -28,10 +28,10 @@ class CheckClock(Branch):
         arrived, poses, delay = sample.arrived, self.cell.poses, self.cell.delay
         if arrived < self._next_at or arrived != poses.clock.now or sample.is_unstamped:
             return
-        self._next_at, history = arrived + _EVERY, poses.history_in_use()
-        if history is None or poses.settings.rules.latest:
+        self._next_at, histories = arrived + _EVERY, poses.histories_in_use()
+        if not histories or poses.settings.rules.latest:
             self._warning = ""
-        elif (lead := history.lead(sample.stamp, arrived)) is not None:
+        elif (lead := histories[0].lead(sample.stamp, arrived)) is not None:
             if not self._leads:
                 self._window_ends = arrived + _WINDOW
             self._leads.append((sample.stamp, lead))

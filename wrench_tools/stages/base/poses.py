@@ -72,10 +72,10 @@ class Poses:
         tally.accept()
         return is_of_use
 
-    def history_in_use(self) -> AnyHistory | None:
-        """Return one of the streams that samples are matched with."""
+    def histories_in_use(self) -> list[AnyHistory]:
+        """Return the streams that samples are matched with."""
         chains = (*self.model.chains.values(), *(self.tf.chains.values() if self.tf else ()))
-        return next((chain.histories[0] for chain in chains if chain.histories), None)
+        return [history for chain in chains for history in chain.histories]
 
     def take_prediction_error(self) -> str:
         """Return the largest error of the predicted poses since the last call, if known."""

@@ -21,6 +21,7 @@ class Stage(ABC):
     def __init__(self, cell: Cell) -> None:
         self.cell, self.poses = cell, cell.poses.source
         self.tally = Tally(self.name)
+        self.waits_for_poses = not cell.poses.settings.rules.latest
 
     def prepare(self, context: Context) -> None:  # noqa: B027
         """Do the work that all samples with this context share, such as finding chains.

@@ -20,12 +20,11 @@ from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot import urdf
 from wrench_tools.robot.arm import Arm
 from wrench_tools.robot.identification.efforts import check_efforts
-from wrench_tools.robot.identification.fit import fit
+from wrench_tools.robot.identification.fit import better_gravity, fit
 from wrench_tools.robot.identification.known_load import Factors, find_factors
 from wrench_tools.robot.identification.model import Equations, Model, rms
 from wrench_tools.robot.identification.motion import Motion, motion_of
 from wrench_tools.robot.identification.new_urdf import with_new_inertials
-from wrench_tools.robot.identification.fit import better_gravity
 from wrench_tools.robot.identification.validation import (
     Residuals,
     held_out_residuals,

@@ -91,19 +91,6 @@ class Arm:
             return cls(str(data.get("robot", "")), joints)
 
 
-class Friction:
-    """The torques that an arm's joints lose, offsets included, in the order of `joints`."""
-
-    def __init__(self, arm: Arm, joints: Sequence[str]) -> None:
-        self.coulomb, self._viscous, self._speed, self._offset = (
-            arm.column(field, joints)
-            for field in ("coulomb", "viscous", "friction_speed", "offset")
-        )
-
-    def at(self, v: Array) -> Array:
-        return self.coulomb * np.tanh(v / self._speed) + self._viscous * v + self._offset
-
-
 def _joint(name: str, given: object) -> ArmJoint:
     with files.naming(f"joint {name!r}"):
         data = files.fields("it", given, ArmJoint._fields[:3], ArmJoint._fields[3:])

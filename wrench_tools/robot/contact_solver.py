@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.robot.inverse_statics import LENGTH, VISIBLE, in_words
+from wrench_tools.robot.inverse_statics import LENGTH, PER_COLUMN, VISIBLE
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.vectors import Wrench
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
@@ -24,10 +23,8 @@ class ContactSolver:
     def __init__(self, tree: Tree, link: str, joints: list[int], *, force_only: bool) -> None:
         self._tree, self._frame, self._joints = tree, tree.frame(link), np.array(joints)
         names, self._size = [tree.joints[k] for k in joints], 3 if force_only else 6
-        self._per_row = np.array(
-            [1 if tree.moving[n].kind == "prismatic" else 1 / LENGTH for n in names]
-        )
-        self._per_column = np.repeat([1, LENGTH], 3)[: self._size]
+        self._per_row = np.where(tree.is_prismatic, 1, 1 / LENGTH)[joints]
+        self._per_column = PER_COLUMN[: self._size]
         noise = tree.arm.column("noise", names) if tree.arm else np.zeros(1)
         self._noise = noise if noise.all() else None
         self._weights = self._per_row if self._noise is None else 1 / noise
@@ -38,15 +35,15 @@ class ContactSolver:
             max(self._seen(self._transposed(q))[0] for q in postures) if force_only else 6
         )
         self._checked = np.full(len(tree.joints), np.inf)
-        self._blindness: SampleError | None = None
+        self._error: SampleError | None = None
 
     def wrench(self, q: Array, external: Array) -> list[float]:
         transposed = self._transposed(q)
         if (moved := q - self._checked).dot(moved) > _RECHECK**2:
             self._checked, (seen, blind) = q, self._seen(transposed)
-            self._blindness = None if seen >= max(self.directions, 1) else _blind_to(blind)
-        if self._blindness:
-            raise self._blindness.with_traceback(None)
+            self._error = None if seen >= max(self.directions, 1) else _singularity(blind)
+        if self._error:
+            raise self._error.with_traceback(None)
         self._weighed = weighed = transposed * self._weights[:, None]
         if self.directions == self._size:
             found = np.linalg.solve(weighed.T @ weighed, (external * self._weights) @ weighed)
@@ -82,11 +79,16 @@ class ContactSolver:
         return seen, right[seen:] * self._per_column
 
 
-def _blind_to(blind: Array) -> SampleError:
+def _singularity(blind: Array) -> SampleError:
+    """`blind` has a row for each wrench, or force, that the joints cannot feel."""
+    wrenches = []
+    for row in blind:
+        scaled = row / row[np.argmax(abs(row / PER_COLUMN[: len(row)]))]
+        parts = zip(scaled, ("fx", "fy", "fz", "tx", "ty", "tz"), strict=False)
+        wrenches.append(" ".join(f"{x:+.2f} {name}" for x, name in parts if abs(x) >= 0.005))
     hint = ". If the contact has no torque, set estimate.force_only" if blind.shape[1] == 6 else ""
-    blind = np.pad(blind, ((0, 0), (0, 6 - blind.shape[1])))
     return SampleError(
         Cause.SINGULAR,
-        f"~/estimated/wrench is silent: in its own frame, the joints cannot feel "
-        f"{in_words(Wrench.from_vector(blind, 'force_torque'))}{hint}",
+        "~/estimated/wrench is silent: in its own frame, the joints cannot feel "
+        f"{'; '.join(wrenches)}{hint}",
     )

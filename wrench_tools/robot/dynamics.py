@@ -10,13 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.robot.arm import Friction
 from wrench_tools.robot.tree import Tree, pin
 from wrench_tools.spatial.arrays import Array
 
-Contacts = Mapping[
-    int, Array
-]  # for the index of a link's frame, the wrench on that link, in its frame
+Contacts = Mapping[int, Array]  # the wrench on each link, in its frame, by that frame's index
 
 
 class SingularMassMatrix(WrenchToolsError):
@@ -28,23 +25,27 @@ class SingularMassMatrix(WrenchToolsError):
 class Dynamics:
     def __init__(self, tree: Tree) -> None:
         self._tree, self._model, self._data = tree, tree.model, tree.data
-        self._friction = Friction(tree.arm, list(tree.moving)) if tree.arm else None
+        if tree.arm:
+            self._coulomb, self._viscous, self._speed, self._offset = (
+                tree.arm.column(field, list(tree.moving))
+                for field in ("coulomb", "viscous", "friction_speed", "offset")
+            )
 
     def torques(self, q: Array, v: Array, a: Array, contacts: Contacts) -> Array:
         tree = self._tree
         state = tree.all_positions(q), tree.all_rates(v), tree.all_rates(a)
         torques = pin.rnea(self._model, self._data, *state, *self._forces(contacts))
-        if self._friction:
-            torques = torques + self._friction.at(state[1])
+        if tree.arm:
+            torques = torques + self._friction(state[1])
         return tree.on_leaders(torques)
 
     def drive_torques(self, v: Array, a: Array) -> Array:
         """Return the part of `torques` that is not in the regressor: friction, offsets, rotors."""
         tree = self._tree
-        if not self._friction:
+        if not tree.arm:
             return np.zeros(len(v))
         rotors = self._model.armature * tree.all_rates(a)
-        return tree.on_leaders(self._friction.at(tree.all_rates(v)) + rotors)
+        return tree.on_leaders(self._friction(tree.all_rates(v)) + rotors)
 
     def accelerations(self, q: Array, v: Array, torques: Array, contacts: Contacts) -> Array:
         if not self._all_bodies_are_solid:
@@ -52,8 +53,8 @@ class Dynamics:
         if self._tree.coupled:  # ABA would treat each follower as a free joint
             spare = torques - self.torques(q, v, 0 * v, contacts)
             return np.asarray(np.linalg.solve(self.mass_matrix(q), spare), float)
-        if self._friction:
-            torques = torques - self._friction.at(v)
+        if self._tree.arm:
+            torques = torques - self._friction(v)
         return pin.aba(self._model, self._data, q, v, torques, *self._forces(contacts)).copy()
 
     def mass_matrix(self, q: Array) -> Array:
@@ -102,6 +103,10 @@ class Dynamics:
         """If so, M is positive definite in every posture, and needs no check."""
         bodies = list(self._model.inertias)[1:]
         return all(b.mass > 1e-9 and np.linalg.eigvalsh(b.inertia)[0] > 1e-12 for b in bodies)
+
+    def _friction(self, v: Array) -> Array:
+        """Return the torques that an identified arm's joints lose, offsets included."""
+        return self._coulomb * np.tanh(v / self._speed) + self._viscous * v + self._offset
 
     def _reduced(self, matrix: Array) -> Array:
         coupling = self._tree.coupling

@@ -17,6 +17,7 @@ if TYPE_CHECKING:  # importing it loads Pinocchio
     from wrench_tools.robot.tree import Tree
 
 LENGTH = 0.3  # m: a torque counts as a force on this lever
+PER_COLUMN = np.repeat([1, LENGTH], 3)
 VISIBLE = 0.02  # of the largest singular value
 
 
@@ -44,59 +45,37 @@ class Estimate(NamedTuple):
 def largest_force(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
     """Return the largest F for which each |g + F Jᵀd| is within its limit."""
     limits = tree.effort_limits
-    if (over := abs(gravity) > limits).any():
-        k = int(np.argmax(over))
-        raise WrenchToolsError(
-            f"joint {tree.joints[k]!r} cannot hold even the robot's weight here: "
-            f"it needs {abs(gravity[k]):.4g}, and its limit is {limits[k]:g}"
-        )
-    loaded = np.flatnonzero((abs(per_newton) > 1e-12) & np.isfinite(limits))
-    if not len(loaded):
-        return ForceLimit(inf, None)
-    forces = (np.copysign(limits, per_newton) - gravity)[loaded] / per_newton[loaded]
-    return ForceLimit(float(forces.min()), tree.joints[loaded[np.argmin(forces)]])
+
+    def force_and_joint(gravity: Array, per_newton: Array) -> Array:
+        if (over := abs(gravity) > limits).any():
+            k = int(np.argmax(over))
+            raise WrenchToolsError(
+                f"joint {tree.joints[k]!r} cannot hold even the robot's weight here: "
+                f"it needs {abs(gravity[k]):.4g}, and its limit is {limits[k]:g}"
+            )
+        loaded = np.flatnonzero((abs(per_newton) > 1e-12) & np.isfinite(limits))
+        if not len(loaded):
+            return np.array([inf, len(tree.joints)])
+        forces = (np.copysign(limits, per_newton) - gravity)[loaded] / per_newton[loaded]
+        return np.array([forces.min(), loaded[np.argmin(forces)]])
+
+    found = for_each(force_and_joint, (2,), gravity, per_newton)
+    joints = np.array([*tree.joints, None], object)[found[..., 1].astype(int)]
+    return ForceLimit(found[..., 0] if found.ndim > 1 else float(found[0]), joints)
 
 
-def largest_forces(tree: Tree, gravity: Array, per_newton: Array) -> ForceLimit:
-    """Return `largest_force` for a batch."""
-    names = (*tree.joints, None)
-
-    def one(gravity: Array, per_newton: Array) -> Array:
-        force, joint = largest_force(tree, gravity, per_newton)
-        return np.array([force, names.index(joint)])
-
-    found = for_each(one, (2,), gravity, per_newton)
-    return ForceLimit(found[..., 0], np.array(names, object)[found[..., 1].astype(int)])
-
-
-def estimate(tree: Tree, jacobian: Array, external: Array) -> Estimate:
+def estimate(tree: Tree, frame: int, q: Array, external: Array) -> Estimate:
     """Solve JᵀW = external by least squares, in the directions that J can see."""
-    slides = [tree.moving[joint].kind == "prismatic" for joint in tree.joints]
-    per_row = np.array([1 if each else 1 / LENGTH for each in slides])
-    per_column = np.repeat([1, LENGTH], 3)
-    left, values, right = np.linalg.svd(per_row[:, None] * jacobian.T * per_column)
-    seen = int(np.sum(values > VISIBLE * values.max(initial=0)))
-    parts = (per_row * external) @ left[:, :seen] / values[:seen]
-    return Estimate(
-        Wrench._of(parts @ right[:seen] * per_column), Wrench._of(right[seen:] * per_column)
-    )
+    per_row = np.where(tree.is_prismatic, 1, 1 / LENGTH)
 
+    def wrench_and_blind(q: Array, external: Array) -> Array:
+        scaled = per_row[:, None] * tree.jacobian(q, frame).T * PER_COLUMN
+        left, values, right = np.linalg.svd(scaled)
+        seen = int(np.sum(values > VISIBLE * values.max(initial=0)))
+        parts = (per_row * external) @ left[:, :seen] / values[:seen]
+        return np.vstack([parts @ right[:seen], right[seen:], np.zeros((seen, 6))]) * PER_COLUMN
 
-def estimates(tree: Tree, frame: int, q: Array, external: Array) -> Estimate:
-    """Return `estimate` for a batch."""
-
-    def one(q: Array, external: Array) -> Array:
-        wrench, blind = estimate(tree, tree.jacobian(q, frame), external)
-        return np.vstack([wrench._six, blind._six, np.zeros((6 - len(blind._six), 6))])
-
-    found = Wrench._of(for_each(one, (7, 6), q, external))
-    return Estimate(found[..., 0], found[..., 1:])
-
-
-def in_words(blind: Wrench) -> str:
-    def one(six: Array) -> str:
-        six = six / six[np.argmax(abs(six / np.repeat([1, LENGTH], 3)))]
-        names = ("fx", "fy", "fz", "tx", "ty", "tz")
-        return " ".join(f"{x:+.2f} {n}" for x, n in zip(six, names, strict=True) if abs(x) >= 0.005)
-
-    return "; ".join(map(one, blind.as_vector("force_torque")))
+    found = for_each(wrench_and_blind, (7, 6), q, external)
+    if found.ndim == 2:  # one sample needs no unused rows
+        found = found[: 1 + np.count_nonzero(found[1:].any(axis=1))]
+    return Estimate(Wrench._of(found[..., 0, :]), Wrench._of(found[..., 1:, :]))

@@ -40,7 +40,7 @@ class JointGroup(History[Values]):
         self.predictor = _JointPredictor(self, rules) if rules.predict else None
 
     def difference(self, origin: Values, value: Values) -> Values:
-        """An angle may wrap."""
+        """Return `value` less `origin`, with each angle's change between −π and π."""
         steps = [b - a for a, b in zip(origin, value, strict=True)]
         if hypot(*steps) < pi:
             return steps

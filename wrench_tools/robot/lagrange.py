@@ -162,9 +162,4 @@ class _Algebra:
 
 
 def _each(function: Callable[..., Symbolic], *arrays: Symbolic) -> Symbolic:
-    if not isinstance(arrays[0], np.ndarray):
-        return function(*arrays)
-    result = np.empty(arrays[0].shape, object)
-    for index in np.ndindex(result.shape):
-        result[index] = function(*(array[index] for array in arrays))
-    return result
+    return np.frompyfunc(function, len(arrays), 1)(*arrays)

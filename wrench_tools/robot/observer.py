@@ -11,7 +11,6 @@ from __future__ import annotations
 from math import exp, tau
 from typing import TYPE_CHECKING
 
-from wrench_tools.robot.time_steps import TimeSteps
 from wrench_tools.spatial.arrays import Array
 
 if TYPE_CHECKING:
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
 
 _SETTLING = 5.0  # time constants, which leave 0.7 % of a wrong start
 _SMOOTHING = 4.0  # times the bandwidth: a second corner, where velocities come from positions
+_MEMORY = 200  # steps, over which the period of the joint states is averaged
 
 
 class MomentumObserver:
@@ -27,7 +27,7 @@ class MomentumObserver:
     def __init__(self, hertz: float) -> None:
         self._rate, self._age = tau * hertz, 0.0
         self.torques: Array | None = None
-        self._steps = TimeSteps()
+        self._steps = _TimeSteps()
         self._v: Array | None = None
         self._smooth_v: Array | None = None
         self._smooth_torques: Array | None = None
@@ -67,3 +67,35 @@ class MomentumObserver:
 
 def _towards(state: Array | None, value: Array, share: float) -> Array:
     return value if state is None else state + share * (value - state)
+
+
+class _TimeSteps:
+    """The time between two joint states, for finding velocities from positions.
+
+    Many drivers measure at an even rate, but stamp each message when they send it. Others have
+    uneven stamps that are true. Assuming the wrong kind of driver makes the velocity jump about.
+    """
+
+    def __init__(self) -> None:
+        self._period, self._count = 0.0, 0
+        self._velocities: tuple[Array, Array] | None = None  # by the stamps, and by the even rate
+        self._roughness = [0.0, 0.0]
+
+    def seconds(self, stamped: float, moved: Array) -> float:
+        """Return the step that gives the smoother motion: the stamped one, or whole periods."""
+        periods = 1
+        if self._velocities and stamped > 1.5 * self._period:  # late, or were messages lost?
+            usual, lost = self._velocities[1] * self._period, round(stamped / self._period)
+            periods = min((1, lost), key=lambda count: _squared(moved - count * usual))
+        self._count = min(self._count + 1, _MEMORY)
+        self._period += (stamped / periods - self._period) / self._count
+        steps = stamped, periods * self._period
+        before, self._velocities = self._velocities, (moved / steps[0], moved / steps[1])
+        for k, (old, new) in enumerate(zip(before or (), self._velocities, strict=False)):
+            change = _squared(new - old) - self._roughness[k]
+            self._roughness[k] += change / min(self._count, _MEMORY // 10)
+        return steps[self._roughness[1] < self._roughness[0]]
+
+
+def _squared(vector: Array) -> float:
+    return float(vector.dot(vector))

@@ -100,10 +100,7 @@ class ModelPoses(PoseSource):
     def set_tree(self, tree: Tree) -> None:
         """Joints that the new tree has too keep their histories."""
         self._tree, new = tree, set(tree.joints) - self._places.keys()
-        self._places = {
-            name: (index, tree.moving[name].kind != "prismatic")
-            for index, name in enumerate(tree.joints)
-        }
+        self._places = {name: (k, not tree.is_prismatic[k]) for k, name in enumerate(tree.joints)}
         kept = [self._part(group, self._places) for group in self.groups]
         self._set_groups([*kept, self._group([name for name in tree.joints if name in new])])
 
@@ -138,20 +135,14 @@ class ModelPoses(PoseSource):
             self._set_groups(groups)
         if len(self._layouts) >= _MOST_LAYOUTS:
             self._layouts.clear()
-        self._layouts[names] = layout = _Layout(
-            [
-                (
-                    group,
-                    None if tuple(group.joints) == names else [column_of[n] for n in group.joints],
-                )
-                for group in self.groups
-                if group.joints[0] in column_of
-            ],
-            list(column_of.values()),
-            slice(None)
-            if names == tuple(self._places)
-            else [self._places[n][0] for n in column_of],
-        )
+        named = [
+            (group, None if tuple(group.joints) == names else [column_of[n] for n in group.joints])
+            for group in self.groups
+            if group.joints[0] in column_of
+        ]
+        is_whole = names == tuple(self._places)
+        indices = slice(None) if is_whole else [self._places[name][0] for name in column_of]
+        self._layouts[names] = layout = _Layout(named, list(column_of.values()), indices)
         return layout
 
     def lose_tree(self, reason: str) -> None:

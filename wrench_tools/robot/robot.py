@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from itertools import compress
 from pathlib import Path
-from typing import TypeAlias, cast
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wrench_tools.errors import WrenchToolsError, listed, suggestion
+from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming
 from wrench_tools.robot import inverse_statics, urdf
 from wrench_tools.robot.arm import Arm
-from wrench_tools.robot.batches import for_each
+from wrench_tools.robot.batches import for_each, in_joint_order
 from wrench_tools.robot.dynamics import Dynamics
 from wrench_tools.robot.inverse_statics import Estimate, ForceLimit
 from wrench_tools.robot.lagrange import Equations, derive
@@ -78,7 +79,7 @@ class Robot:
     @property
     def prismatic_joints(self) -> tuple[str, ...]:
         """Those of `joints` that slide, and so are in metres and newtons."""
-        return tuple(name for name in self.joints if self._tree.moving[name].kind == "prismatic")
+        return tuple(compress(self.joints, self._tree.is_prismatic))
 
     @property
     def links(self) -> tuple[str, ...]:
@@ -137,16 +138,11 @@ class Robot:
 
     def gravity_torques(self, q: JointValues) -> Array:
         """Return g(q), which the motors supply to hold the robot's own weight."""
-        q = self._vector("position", q)
-        if q.ndim == 1:
-            return self._tree.gravity_torques(q)
-        return for_each(self._tree.gravity_torques, self._shape, q)
+        return for_each(self._tree.gravity_torques, self._shape, self._vector("position", q))
 
     def coriolis_torques(self, q: JointValues, v: JointValues) -> Array:
         """Return C(q, v) v, the Coriolis and centrifugal torques."""
         q, v = self._vector("position", q), self._vector("velocity", v)
-        if q.ndim == v.ndim == 1:
-            return self._tree.coriolis_torques(q, v)
         return for_each(self._tree.coriolis_torques, self._shape, q, v)
 
     def holding_torques(
@@ -181,40 +177,27 @@ class Robot:
         return self._solve(self._dynamics.accelerations, q, v, torques, contacts)
 
     def mass_matrix(self, q: JointValues) -> Array:
-        q = self._vector("position", q)
-        if q.ndim == 1:
-            return self._dynamics.mass_matrix(q)
-        return for_each(self._dynamics.mass_matrix, self._shape * 2, q)
+        return for_each(self._dynamics.mass_matrix, self._shape * 2, self._vector("position", q))
 
     def coriolis_matrix(self, q: JointValues, v: JointValues) -> Array:
         """Return the C for which Ṁ − 2C is skew-symmetric."""
         q, v = self._vector("position", q), self._vector("velocity", v)
-        if q.ndim == v.ndim == 1:
-            return self._dynamics.coriolis_matrix(q, v)
         return for_each(self._dynamics.coriolis_matrix, self._shape * 2, q, v)
 
     def kinetic_energy(self, q: JointValues, v: JointValues) -> float | Array:
         q, v = self._vector("position", q), self._vector("velocity", v)
-        if q.ndim == v.ndim == 1:
-            return self._dynamics.kinetic_energy(q, v)
         return for_each(self._dynamics.kinetic_energy, (), q, v)
 
     def potential_energy(self, q: JointValues) -> float | Array:
         """Return the potential energy of the links that move, in J. The root's origin has none."""
-        q = self._vector("position", q)
-        if q.ndim == 1:
-            return self._dynamics.potential_energy(q)
-        return for_each(self._dynamics.potential_energy, (), q)
+        return for_each(self._dynamics.potential_energy, (), self._vector("position", q))
 
     def regressor(self, q: JointValues, v: JointValues, a: JointValues) -> Array:
         """Return Y, for which Y Θ = M a + C v + g, where Θ is `inertial_parameters`."""
         q, v = self._vector("position", q), self._vector("velocity", v)
         a = self._vector("acceleration", a)
-        if q.ndim == v.ndim == a.ndim == 1:
-            return self._dynamics.regressor(q, v, a)
-        return for_each(
-            self._dynamics.regressor, (*self._shape, 10 * len(self._tree.moving)), q, v, a
-        )
+        shape = *self._shape, 10 * len(self._tree.moving)
+        return for_each(self._dynamics.regressor, shape, q, v, a)
 
     @property
     def inertial_parameters(self) -> Array:
@@ -244,53 +227,44 @@ class Robot:
             raise WrenchToolsError("the direction is zero")
         q = self._vector("position", q)
         per_newton = self.external_torques(q, Wrench(along / length), link, axes=axes)
-        if per_newton.ndim == 1:
-            return inverse_statics.largest_force(self._tree, self.gravity_torques(q), per_newton)
-        return inverse_statics.largest_forces(self._tree, self.gravity_torques(q), per_newton)
+        return inverse_statics.largest_force(self._tree, self.gravity_torques(q), per_newton)
 
     def estimate_wrench(self, q: JointValues, external: JointValues, link: str) -> Estimate:
         """Return the wrench on `link`, in its frame, whose JᵀW is nearest to `external`.
 
         From motor torques τ at rest, `external` is g(q) − τ.
         """
-        q, tree, frame = self._vector("position", q), self._tree, self._tree.frame(link)
-        external = self._vector("torque", external)
-        if q.ndim == external.ndim == 1:
-            return inverse_statics.estimate(tree, tree.jacobian(q, frame), external)
-        return inverse_statics.estimates(tree, frame, q, external)
+        q, frame = self._vector("position", q), self._tree.frame(link)
+        return inverse_statics.estimate(self._tree, frame, q, self._vector("torque", external))
 
     def _solve(
         self, solver: Callable[..., Array], q: Array, v: Array, x: Array, contacts: Contacts | None
     ) -> Array:
         """Run inverse or forward dynamics. `x` is the accelerations or the torques."""
-        wrenches, is_one = {}, q.ndim == v.ndim == x.ndim == 1
-        if contacts:
-            if not isinstance(contacts, Mapping):
-                raise WrenchToolsError("contacts must map each link's name to a Wrench")
-            for link, wrench in contacts.items():
-                if not isinstance(wrench, Wrench):
-                    raise WrenchToolsError(f"the contact on {link!r} must be a Wrench")
-                wrenches[self._tree.frame(link)] = wrench._six
-                is_one = is_one and wrench._six.ndim == 1
-        if is_one:
-            return _finite(solver(q, v, x, wrenches))
+        if contacts and not isinstance(contacts, Mapping):
+            raise WrenchToolsError("contacts must map each link's name to a Wrench")
+        wrenches = {}
+        for link, wrench in (contacts or {}).items():
+            if not isinstance(wrench, Wrench):
+                raise WrenchToolsError(f"the contact on {link!r} must be a Wrench")
+            wrenches[self._tree.frame(link)] = wrench._six
 
         def one(q: Array, v: Array, x: Array, *sixes: Array) -> Array:
-            return _finite(solver(q, v, x, dict(zip(wrenches, sixes, strict=True))))
+            result = solver(q, v, x, dict(zip(wrenches, sixes, strict=True)) if sixes else {})
+            if not result.dot(result) < np.inf:
+                raise WrenchToolsError(
+                    "the result is not finite: the inputs are too large for this robot"
+                )
+            return result
 
         return for_each(one, self._shape, q, v, x, *wrenches.values())
 
     def _jacobian(self, q: Array, frame: int) -> Array:
-        if q.ndim == 1:
-            return self._tree.jacobian(q, frame)
         return for_each(lambda one: self._tree.jacobian(one, frame), (6, *self._shape), q)
 
     def _pose(self, q: Array, target: str, source: str) -> Pose:
         tree = self._tree
         frames = tree.frame(target), tree.frame(source)
-        if q.ndim == 1:
-            matrix = tree.placement(q, *frames).homogeneous
-            return Pose._of(matrix[:3, :3], matrix[:3, 3])
         matrices = for_each(lambda one: tree.placement(one, *frames).homogeneous, (4, 4), q)
         return Pose._of(matrices[..., :3, :3], matrices[..., :3, 3])
 
@@ -300,7 +274,7 @@ class Robot:
             if values.dot(values) < LARGEST:  # the usual call costs no copy
                 return values
         elif isinstance(values, Mapping):
-            values = self._in_order(what, values)
+            values = in_joint_order(self._tree, what, values)
         vector = checked(f"the joint {what}", values)
         if vector.shape[-1:] != self._shape:
             raise WrenchToolsError(
@@ -311,42 +285,14 @@ class Robot:
             raise WrenchToolsError(f"the joint {what} is too large to compute with")
         return vector
 
-    def _in_order(self, what: str, values: Mapping[str, ArrayLike]) -> ArrayLike:
-        # A follower's value is ignored, so that a whole JointState can be given.
-        for name in values:
-            if name not in self._tree.moving:
-                raise WrenchToolsError(
-                    f"no moving joint {name!r} in the robot {self.name!r}. "
-                    + suggestion(str(name), self.joints)
-                )
-        joints = self._tree.joints
-        if missing := [name for name in joints if name not in values]:
-            raise WrenchToolsError(f"no {what} is given for {listed(missing)}")
-        given = [values[name] for name in joints]
-        if all(map(np.isscalar, given)):
-            return cast("list[float]", given)
-        arrays = [checked(f"the {what} of {name!r}", values[name]) for name in joints]
-        batch = common_batch(*(each.shape for each in arrays))
-        return np.stack([np.broadcast_to(each, batch) for each in arrays], axis=-1)
-
 
 def _tree(description: urdf.Description, gravity: ArrayLike, arm_file: str | Path | None) -> Tree:
-    tree = Tree(description, _gravity(gravity))
+    vector = checked("gravity", gravity, 3)
+    if vector.ndim > 1:
+        raise WrenchToolsError("gravity must be three numbers, not a batch")
+    tree = Tree(description, vector)
     if not arm_file:
         return tree
     arm = Arm.from_file(arm_file)
     with naming(arm_file):
         return tree.with_arm(arm)
-
-
-def _gravity(value: ArrayLike) -> Array:
-    vector = checked("gravity", value, 3)
-    if vector.ndim > 1:
-        raise WrenchToolsError("gravity must be three numbers, not a batch")
-    return vector
-
-
-def _finite(result: Array) -> Array:
-    if not result.dot(result) < np.inf:
-        raise WrenchToolsError("the result is not finite: the inputs are too large for this robot")
-    return result

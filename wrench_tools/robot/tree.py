@@ -51,6 +51,7 @@ class Tree:
         self.moving = {name: by_name[name] for name in list(self.model.names)[1:]}
         self.joints = tuple(name for name, joint in self.moving.items() if joint.leader is None)
         self.effort_limits = np.array([self.moving[name].effort for name in self.joints])
+        self.is_prismatic = [self.moving[name].kind == "prismatic" for name in self.joints]
         self._couple()
 
     def _couple(self) -> None:

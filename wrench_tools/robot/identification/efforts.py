@@ -45,10 +45,8 @@ def weigh_evidence(equations: Equations, slides: Mask) -> Evidence:
     for joint, rows in enumerate(slides.T):
         if rows.sum() < _LEAST_SAMPLES:
             continue
-        drive, effort = (
-            equations.drive_columns(joint, USUAL_SPEED)[rows],
-            equations.effort[rows, joint],
-        )
+        drive = equations.drive_columns(joint, USUAL_SPEED)[rows]
+        effort = equations.effort[rows, joint]
         load, rest = (_without(drive, x) for x in (equations.by_urdf[rows, joint], effort))
         is_loaded = rms(load) > 0.1 * loads.max()
         if is_loaded and abs(load @ rest) > 0.8 * np.linalg.norm(load) * np.linalg.norm(rest):

@@ -5,7 +5,7 @@ possible.
 """
 
 import numpy as np
-from scipy.linalg import block_diag, cholesky, solve_triangular
+from scipy.linalg import block_diag, cholesky, null_space, solve_triangular
 from scipy.optimize import least_squares
 
 from wrench_tools.robot.identification.model import (
@@ -17,7 +17,8 @@ from wrench_tools.robot.identification.model import (
     Solution,
     rms,
 )
-from wrench_tools.robot.identification.motion import FRICTION_SPEEDS, USUAL_SPEED
+from wrench_tools.robot.identification.motion import FRICTION_SPEEDS, USUAL_SPEED, Motion
+from wrench_tools.robot.tree import Tree
 from wrench_tools.spatial.arrays import Array, Mask
 
 _ROUNDS = 5
@@ -25,29 +26,31 @@ _CLEARLY = 0.85  # another friction speed must leave less than this share of the
 _OUTLIER = 3.0  # standard deviations, at which a sample has half its weight
 _MEMORY = 0.25  # s: a model's error lasts about this long, so closer samples tell nothing new
 _SHAPE = 0.1  # the pull toward the URDF's shape, which keeps a body from becoming flat or empty
+_LEAST_TILT = np.radians(3)
+_TILT_PROOF = 0.5  # a tilt must leave less than this share of the squared error
 
 
 def fit(equations: Equations, slides: Mask, period: float, rows: Mask) -> Solution:
     """Fit these rows. Where a joint sticks, its friction is unknown, so its effort is left out."""
     model, used = equations.model, slides & rows[:, None]
     sizes = torque_sizes(equations.effort[rows])
-    doubts = model.doubts(sizes)
+    priors = model.priors(sizes)
     solution = Solution(model.start, (USUAL_SPEED,) * len(model.joints))
     residuals = equations.residuals(solution)
     for round_ in range(_ROUNDS):
         weights = weights_of(residuals, used, sizes, period)
         if round_:
             solution = _with_best_speeds(equations, solution, residuals, weights, rows)
-        # In units of their doubts and from their start, the unknowns have the prior N(0, 1).
+        # Less their start and divided by `priors`, the unknowns have the prior N(0, 1).
         normal, right = np.eye(model.size), np.zeros(model.size)
         at_start = equations.residuals(solution._replace(unknowns=model.start))
         for joint, speed in enumerate(solution.speeds):
-            matrix = equations.matrix(joint, speed) * doubts * weights[:, joint, None]
+            matrix = equations.matrix(joint, speed) * priors * weights[:, joint, None]
             normal += matrix.T @ matrix
             right += matrix.T @ (at_start[:, joint] * weights[:, joint])
-        solution = solution._replace(unknowns=model.start + doubts * np.linalg.solve(normal, right))
+        solution = solution._replace(unknowns=model.start + priors * np.linalg.solve(normal, right))
         residuals = equations.residuals(solution)
-    return solution._replace(unknowns=_possible(model, normal, right, doubts))
+    return solution._replace(unknowns=_possible(model, normal, right, priors))
 
 
 def torque_sizes(efforts: Array) -> Array:
@@ -85,29 +88,29 @@ def _with_best_speeds(
     return solution._replace(speeds=tuple(speeds))
 
 
-def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array:
+def _possible(model: Model, normal: Array, right: Array, priors: Array) -> Array:
     """Solve the normal equations for real bodies, and with no negative friction or rotor."""
     root, count = cholesky(normal), model.inertial_count
     target = solve_triangular(root, right, trans="T")
 
     def unknowns(free: Array) -> Array:
         pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
-        return np.concatenate([*(b.parameters(x) for b, x in pairs), (free * doubts)[count:]])
+        return np.concatenate([*(b.parameters(x) for b, x in pairs), (free * priors)[count:]])
 
     def errors(free: Array) -> Array:
-        data = root @ ((unknowns(free) - model.start) / doubts) - target
-        # The pull fades, so that a URDF's point mass can still grow into a real link.
+        data = root @ ((unknowns(free) - model.start) / priors) - target
+        # arcsinh weakens a large pull, so that a URDF's point mass can grow into a real link.
         return np.concatenate([data, _SHAPE * np.arcsinh(free[:count])])
 
     def jacobian(free: Array) -> Array:
         pairs = zip(model.bodies, free[:count].reshape(-1, 10), strict=True)
-        inner = block_diag(*(b.jacobian(x) for b, x in pairs), np.diag(doubts[count:]))
+        inner = block_diag(*(b.jacobian(x) for b, x in pairs), np.diag(priors[count:]))
         shape = _SHAPE * np.eye(count, model.size) / np.hypot(1, free)
-        return np.vstack([root @ (inner / doubts[:, None]), shape])
+        return np.vstack([root @ (inner / priors[:, None]), shape])
 
-    # The linear solution is the place to start: from the URDF, the way is long and curved.
+    # Start at the linear solution: from the URDF's values, the search needs many more steps.
     lower, first = np.full(model.size, -np.inf), solve_triangular(root, target)
-    linear = (model.start + doubts * first)[:count].reshape(-1, 10)
+    linear = (model.start + priors * first)[:count].reshape(-1, 10)
     first[:count] = np.ravel([b.free_near(x) for b, x in zip(model.bodies, linear, strict=True)])
     for part in (COULOMB, VISCOUS, ROTOR):
         lower[count + part :: 4] = 0.0
@@ -116,3 +119,38 @@ def _possible(model: Model, normal: Array, right: Array, doubts: Array) -> Array
     result = unknowns(found.x)
     result[count:][~right[count:].astype(bool)] = 0.0  # of joints that never moved
     return result
+
+
+def better_gravity(equations: Equations, motion: Motion, solution: Solution) -> Array | None:
+    """Return a gravity that fits clearly better, as under a tilted base, or None.
+
+    The result is rough, because it depends on the URDF's masses.
+    """
+    model, gravity = equations.model, np.array(equations.model.tree.model.gravity.linear)
+    if not gravity.any():
+        return None
+    sideways = null_space(gravity[None]).T
+    trees = [Tree(model.tree.description, each) for each in sideways]
+    by_tilt = np.array([[tree.gravity_torques(q) for q in motion.smooth.q] for tree in trees])
+
+    sizes = torque_sizes(equations.effort)
+    slides, priors = motion.slides[:, model.indices], model.priors(sizes)
+    weights = weights_of(equations.residuals(solution), slides, sizes, motion.period)
+    at_start = equations.residuals(solution._replace(unknowns=model.start))
+    # The products of these columns: the fit's unknowns, two of the tilt, and the torques to fit.
+    products = np.diag(np.r_[np.ones(model.size), 1e-6, 1e-6, 0])
+    for joint, speed in enumerate(solution.speeds):
+        tilts = by_tilt[:, :, model.indices[joint]]
+        columns = [equations.matrix(joint, speed) * priors, *tilts, at_start[:, joint]]
+        weighted = np.column_stack(columns) * weights[:, joint, None]
+        products += weighted.T @ weighted
+
+    def solved(count: int) -> tuple[Array, float]:
+        unknowns = np.linalg.solve(products[:count, :count], products[:count, -1])
+        return unknowns, products[-1, -1] - unknowns @ products[:count, -1]
+
+    (_, upright_error), (unknowns, tilted_error) = solved(model.size), solved(model.size + 2)
+    change, size = unknowns[-2:] @ sideways, np.linalg.norm(gravity)
+    if tilted_error > _TILT_PROOF * upright_error or np.linalg.norm(change) < _LEAST_TILT * size:
+        return None
+    return (gravity + change) * size / np.linalg.norm(gravity + change)

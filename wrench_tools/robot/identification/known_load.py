@@ -39,11 +39,11 @@ def find_factors(model: Model, bare: Motion, loaded: Motion, joint: int, mass: f
     sizes = torque_sizes(efforts)
 
     # More unknowns: the load's other nine parameters, and how friction changes under the load.
-    load_doubts = mass * np.repeat([_LOAD_SIZE, _LOAD_SIZE**2], [3, 6])
-    doubts = np.concatenate([model.doubts(sizes), load_doubts, np.repeat(0.1 * sizes, 2)])
-    systems = [_system(both, k, joint, mass) * np.append(doubts, 1) for k in range(count)]
+    load_priors = mass * np.repeat([_LOAD_SIZE, _LOAD_SIZE**2], [3, 6])
+    priors = np.concatenate([model.priors(sizes), load_priors, np.repeat(0.1 * sizes, 2)])
+    systems = [_system(both, k, joint, mass) * np.append(priors, 1) for k in range(count)]
 
-    free, used = np.zeros(len(doubts) + count), np.vstack(slides)
+    free, used = np.zeros(len(priors) + count), np.vstack(slides)
     for _ in range(_ROUNDS):
         torques = np.column_stack([each @ np.append(free[:-count], 1) for each in systems])
         residuals = efforts - torques * np.exp(-free[-count:])

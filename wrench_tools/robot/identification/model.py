@@ -17,7 +17,7 @@ from wrench_tools.robot.tree import Tree, pin
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.payload import INERTIA_INDICES
 
-_DOUBT = 0.3  # a URDF's masses are wrong by about this share
+_MASS_ERROR = 0.3  # a URDF's masses are wrong by about this share
 COULOMB, VISCOUS, ROTOR, OFFSET = range(4)
 
 
@@ -46,11 +46,11 @@ class Model:
         self._masses, self._reach = np.array([each.mass for each in inertias]), lengths.sum()
         self._levers = np.repeat([lengths**0, lengths / 2, lengths**2 / 4], [1, 3, 6], axis=0).T
 
-    def doubts(self, torque_sizes: Array) -> Array:
+    def priors(self, torque_sizes: Array) -> Array:
         """Return how far each unknown may be from `start`, as a standard deviation."""
         # A light link may carry a tool that the URDF lacks, and some URDFs have no masses at all.
         typical_mass = max(self._masses.mean(), torque_sizes.max() / (9.81 * self._reach))
-        inertial = _DOUBT * (self._masses[:, None] + typical_mass) * self._levers
+        inertial = _MASS_ERROR * (self._masses[:, None] + typical_mass) * self._levers
         return np.append(inertial, np.outer(torque_sizes, [0.5, 0.5, 0.5, 0.2]))
 
     def drive(self, joint: int) -> slice:

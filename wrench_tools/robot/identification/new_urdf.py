@@ -41,10 +41,8 @@ def _children(parent: Element | None, tag: str) -> list[Element]:
 
 
 def _inertial(document: Document, parameters: Array) -> Element:
-    body, inertial = (
-        pin.Inertia.FromDynamicParameters(parameters),
-        document.createElement("inertial"),
-    )
+    body = pin.Inertia.FromDynamicParameters(parameters)
+    inertial = document.createElement("inertial")
     tags = {
         "origin": {"xyz": body.lever, "rpy": (0, 0, 0)},
         "mass": {"value": body.mass},

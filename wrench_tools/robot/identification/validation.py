@@ -32,21 +32,21 @@ def held_out_residuals(equations: Equations, motion: Motion) -> Residuals:
     model, count = equations.model, len(motion.slides)
     judged, slides = Equations(model, motion.causal), motion.slides[:, model.indices]
     before, after = judged.effort - judged.by_urdf, np.empty(slides.shape)
-    turns = np.arange(count) * _PIECES // count % _FITS
-    for left_out in (turns == turn for turn in range(_FITS)):
+    folds = np.arange(count) * _PIECES // count % _FITS
+    for left_out in (folds == fold for fold in range(_FITS)):
         solution = fit(equations, slides, motion.period, ~left_out)
         after[left_out] = judged.residuals(solution)[left_out]
 
     moved = slides.any(axis=0)
-    rivals = {
+    baselines = {
         "the URDF": (before, "Either the URDF is right already, or the arm touched something"),
         "a constant": (judged.effort - judged.effort.mean(axis=0), "Check the efforts"),
     }
-    for rival, (left, hint) in rivals.items():
+    for name, (left, hint) in baselines.items():
         ratios = (rms(after)[moved] + 1e-9) / (rms(left)[moved] + 1e-9)
         if not (ratio := np.exp(np.log(ratios).mean())) < _BETTER:
             raise WrenchToolsError(
-                f"on held-out data the fit is no better than {rival}: it leaves {ratio:.2f} times "
+                f"on held-out data the fit is no better than {name}: it leaves {ratio:.2f} times "
                 f"as much torque, so nothing is saved. {hint}. A longer and richer motion may help"
             )
     return Residuals(before, after)
@@ -63,7 +63,7 @@ def poor_motions(model: Model, motion: Motion) -> dict[str, str]:
     """Return what is lacking, for each joint that needs a richer motion."""
     lacks, signals = {}, motion.smooth
     for name, index in zip(model.joints, model.indices, strict=True):
-        unit = _LEVER if model.tree.moving[name].kind == "prismatic" else 1.0
+        unit = _LEVER if model.tree.is_prismatic[index] else 1.0
         q, v, a = (
             x[motion.slides[:, index], index] / unit for x in (signals.q, signals.v, signals.a)
         )

@@ -17,7 +17,7 @@ from wrench_tools.sensor.fit import (
     lengths,
     robust_guess,
     signal,
-    untouched,
+    without_contacts,
 )
 from wrench_tools.spatial.arrays import Array, Mask
 
@@ -100,7 +100,7 @@ class BiasSearch:
         """`used` are the rows that a constant bias explains."""
         found = self.fitted(constant, used)
         while len(found.model) < min(_MOST_CHANGES, len(self._times) // 2 - 2):
-            tried = [self._without_contacts(model) for model in self._proposals(found)]
+            tried = [self._robustly_fitted(model) for model in self._proposals(found)]
             better = [each for each in tried if self._improves(each, found)]
             if not better:
                 break
@@ -116,9 +116,9 @@ class BiasSearch:
         fit = least_squares(matrix[used], self._wrenches[used], series=self._series)
         return BiasFit(model, fit, used, self._wrenches - matrix @ fit.theta)
 
-    def _without_contacts(self, model: BiasModel) -> BiasFit:
+    def _robustly_fitted(self, model: BiasModel) -> BiasFit:
         matrix = model.added_to(self._matrix, self._times)
-        used, _ = untouched(matrix, self._wrenches, robust_guess(matrix, self._wrenches))
+        used, _ = without_contacts(matrix, self._wrenches, robust_guess(matrix, self._wrenches))
         return self.fitted(model, used)
 
     def _proposals(self, found: BiasFit) -> list[BiasModel]:

@@ -18,7 +18,7 @@ _MOST_ROWS = 20_000
 def with_exact_steps(found: BiasFit, observations: Observations) -> BiasFit:
     """The fit puts a step between two rests. Move it to the reading at which it shows."""
     readings, model = observations.readings, found.model
-    times, used = _times(readings), observations.times[found.used]
+    times, used = readings.times_or_rows, observations.times[found.used]
     jumps, steps = model.factors(found.fit.theta)[len(model.drifts) :], []
     for step, jump in zip(model.steps, jumps, strict=True):
         rows = np.flatnonzero((times >= used[used < step][-1]) & (times <= used[used >= step][0]))
@@ -52,8 +52,8 @@ def describe(found: BiasFit, readings: Readings) -> list[str]:
 
 
 def check_the_end(found: BiasFit, everything: Observations, last_used: float) -> list[str]:
-    """A step in the last pose looks like a contact. Only a tare is plain: it reads 0 at first."""
-    readings, times = everything.readings, _times(everything.readings)
+    """A step in the last pose looks like a contact. A tare differs: it reads 0 at first."""
+    readings, times = everything.readings, everything.readings.times_or_rows
     rows = np.flatnonzero(times >= times[-1] - (_END if is_stream(readings) else 0))
     is_still = np.ptp(readings.poses[rows, :9], axis=0).max() < 0.005
     if is_still:
@@ -86,12 +86,7 @@ def _left_at_rest(found: BiasFit, readings: Readings, rows: Indices) -> Array:
     poses, zeros = readings.poses[rows], np.zeros((len(rows), 3))
     motion = Motion(poses, poses, np.zeros((len(rows), 3, 3)), zeros, zeros)
     expected = regressor(motion, readings.gravity) @ found.fit.theta[:10]
-    return readings.wrenches[rows] - expected - found.change(_times(readings)[rows])
-
-
-def _times(readings: Readings) -> Array:
-    rows = np.arange(len(readings.wrenches), dtype=float)
-    return rows if readings.times is None else readings.times
+    return readings.wrenches[rows] - expected - found.change(readings.times_or_rows[rows])
 
 
 def _when(readings: Readings, time: float) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import optimize
 
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.sensor import bias_notes, coverage, verdict
@@ -11,16 +12,20 @@ from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.fit import (
     BIAS,
     CONFIDENCE,
+    INERTIA,
     MASS,
     MOMENT,
+    TENSOR,
     Fit,
+    least_squares,
     regressor,
     signal,
-    untouched,
+    spread,
+    tensors,
+    without_contacts,
 )
-from wrench_tools.sensor.inertia import SLOW_POSES, find_inertia
 from wrench_tools.sensor.misfit import CABLE, DRIFT, GAIN, Misfit, find_misfit
-from wrench_tools.sensor.observations import Observations, is_lively, observe
+from wrench_tools.sensor.observations import Observations, observe, shows_inertia
 from wrench_tools.sensor.readings import Readings, in_own_axes
 from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import SIGNS
@@ -30,6 +35,8 @@ from wrench_tools.spatial.vectors import Wrench
 _MOST_MOVING, _MOST_SEARCHED = 5000, 600
 _FAR = 0.35  # m
 POOR, _USELESS = 0.05, 0.3  # shares of the signal that a fit leaves unexplained
+_SLOW_POSES = 0.03  # s
+_INERTIA_RESIDUAL = 0.3  # the largest residual, as a share of the inertia's own torque
 
 
 @dataclass(frozen=True)
@@ -85,8 +92,8 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
     notes += doubts + bias_notes.check_the_end(found, everything, chosen.times[used][-1])
     uncertainty, inertia = _uncertainty(fit, misfit), None
     steady = everything.wrenches - found.change(everything.times)
-    if is_lively(everything, motion) and (
-        known := find_inertia(replace(everything, wrenches=steady))
+    if shows_inertia(everything, motion) and (
+        known := _find_inertia(replace(everything, wrenches=steady))
     ):
         inertia = known[0]
         uncertainty["inertia"] = dict(zip(INERTIA_INDICES, known[1].tolist(), strict=True))
@@ -95,7 +102,7 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
             "The motion does not determine the inertia. For that, record clean poses with their "
             "positions, and shake the wrist briskly about all three axes"
         )
-    if not at_rest and readings.pose_period > SLOW_POSES:
+    if not at_rest and readings.pose_period > _SLOW_POSES:
         notes.append(
             f"Poses come only every {readings.pose_period:.2f} s, and the intervals do not cover "
             "the error of interpolating them. Record rests, or faster poses"
@@ -125,7 +132,7 @@ def _fits_poorly(unexplained: float, misfit: Misfit | None) -> bool:
 def _fit(observations: Observations, *, inertia: bool) -> BiasFit:
     readings, wrenches, times = observations.readings, observations.wrenches, observations.times
     matrix = regressor(observations.motion(), readings.gravity, inertia=inertia)
-    used, _ = untouched(matrix, wrenches)
+    used, _ = without_contacts(matrix, wrenches)
     series, span = not observations.still.all(), times if readings.times is None else readings.times
     some = slice(None, None, 1 + len(times) // _MOST_SEARCHED)
     search = BiasSearch(matrix[some], wrenches[some], times[some], series=series)
@@ -133,7 +140,7 @@ def _fit(observations: Observations, *, inertia: bool) -> BiasFit:
     if len(found.used) == len(times):
         return found
     if len(found.model):
-        used, _ = untouched(found.model.added_to(matrix, times), wrenches, found.fit.theta)
+        used, _ = without_contacts(found.model.added_to(matrix, times), wrenches, found.fit.theta)
     return BiasSearch(matrix, wrenches, times, series=series).fitted(found.model, used)
 
 
@@ -200,3 +207,49 @@ def _judge(
     notes = [f"A {words}{wider}. {cause}"] if _fits_poorly(unexplained, misfit) else []
     far = f"The centre of mass is {reach:.2f} m away. If the tool is shorter, give --torque-unit"
     return [*notes, far] if reach > _FAR else notes
+
+
+def _find_inertia(observations: Observations) -> tuple[Array, Array] | None:
+    """Return the inertia about the centre of mass and its six margins, if the motion tells it."""
+    readings = observations.readings
+    matrix = regressor(observations.motion(), readings.gravity, inertia=True)
+    used, _ = without_contacts(matrix, observations.wrenches)
+    fit = least_squares(matrix[used], observations.wrenches[used], series=True)
+    inertia, margins = _possible_inertia(fit)
+    if readings.pose_period > _SLOW_POSES:
+        # Slow poses miss the peaks of the acceleration. Half as many poses show how much that
+        # matters: they make the error at least four times as large.
+        coarse = replace(observations[used], step=2 * observations.step)
+        matrix = regressor(coarse.motion(), readings.gravity, inertia=True)
+        change = least_squares(matrix, coarse.wrenches).theta - fit.theta
+        margins = margins + abs(change[INERTIA]).max() / 3
+    # Noise in the accelerations shrinks an inertia, and no interval shows that.
+    of_inertia = spread(fit.matrix[..., INERTIA] @ fit.theta[INERTIA])[1]
+    is_clean = fit.rms[1] < _INERTIA_RESIDUAL * of_inertia
+    is_known = is_clean and margins.max() < 0.5 * np.linalg.eigvalsh(inertia)[-1]
+    return (inertia, margins) if is_known else None
+
+
+def _possible_inertia(fit: Fit) -> tuple[Array, Array]:
+    """Return the nearest possible inertia about the centre of mass, and its margins."""
+
+    def about_com(theta: Array) -> Array:
+        moment = theta[MOMENT]
+        shift = (moment @ moment * np.eye(3) - np.outer(moment, moment)) / theta[MASS]
+        return theta[INERTIA] - shift[TENSOR]
+
+    free = about_com(fit.theta)
+    gradient = np.stack([(about_com(fit.theta + d) - free) / 1e-7 for d in 1e-7 * np.eye(16)], 1)
+    margins = fit.margin(gradient)
+
+    # A body's inertia is tr(S) 1 − S, for a second moment S = L Lᵀ.
+    def of_factor(factor: Array) -> Array:
+        second = factor.reshape(3, 3) @ factor.reshape(3, 3).T
+        return np.trace(second) * np.eye(3) - second
+
+    values, vectors = np.linalg.eigh(np.trace(tensors(free)) / 2 * np.eye(3) - tensors(free))
+    start = (vectors * np.sqrt(np.maximum(values, 1e-3 * abs(values).max()))).ravel()
+    nearest = optimize.least_squares(
+        lambda factor: (of_factor(factor)[TENSOR] - free) / (margins + 1e-12), start
+    )
+    return of_factor(nearest.x), margins

@@ -1,7 +1,7 @@
 """What the doctor finds."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Option(NamedTuple):
@@ -40,7 +40,7 @@ class Diagnosis:
     scale: list[float] | None = None
     joints_in_degrees: bool = False
     doubts: list[str] = field(default_factory=list)
-    rivals: list[dict[str, object]] = field(default_factory=list)
+    rivals: list[dict[str, Any]] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list, repr=False)
 
 

@@ -5,25 +5,24 @@ alike, one that needs no negated axis, no mounting rotation and no tilt is prefe
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from wrench_tools.sensor import coverage, units
-from wrench_tools.sensor.diagnosis import Choice, Diagnosis, Option, numbers
-from wrench_tools.sensor.explanations import Explanation, negated, rpy
+from wrench_tools.sensor.diagnosis import Choice, Diagnosis, Option
+from wrench_tools.sensor.explanations import condition, find_explanations, unproven_angles
 from wrench_tools.sensor.fit import BIAS, MASS, spread
 from wrench_tools.sensor.misfit import CABLE, GAIN
-from wrench_tools.sensor.observations import is_lively, observe
+from wrench_tools.sensor.observations import observe, shows_inertia
 from wrench_tools.sensor.offset import LONGEST_OFFSET, RESOLUTION, find_offsets, shifted
-from wrench_tools.sensor.ranking import STRONGEST_CABLE, Ranking, beyond_half_turns
+from wrench_tools.sensor.ranking import STRONGEST_CABLE, Ranking
 from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
 from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
 
 _MOST_MOVING, _MOST_OFFSETS = 400, 3
 _DELAY_ERROR = 0.002  # s: the largest standard deviation at which a small delay is stated
 _OFFSET_ERROR = RESOLUTION / 10  # s: the finest step of the search for a clock offset
-_CROSSTALK = np.radians(5)  # a larger rotation is more than a sensor's crosstalk
-_ON_THE_TOOLS_SIDE = 0.3  # the least cosine between +z and a centre of mass that lies that way
 _INVERTED = (
     "The poses fit far better inverted: they seem to be the base's pose in the sensor's frame. "
     "Give the sensor's pose in the base"
@@ -53,13 +52,11 @@ def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
 
 
 def _residual(diagnosis: Diagnosis) -> float:
-    return float(
-        np.prod(np.array([diagnosis.rivals[0][key] for key in ("force_rms", "torque_rms")]))
-    )
+    return diagnosis.rivals[0]["force_rms"] * diagnosis.rivals[0]["torque_rms"]
 
 
 def _with_delays(fitting: list[Diagnosis]) -> Diagnosis:
-    """Return the diagnosis with the least residual. Others that fit alike leave the delay open."""
+    """Return the diagnosis with the least residual. If others fit alike, it states no delay."""
     alike = [
         each for each in fitting if _residual(each) <= 10 * min(map(_residual, fitting)) + 1e-4
     ]
@@ -83,19 +80,20 @@ def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool =
     if coverage.coverage(down) < coverage.ENOUGH or len(coverage.directions(down)) < 4:
         advice = coverage.advice(down) or "Add more of them"
         return Diagnosis(doubts=[f"The poses are too few, or too much alike, to tell. {advice}"])
-    lively = is_lively(observations, observations.motion())
-    ranking = Ranking(observations, lively, 0.0)
+    fits_inertia = shows_inertia(observations, observations.motion())
+    observations = replace(observations, fits_inertia=fits_inertia)
+    ranking = Ranking(observations, 0.0)
     if readings.base != LEVEL and ranking.prefers_inverted_poses():
         return Diagnosis(doubts=[_INVERTED])
-    refinement = refine(ranking.winner.trial, ranking.used, lively)
+    refinement = refine(ranking.winner.model, ranking.used)
     if abs(refinement.delay) > 0.75 * LONGEST_DELAY and may_shift:  # it may lie beyond that limit
         again = _diagnose(shifted(readings, refinement.delay), known_mass, may_shift=False)
         if again.delay_margin is not None and again.delay_margin < RESOLUTION / 2:
             return again
     first, ranked_at = refinement.delay, 0.0
     if refinement.delay_error < 5 * _DELAY_ERROR and abs(first) > 0.001:
-        ranking, ranked_at = Ranking(observations, lively, first), first
-        refinement = refine(ranking.winner.trial, ranking.used, lively, refinement.delay)
+        ranking, ranked_at = Ranking(observations, first), first
+        refinement = refine(ranking.winner.model, ranking.used, refinement.delay)
     if ranking.bias_changes:  # the fit of a changing bias can take in a part of the delay
         error = max(refinement.delay_error, abs(refinement.delay - first) / 2)
         refinement = replace(refinement, delay_error=error)
@@ -103,11 +101,11 @@ def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool =
     diagnosis, fit = Diagnosis(rivals=_rivals(ranking)), ranking.winner.fit
     is_unexplained = fit.rms[0] > 0.3 * spread(fit.matrix @ fit.theta)[0]
     if abs(fit.theta[MASS]) < 3 * fit.mass_margin + 1e-9 or is_unexplained:
-        diagnosis.doubts += [_NO_WEIGHT, *_unproven(ranking)]
+        diagnosis.doubts += [_NO_WEIGHT, *unproven_angles(ranking)]
         return diagnosis
     _add_convention(diagnosis, ranking, refinement, known_mass)
     least_error = 0.0
-    if readings.delay and ranking.bias_changes and ranking.shortfall(ranking.winner)[1]:
+    if readings.delay and ranking.bias_changes and ranking.unexplained(ranking.winner)[1]:
         # A step in the bias, fitted at a wrong offset, holds the refined delay near that offset.
         least_error = max(_OFFSET_ERROR, abs(refinement.delay - ranked_at))
     _add_delay(diagnosis, refinement, readings.delay, least_error)
@@ -120,13 +118,13 @@ def _add_convention(
     diagnosis: Diagnosis, ranking: Ranking, refinement: Refinement, known_mass: float | None
 ) -> None:
     winner, doubts = ranking.winner, diagnosis.doubts
-    found, is_settled = _explanations(ranking, refinement, doubts)
+    found, is_settled = find_explanations(ranking, refinement, doubts)
     first, fit = found[0], winner.fit
-    diagnosis.swapped = ranking.agreed(lambda each: each.trial.hypothesis.swapped)
+    diagnosis.swapped = ranking.agreed(lambda each: each.hypothesis.swapped)
     for fact, value in first.facts().items():
         if is_settled or all(each.facts()[fact] == value for each in found):
             setattr(diagnosis, fact, value)
-    weight = first.mass * np.linalg.norm(winner.trial.gravity)
+    weight = first.mass * np.linalg.norm(winner.model.gravity)
     if fit.rms[1] > max(0.3 * spread(fit.matrix @ fit.theta)[1], 0.01 * weight):
         diagnosis.about, is_settled = None, False
     if ranking.used.readings.base == LEVEL:
@@ -148,13 +146,13 @@ def _add_convention(
     if diagnosis.swapped is None:
         return
 
-    shares, has_misfit = ranking.shortfall(winner)
+    shares, has_misfit = ranking.unexplained(winner)
     if has_misfit:
         doubts.append(
             f"The weight leaves {shares.max():.1%} of the signal unexplained, which is more than "
             f"noise. The likely causes are {CABLE}, {GAIN}, or drift"
         )
-    lever = winner.trial.lever_unit if diagnosis.about == "base" else None
+    lever = winner.model.lever_unit if diagnosis.about == "base" else None
     has_bias = np.linalg.norm(fit.theta[BIAS][:3]) > 0.2 * weight
     com = first.com if diagnosis.about or first.about == "sensor" else None
     judged = units.judge(first.mass, com, lever, known_mass, has_bias=bool(has_bias))
@@ -168,134 +166,8 @@ def _add_convention(
         diagnosis.sign, is_settled = None, False
         found += [replace(each.upside_down(), gravity=None) for each in found]
         doubts.append("The data cannot tell the sign, because a cable can lift so light a tool")
-    options = [Option(_condition(each, found, judged.metres), each.facts()) for each in found]
+    options = [Option(condition(each, found, judged.metres), each.facts()) for each in found]
     diagnosis.choices += [Choice(options, is_settled), judged.choice]
-
-
-def _explanations(
-    ranking: Ranking, refinement: Refinement, doubts: list[str]
-) -> tuple[list[Explanation], bool]:
-    """Return the conventions that fit, the likeliest first, and whether that one may be pasted."""
-    stated, winner = ranking.used.readings.gravity, ranking.winner
-    found = [Explanation.of(each, stated) for each in ranking.tied]
-    first = found[0]
-    if ranking.agreed(lambda each: each.trial.hypothesis.tilt) is None:
-        doubts.append("A turned mount and a tilted base fit equally well: vary the yaw")
-    elif first.mount is not None or first.gravity is not None:
-        if winner.mount.magnitude() < 4 * refinement.mount_error:
-            found = [replace(each, mount=None) for each in found]
-        if winner.tilt(stated) < 4 * refinement.tilt_error:
-            found = [replace(each, gravity=None) for each in found]
-        if found[0].mount is None and found[0].gravity is None:
-            doubts.append(
-                "The data cannot tell a turned mount or base from a delay: record rests as well"
-            )
-    if winner.tilt(stated) > np.radians(60):
-        doubts.append(
-            "The data cannot tell the sign, because gravity could be reversed too: give --gravity"
-        )
-        found += [each.upside_down() for each in found if each.gravity is not None]
-    doubts += _unproven(ranking)
-    if rival := ranking.unproven:
-        other = Explanation.of(rival, stated)
-        is_turned = first.mount is None and beyond_half_turns(rival.mount) > _CROSSTALK
-        is_other = (other.axes, other.about) != (first.axes, first.about)
-        if (
-            is_turned
-            or is_other
-            or (other.mount is None and other.factors[:3] != first.factors[:3])
-        ):
-            found.append(other)
-    # About the base, the force's lever tests the torque's sign. About the sensor, nothing does.
-    found += [
-        each.mirrored()
-        for each in found
-        if each.about == "sensor" and (each.is_half_turn or each.side <= _ON_THE_TOOLS_SIDE)
-        if each.scale or not ranking.used.readings.is_from_controller
-    ]
-    distinct: dict[str, Explanation] = {}
-    for each in found:
-        distinct.setdefault(repr(each.facts()), each)
-    found = list(distinct.values())
-
-    but_signs = {repr(each.facts() | {"scale": each.factors[:3]}) for each in found}
-    if len(but_signs) > 1 or len(found) == 1:
-        doubts += _untested_signs(ranking, first) if len(found) == 1 else []
-        return found, len(found) == 1
-    return _by_torque_sign(ranking, found, doubts)
-
-
-def _by_torque_sign(
-    ranking: Ranking, found: list[Explanation], doubts: list[str]
-) -> tuple[list[Explanation], bool]:
-    """Order conventions that differ only in the torque's signs, and say if the first is pasted.
-
-    A usual fault is pasted if it puts the centre of mass towards +z, where tools are. A convention
-    without a fault is pasted unless it puts the centre towards -z.
-    """
-    found = sorted(found, key=lambda each: (each.rarity, -each.side))
-    first = found[0]
-    if first.scale or first.is_half_turn:
-        doubts.append(
-            "The data cannot tell the torque's sign: in a mirrored (left-handed) frame the same "
-            "readings put the centre of mass on the opposite side. Check the centre with a ruler"
-        )
-        return found, first.rarity == 0 and first.side > _ON_THE_TOOLS_SIDE
-    doubts.append(
-        "The data cannot tell the torque's sign. The centre of mass does not lie towards +z, as "
-        "most tools' do. If the driver negates all three torques or all three forces, the true "
-        "centre is on the opposite side. Check the centre with a ruler, or twist the tool by hand"
-    )
-    doubts += _untested_signs(ranking, first)
-    return found, first.side >= -_ON_THE_TOOLS_SIDE
-
-
-def _untested_signs(ranking: Ranking, only: Explanation) -> list[str]:
-    stated, doubts = ranking.used.readings.gravity, []
-    rivals = (Explanation.of(each, stated) for each in ranking.alike)
-    scales = [
-        e.scale for e in rivals if (e.sign, e.axes, e.about) == (only.sign, only.axes, only.about)
-    ]
-    singles = [each for each in scales if each and each.count(-1) == 1]
-    if singles and not only.scale and only.mount is None:
-        doubts.append(
-            f"The weight does not test the sign of {negated(np.min(singles, axis=0).tolist())}: "
-            "check that with a push by hand"
-        )
-    return doubts
-
-
-def _unproven(ranking: Ranking) -> list[str]:
-    if ranking.unproven is None:
-        return []
-    rival, guesses = Explanation.of(ranking.unproven, ranking.used.readings.gravity), []
-    if rival.gravity is not None:
-        guesses.append(f"gravity at {numbers(rival.gravity.round(2).tolist())}")
-    if rival.mount is not None:
-        guesses.append(f'the sensor turned by rpy="{numbers(rpy(rival.mount))}"')
-    words = (
-        f"The fit is better with {' and '.join(guesses)}, but still not good. The cause may also "
-        f"be {CABLE}, or {GAIN}. Free the cable and record again, or measure the angle"
-    )
-    return [words] if guesses else []
-
-
-def _condition(one: Explanation, found: list[Explanation], metres: float) -> str:
-    """Return what to check, to tell this explanation from the others."""
-    facts = one.facts()
-    differs = {fact for fact in facts if any(each.facts()[fact] != facts[fact] for each in found)}
-    words = {
-        "sign": f"the driver's sign is {one.sign}",
-        "axes": f"the axes are the {one.axes}'s",
-        "about": f"the torque is about the {one.about}",
-        "scale": f"the driver negates {negated(one.scale or [1] * 6) or 'nothing'}, and the "
-        f"centre of mass is at {numbers((one.com * metres).tolist())} m",
-        "mount_rpy": f"the sensor is {'not ' if one.mount is None else ''}turned against its frame",
-        "gravity": "the base is level"
-        if one.gravity is None
-        else f"gravity is {numbers(one.gravity.round(2).tolist())}",
-    }
-    return ", and ".join(text for fact, text in words.items() if fact in differs)
 
 
 def _add_delay(
@@ -314,11 +186,11 @@ def _add_delay(
         )
 
 
-def _rivals(ranking: Ranking) -> list[dict[str, object]]:
+def _rivals(ranking: Ranking) -> list[dict[str, Any]]:
     """Return the winner, the plain hypotheses, and the winner with each extra, best first."""
-    best, rivals = ranking.winner.trial.hypothesis, []
+    best, rivals = ranking.winner.hypothesis, []
     for each in sorted(ranking.results, key=lambda each: each is not ranking.winner):
-        it = each.trial.hypothesis
+        it = each.hypothesis
         like_best = (it.swapped, it.axes, it.about) == (best.swapped, best.axes, best.about)
         is_near = like_best and it.extras == 1 and not it.negates
         if not it.complexity or each is ranking.winner or is_near:

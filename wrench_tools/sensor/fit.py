@@ -140,7 +140,9 @@ def spread(wrenches: Array) -> Array:
     return np.sqrt(squares.reshape(2, 3).sum(axis=1) / (3 * len(wrenches)))
 
 
-def untouched(matrix: Array, wrenches: Array, theta: Array | None = None) -> tuple[Mask, Array]:
+def without_contacts(
+    matrix: Array, wrenches: Array, theta: Array | None = None
+) -> tuple[Mask, Array]:
     """Return the rows that one payload explains, and their median residuals of force and torque.
 
     Least median of squares: nearly half the rows may be contacts. Below seven rows, all are kept.

@@ -44,7 +44,7 @@ class Hypothesis:
 
 
 @dataclass(frozen=True)
-class Trial:
+class SensorModel:
     """A hypothesis with the values that suit it best. The sign is that of the fitted mass."""
 
     hypothesis: Hypothesis
@@ -52,20 +52,18 @@ class Trial:
     frame_R_sensor: Array = field(default_factory=lambda: np.eye(3))
     lever_unit: float = 1.0  # a force unit times a metre, in torque units
 
-    def system(self, wrenches: Array, motion: Motion, lively: bool) -> tuple[Array, Array]:
+    def system(self, observations: Observations, motion: Motion) -> tuple[Array, Array]:
         """Return the regressor, and the readings in the frame that the poses describe."""
-        matrix = regressor(motion, self.gravity, inertia=lively)
+        matrix = regressor(motion, self.gravity, inertia=observations.fits_inertia)
         matrix[:, :3, MOMENT] /= self.lever_unit  # the fitted moment is in the torque's unit
-        return matrix, self.in_frame(wrenches, motion)
+        return matrix, self.in_frame(observations.wrenches, motion)
 
     def in_frame(self, wrenches: Array, motion: Motion) -> Array:
         hypothesis = self.hypothesis
         wrenches = np.roll(wrenches, 3, axis=1) if hypothesis.swapped else wrenches
-        wrenches = ((wrenches * hypothesis.signs).reshape(-1, 3) @ self.frame_R_sensor.T).reshape(
-            -1, 6
-        )
+        turned = (wrenches * hypothesis.signs).reshape(-1, 3) @ self.frame_R_sensor.T
         poses = motion.poses * np.repeat([1, self.lever_unit], [9, 3])
-        return at_the_sensor(wrenches, poses, hypothesis.axes, hypothesis.about)
+        return at_the_sensor(turned.reshape(-1, 6), poses, hypothesis.axes, hypothesis.about)
 
     def as_read(self, wrenches: Array, motion: Motion) -> Array:
         """Undo `in_frame`."""
@@ -89,14 +87,14 @@ def hypotheses(readings: Readings) -> list[Hypothesis]:
     ]
 
 
-def negations(observations: Observations, motion: Motion, lively: bool) -> list[Hypothesis]:
+def negations(observations: Observations, motion: Motion) -> list[Hypothesis]:
     """Return the few sets of negated components that may fit, the best first.
 
     The force's signs are found first, and then the torque's. Both signs of the whole torque are
     kept: they differ only in the side on which the centre of mass lies.
     """
     readings, poses, costs = observations.readings, motion.poses, {}
-    matrix = regressor(motion, readings.gravity, inertia=lively)
+    matrix = regressor(motion, readings.gravity, inertia=observations.fits_inertia)
     tilts = rotations(motion.mean_poses).transpose(0, 2, 1)[..., : 3 * (readings.base != LEVEL)]
     options = [observations.wrenches * np.tile(signs, 2) for signs in _ONE_NEGATED]
     for plain in (each for each in hypotheses(readings) if not (each.extras or each.swapped)):
@@ -123,43 +121,43 @@ def _residuals(causes: Array, options: Array) -> Array:
     return np.hypot(left.std(axis=0), floor)
 
 
-def attempt(
-    hypothesis: Hypothesis, observations: Observations, motion: Motion, lively: bool
-) -> tuple[Trial, Fit]:
+def fit_hypothesis(
+    hypothesis: Hypothesis, observations: Observations, motion: Motion
+) -> tuple[SensorModel, Fit]:
     moves = not observations.still.all()
 
-    def fitted(felt_by: Motion, lever_unit: float) -> tuple[Trial, Fit]:
-        trial = _aligned(hypothesis, observations, felt_by)
+    def fitted(felt_by: Motion, lever_unit: float) -> tuple[SensorModel, Fit]:
+        model = _aligned(hypothesis, observations, felt_by)
         if hypothesis.about == "base":
-            trial = _with_lever_unit(trial, observations, motion, lively)
+            model = _with_lever_unit(model, observations, motion)
         else:
-            trial = replace(trial, lever_unit=lever_unit)
-        system = trial.system(observations.wrenches, motion, lively)
-        return trial, least_squares(*system, series=moves)
+            model = replace(model, lever_unit=lever_unit)
+        system = model.system(observations, motion)
+        return model, least_squares(*system, series=moves)
 
-    trial, fit = fitted(motion, 1.0)
+    model, fit = fitted(motion, 1.0)
     if moves and hypothesis.about == "sensor" and (unit := _lever_unit_of_the_swing(fit)):
         again = fitted(motion, unit)
         if again[1].rms.prod() < 0.8 * fit.rms.prod():
-            trial, fit = again
+            model, fit = again
     # The force follows the acceleration of the centre of mass, which only a fit can locate.
     for _ in range(6 if moves and hypothesis.extras and fit.theta[MASS] else 0):
         swing = fit.matrix[:, :3, MOMENT] @ fit.theta[MOMENT] / fit.theta[MASS]
         felt_by = motion._replace(linear=motion.linear - swing)
-        before, again = fit.rms.prod(), fitted(felt_by, trial.lever_unit)
+        before, again = fit.rms.prod(), fitted(felt_by, model.lever_unit)
         if again[1].rms.prod() < before:
-            trial, fit = again
+            model, fit = again
         if fit.rms.prod() > 0.9 * before:
             break
-    return trial, fit
+    return model, fit
 
 
-def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion) -> Trial:
-    """Find the mounting rotation and the direction of gravity from the forces, each in turn."""
+def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion) -> SensorModel:
+    """Find the mounting rotation and the direction of gravity from the forces, alternately."""
     stated = observations.readings.gravity
-    trial = Trial(hypothesis, stated)
+    model = SensorModel(hypothesis, stated)
     if not hypothesis.extras:
-        return trial
+        return model
     force = observations.wrenches[:, 3:] if hypothesis.swapped else observations.wrenches[:, :3]
     force = force * hypothesis.signs[:3]
     force = _centred(in_own_axes(motion.poses, force) if hypothesis.axes == "base" else force)
@@ -173,17 +171,15 @@ def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion)
             weight = solve[:3] @ (force @ turn.T).ravel()
             if size := np.linalg.norm(weight):  # of the two signs, take the one that tilts less
                 gravity = np.copysign(np.linalg.norm(stated) / size, weight @ stated) * weight
-    return replace(trial, gravity=gravity, frame_R_sensor=turn)
+    return replace(model, gravity=gravity, frame_R_sensor=turn)
 
 
-def _with_lever_unit(
-    trial: Trial, observations: Observations, motion: Motion, lively: bool
-) -> Trial:
+def _with_lever_unit(model: SensorModel, observations: Observations, motion: Motion) -> SensorModel:
     """A torque about the base holds p × f, whose size tells how the two units relate."""
-    matrix, once = trial.system(observations.wrenches, motion, lively)
-    never = replace(trial, lever_unit=0.0).in_frame(observations.wrenches, motion)
+    matrix, once = model.system(observations, motion)
+    never = replace(model, lever_unit=0.0).in_frame(observations.wrenches, motion)
     unit = least_squares(np.dstack([_without_swing(matrix), never - once]), never).theta[-1]
-    return replace(trial, lever_unit=float(unit)) if unit > _LEAST_LEVER_UNIT else trial
+    return replace(model, lever_unit=float(unit)) if unit > _LEAST_LEVER_UNIT else model
 
 
 def _lever_unit_of_the_swing(fit: Fit) -> float | None:

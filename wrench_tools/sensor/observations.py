@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wrench_tools.sensor.readings import Readings, in_own_axes
+from wrench_tools.sensor.readings import Readings, in_own_axes, interpolate
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array, Indices, Mask
 
@@ -15,7 +15,7 @@ _STEP = 0.025  # seconds, at least, over which poses are differentiated
 _STILL_TURN, _STILL_SPEED = 0.02, 0.005  # rad/s and m/s
 _LEAST_REST = 0.25  # seconds
 _LONGEST_SILENCE = 0.3
-_LIVELY = 2.0  # rad/s²: the rms angular acceleration that an inertia needs about every axis
+_LEAST_ALPHA = 2.0  # rad/s²: the rms angular acceleration that an inertia needs about every axis
 _ROWS = ("times", "wrenches", "poses", "still", "noise")
 REST_PARTS = 4  # the means of this many parts of a rest show its noise, even if that is filtered
 
@@ -39,6 +39,7 @@ class Observations:
     """`poses` is used for the rows that are `still`. A moving row's pose is found by its time.
 
     `noise` is the variance of a rest's mean, from the scatter within that rest, or else NaN.
+    With `fits_inertia`, the tool's inertia is among the unknowns of a hypothesis.
     """
 
     readings: Readings
@@ -48,6 +49,7 @@ class Observations:
     still: Mask
     noise: Array
     step: float = _STEP
+    fits_inertia: bool = False
 
     def __len__(self) -> int:
         return len(self.times)
@@ -80,18 +82,18 @@ def is_stream(readings: Readings) -> bool:
     return bool(np.median(np.diff(times)) <= _LONGEST_SILENCE)
 
 
-def is_lively(observations: Observations, motion: Motion) -> bool:
+def shows_inertia(observations: Observations, motion: Motion) -> bool:
     alpha = motion.alpha[~observations.still]
     if len(alpha) < 30 or not observations.readings.has_position:
         return False
-    return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LIVELY**2)
+    return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LEAST_ALPHA**2)
 
 
 def observe(readings: Readings, margin: float = 0.0) -> Observations:
     """Moving rows have poses for `margin` seconds on either side, so that a delay can be tried."""
     times, count = readings.times, len(readings.wrenches)
     if times is None or not is_stream(readings):
-        rows = np.arange(count, dtype=float) if times is None else times
+        rows = readings.times_or_rows
         still, noise = np.ones(count, bool), np.full((count, 6), np.nan)
         return Observations(readings, rows, readings.wrenches, readings.poses, still, noise)
 
@@ -121,15 +123,12 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
     ]
     parts = [*rests, windows[~still & (room >= 3 * step + margin)]]
     columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
-    joined = Observations(readings, step=step, **columns)
+    joined = replace(windows, **columns)
     return joined[np.argsort(joined.times)]
 
 
 def _poses_at(readings: Readings, times: Array) -> Array:
-    known = np.asarray(readings.times)
-    after = np.clip(np.searchsorted(known, times), 1, len(known) - 1)
-    share = np.clip((times - known[after - 1]) / (known[after] - known[after - 1]), 0, 1)[:, None]
-    return (1 - share) * readings.poses[after - 1] + share * readings.poses[after]
+    return interpolate(readings.times_or_rows, readings.poses, times)[0]
 
 
 def _motion(readings: Readings, times: Array, step: float) -> Motion:
@@ -150,7 +149,7 @@ def _motion(readings: Readings, times: Array, step: float) -> Motion:
 
 
 def _period(readings: Readings) -> float:
-    times = np.asarray(readings.times)
+    times = readings.times_or_rows
     return max(readings.pose_period, float(np.median(np.diff(times[:1000]))), 1e-4)
 
 

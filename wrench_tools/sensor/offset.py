@@ -10,12 +10,11 @@ import numpy as np
 
 from wrench_tools.sensor.fit import lengths
 from wrench_tools.sensor.observations import is_stream
-from wrench_tools.sensor.readings import Readings
+from wrench_tools.sensor.readings import Readings, interpolate
 from wrench_tools.spatial.arrays import Array, Mask
 
 LONGEST_OFFSET, RESOLUTION = 10.0, 0.1  # s
 _SPAN = 0.8  # s, over which a change is taken
-_LONGEST_GAP = 0.35  # s
 _MOVING_ROWS, _STILL_ROWS = 200, 60
 _GOOD, _FAIR = 0.1, 0.6  # shares of the change that a shift leaves unexplained
 
@@ -31,15 +30,12 @@ def find_offsets(readings: Readings) -> list[float]:
     tried = times[:: 1 + len(times) // 5000]
     turns, is_known = _changes(times, readings.poses[:, :9], tried)
     moves = np.linalg.norm(turns, axis=1) > 0.02
-    groups = np.flatnonzero(is_known & moves), np.flatnonzero(is_known & ~moves)
-    if len(groups[0]) < 30:
+    moving, still = np.flatnonzero(is_known & moves), np.flatnonzero(is_known & ~moves)
+    if len(moving) < 30:
         return []
-    rows = np.concatenate(
-        [
-            each[:: 1 + len(each) // most]
-            for each, most in zip(groups, (_MOVING_ROWS, _STILL_ROWS), strict=True)
-        ]
-    )
+    rows = np.r_[
+        moving[:: 1 + len(moving) // _MOVING_ROWS], still[:: 1 + len(still) // _STILL_ROWS]
+    ]
 
     def shares(shifts: Array) -> Array:
         changes, known = _changes(times, readings.wrenches, tried[rows] + shifts[:, None])
@@ -72,7 +68,7 @@ def shifted(readings: Readings, delay: float) -> Readings:
     """Put each pose beside the wrench that is stamped `delay` later."""
     if readings.times is None or not delay:
         return readings
-    wrenches, known = _at(readings.times, readings.wrenches, readings.times + delay)
+    wrenches, known = interpolate(readings.times, readings.wrenches, readings.times + delay)
     return replace(
         readings,
         times=readings.times[known],
@@ -99,15 +95,6 @@ def _unexplained(turns: Array, changes: Array, known: Mask) -> Array:
 
 
 def _changes(times: Array, values: Array, starts: Array) -> tuple[Array, Mask]:
-    (first, has_first), (last, has_last) = (_at(times, values, starts + k) for k in (0, _SPAN))
+    first, has_first = interpolate(times, values, starts)
+    last, has_last = interpolate(times, values, starts + _SPAN)
     return last - first, has_first & has_last
-
-
-def _at(times: Array, values: Array, wanted: Array) -> tuple[Array, Mask]:
-    """Interpolate, and tell which times lie between two near rows."""
-    after = np.clip(np.searchsorted(times, wanted), 1, len(times) - 1)
-    gap = times[after] - times[after - 1]
-    share = (wanted - times[after - 1]) / gap
-    known = (share >= 0) & (share <= 1) & (gap < _LONGEST_GAP)
-    before = values[after - 1]
-    return before + np.clip(share, 0, 1)[..., None] * (values[after] - before), known

@@ -18,9 +18,15 @@ from wrench_tools.sensor.fit import (
     least_squares,
     signal,
     spread,
-    untouched,
+    without_contacts,
 )
-from wrench_tools.sensor.hypotheses import Hypothesis, Trial, attempt, hypotheses, negations
+from wrench_tools.sensor.hypotheses import (
+    Hypothesis,
+    SensorModel,
+    fit_hypothesis,
+    hypotheses,
+    negations,
+)
 from wrench_tools.sensor.misfit import beyond_noise
 from wrench_tools.sensor.observations import Observations
 from wrench_tools.sensor.readings import LEVEL, in_own_axes
@@ -37,13 +43,17 @@ _Fact = TypeVar("_Fact")
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    trial: Trial
+    model: SensorModel
     fit: Fit
+
+    @property
+    def hypothesis(self) -> Hypothesis:
+        return self.model.hypothesis
 
     @property
     def rms(self) -> Array:
         """Of the readings' first three numbers, and of their last."""
-        return self.fit.rms[::-1] if self.trial.hypothesis.swapped else self.fit.rms
+        return self.fit.rms[::-1] if self.hypothesis.swapped else self.fit.rms
 
     @property
     def sign(self) -> str:
@@ -52,17 +62,17 @@ class Result:
     @property
     def is_possible(self) -> bool:
         """A torque about the base fixes the units, so the centre of mass must then be near."""
-        moment = np.linalg.norm(self.fit.theta[MOMENT]) / self.trial.lever_unit
+        moment = np.linalg.norm(self.fit.theta[MOMENT]) / self.model.lever_unit
         return bool(
-            self.trial.hypothesis.about != "base" or moment < _FARTHEST * abs(self.fit.theta[MASS])
+            self.hypothesis.about != "base" or moment < _FARTHEST * abs(self.fit.theta[MASS])
         )
 
     @property
     def mount(self) -> Rotation:
-        return Rotation.from_matrix(self.trial.frame_R_sensor)
+        return Rotation.from_matrix(self.model.frame_R_sensor)
 
     def tilt(self, stated: Array) -> float:
-        return float(np.arccos(np.clip(self.trial.gravity @ stated / (stated @ stated), -1, 1)))
+        return float(np.arccos(np.clip(self.model.gravity @ stated / (stated @ stated), -1, 1)))
 
 
 class Ranking:
@@ -72,38 +82,38 @@ class Ranking:
     result that beats the winner, but only by an angle that a cable or crosstalk may have caused.
     """
 
-    def __init__(self, observations: Observations, lively: bool, delay: float) -> None:
-        self._lively, self._delay, self.steady = lively, delay, observations
+    def __init__(self, observations: Observations, delay: float) -> None:
+        self._delay, self.steady = delay, observations
         self._motion, self.bias_changes = observations.motion(delay), False
-        self._rank(observations, self._attempts(observations))
+        self._rank(observations, self._fit_all(observations))
         kept, change, basis = self._contacts_and_bias()
         for _ in range(2):  # the first change may come from a hypothesis that is only nearly right
             if not change.any():
                 break
             self.bias_changes = True
             self.steady = replace(self.steady, wrenches=self.steady.wrenches - change)
-            self._rank(self.steady, self._attempts(self.steady))
-            if self.winner.trial.hypothesis == basis and not basis.extras:
+            self._rank(self.steady, self._fit_all(self.steady))
+            if self.winner.hypothesis == basis and not basis.extras:
                 break
             kept, change, basis = self._contacts_and_bias()
-        on_all, results = self.winner, self.results
-        down = in_own_axes(self._motion.poses, on_all.trial.gravity)
+        with_all_rows, results = self.winner, self.results
+        down = in_own_axes(self._motion.poses, with_all_rows.model.gravity)
         if not kept.all() and coverage.coverage(down[kept]) >= coverage.ENOUGH:
-            self._rank(self.steady[kept], self._attempts(self.steady[kept]))
-            if self._score(on_all) < _CLEARLY * self._score(self.winner):
+            self._rank(self.steady[kept], self._fit_all(self.steady[kept]))
+            if self._score(with_all_rows) < _CLEARLY * self._score(self.winner):
                 self._rank(self.steady, results)
         self.unproven: Result | None = None
         while doubted := self._unproven_angle():
             self.unproven = self.unproven or self.winner
-            self._choose([r for r in self._open if not getattr(r.trial.hypothesis, doubted)])
+            self._choose([r for r in self._remaining if not getattr(r.hypothesis, doubted)])
 
-    def _attempts(self, observations: Observations) -> list[Result]:
-        motion, lively = observations.motion(self._delay), self._lively
-        negated = negations(observations, motion, lively)
+    def _fit_all(self, observations: Observations) -> list[Result]:
+        motion = observations.motion(self._delay)
+        negated = negations(observations, motion)
         tried = hypotheses(observations.readings) + negated
         if observations.readings.base != LEVEL:
             tried += [replace(each, tilt=True) for each in negated[:2]]
-        return [Result(*attempt(each, observations, motion, lively)) for each in tried]
+        return [Result(*fit_hypothesis(each, observations, motion)) for each in tried]
 
     def _rank(self, observations: Observations, results: list[Result]) -> None:
         # No model of a real sensor is better than a few parts in a thousand.
@@ -116,40 +126,44 @@ class Ranking:
         limit = max(_CLEARLY, np.sqrt(fdtri(freedom, freedom, 0.999))) * self._score(results[0])
         self.alike = [each for each in results if self._score(each) <= limit]
         self.alike = [each for each in self.alike if each.is_possible] or self.alike
-        least = min(each.trial.hypothesis.complexity for each in self.alike)
-        self.tied = [each for each in self.alike if each.trial.hypothesis.complexity == least]
-        self.winner, self._open = self.tied[0], results
+        least = min(each.hypothesis.complexity for each in self.alike)
+        self.tied = [each for each in self.alike if each.hypothesis.complexity == least]
+        self.winner, self._remaining = self.tied[0], results
 
     def _contacts_and_bias(self) -> tuple[Mask, Array, Hypothesis]:
         """Return the rows without a contact, the bias's change as read, and what they assume."""
         steady, motion = self.steady, self._motion
-        plain = [each for each in self.results if not each.trial.hypothesis.extras]
+        plain = [each for each in self.results if not each.hypothesis.extras]
         starts = list(dict.fromkeys([self.winner, *plain]))
         # Sort by the median residual: with all rows, one hard push can make any rival win.
         starts.sort(
             key=lambda each: np.median(abs(each.fit.residuals).reshape(-1, 2, 3), (0, 2)).prod()
         )
-        simplest = next(each for each in starts if not each.trial.hypothesis.complexity)
+        simplest = next(each for each in starts if not each.hypothesis.complexity)
         found, times, series = [], steady.times, not steady.still.all()
         floor = FINEST * signal(steady.wrenches)
-        for trial in (each.trial for each in dict.fromkeys([*starts[:2], simplest])):
-            matrix, wrenches = trial.system(steady.wrenches, motion, self._lively)
+        for model in (each.model for each in dict.fromkeys([*starts[:2], simplest])):
+            matrix, wrenches = model.system(steady, motion)
             search = BiasSearch(matrix, wrenches, times, series=series)
-            best = search.best(untouched(matrix, wrenches)[0], BiasModel(times[0], times[-1]))
-            found.append(
-                (best.cost(floor[::-1] if trial.hypothesis.swapped else floor), best, trial)
+            best = search.best(
+                without_contacts(matrix, wrenches)[0], BiasModel(times[0], times[-1])
             )
-        _, best, trial = min(found, key=lambda each: each[0])
-        return best.used, trial.as_read(best.change(times), motion), trial.hypothesis
+            found.append(
+                (best.cost(floor[::-1] if model.hypothesis.swapped else floor), best, model)
+            )
+        _, best, model = min(found, key=lambda each: each[0])
+        return best.used, model.as_read(best.change(times), motion), model.hypothesis
 
-    def shortfall(self, result: Result) -> tuple[Array, bool]:
-        """Return the shares of force and torque that stay unexplained, and whether that is more
-        than the noise within the rests. The rests count alone, if there are enough."""
+    def unexplained(self, result: Result) -> tuple[Array, bool]:
+        """Return the unexplained shares of force and torque, and whether they exceed the noise.
+
+        If there are enough rests, only the rests count.
+        """
         fit, used = result.fit, self.used
         wrenches, excess = fit.matrix @ fit.theta + fit.residuals, None
         if used.still.sum() >= 6:
             fit = least_squares(fit.matrix[used.still, :, :10], wrenches[used.still])
-            noise = np.roll(used.noise[used.still], 3 * result.trial.hypothesis.swapped, axis=1)
+            noise = np.roll(used.noise[used.still], 3 * result.hypothesis.swapped, axis=1)
             excess = beyond_noise(fit, noise)
         left = np.sqrt(fit.variances)
         if fit.series:  # noise is what a row does not share with the next
@@ -160,17 +174,17 @@ class Ranking:
     def _unproven_angle(self) -> str:
         """Return the part of the winning hypothesis that a misfit may have caused, if any."""
         winner, stated = self.winner, self.used.readings.gravity
-        if not winner.trial.hypothesis.extras:
+        if not winner.hypothesis.extras:
             return ""
-        shares, has_misfit = self.shortfall(winner)
+        shares, has_misfit = self.unexplained(winner)
         tilt = winner.tilt(stated)
         proof = _TILT_PROOF_WITH_MISFIT if has_misfit else _TILT_PROOF
         if abs(winner.fit.theta[MASS]) * np.linalg.norm(stated) * np.sin(tilt) > STRONGEST_CABLE:
             proof = _MOUNT_PROOF
-        if winner.trial.hypothesis.tilt and tilt < proof * shares.max():
+        if winner.hypothesis.tilt and tilt < proof * shares.max():
             return "tilt"
         is_unproven = beyond_half_turns(winner.mount) < _MOUNT_PROOF * shares.max()
-        return "mount" if winner.trial.hypothesis.mount and is_unproven else ""
+        return "mount" if winner.hypothesis.mount and is_unproven else ""
 
     def _score(self, result: Result) -> float:
         return float(np.hypot(result.rms, self._floor).prod())
@@ -184,7 +198,7 @@ class Ranking:
         used = self.used
         readings = replace(used.readings, poses=inverted(used.readings.poses))
         used = replace(used, readings=readings, poses=inverted(used.poses))
-        rival = Result(*attempt(Hypothesis(), used, used.motion(self._delay), self._lively))
+        rival = Result(*fit_hypothesis(Hypothesis(), used, used.motion(self._delay)))
         return _CLEARLY * self._score(rival) < self._score(self.winner)
 
     def agreed(self, fact: Callable[[Result], _Fact]) -> _Fact | None:

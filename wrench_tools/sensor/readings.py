@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 
 LEVEL = "(level)"  # the base of a table that has only gravity: its z is up, its heading unknown
 COMPONENTS = ("fx", "fy", "fz", "tx", "ty", "tz")
+_LONGEST_GAP = 0.35  # s
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Readings:
     def has_position(self) -> bool:
         return bool(np.isfinite(self.poses[:, 9:]).all())
 
+    @property
+    def times_or_rows(self) -> Array:
+        return np.arange(len(self.wrenches), dtype=float) if self.times is None else self.times
+
     def thinned(self, most: int) -> Readings:
         every = -(-len(self.wrenches) // most)
         return replace(
@@ -46,6 +51,16 @@ class Readings:
             poses=self.poses[::every].copy(),
             rows_apart=self.rows_apart * every,
         )
+
+
+def interpolate(times: Array, values: Array, wanted: Array) -> tuple[Array, Mask]:
+    """Return the values at the wanted times, and which of those lie between two near rows."""
+    after = np.clip(np.searchsorted(times, wanted), 1, len(times) - 1)
+    gap = times[after] - times[after - 1]
+    share = (wanted - times[after - 1]) / gap
+    known = (share >= 0) & (share <= 1) & (gap < _LONGEST_GAP)
+    before = values[after - 1]
+    return before + np.clip(share, 0, 1)[..., None] * (values[after] - before), known
 
 
 def rotations(poses: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrench_tools.sensor.fit import correlation_length, least_squares
-from wrench_tools.sensor.hypotheses import Trial
+from wrench_tools.sensor.hypotheses import SensorModel
 from wrench_tools.sensor.observations import Observations
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
@@ -26,11 +26,9 @@ class Refinement:
     tilt_error: float
 
 
-def refine(
-    trial: Trial, observations: Observations, lively: bool, delay: float = 0.0
-) -> Refinement:
+def refine(model: SensorModel, observations: Observations, delay: float = 0.0) -> Refinement:
     """Gauss–Newton on the delay, a further mounting rotation and a further tilt."""
-    hypothesis, moves = trial.hypothesis, not observations.still.all()
+    hypothesis, moves = model.hypothesis, not observations.still.all()
     can_tilt = observations.readings.base != LEVEL
     # Without rests to pin them, the angles must be free even if the hypothesis has none.
     free = np.repeat([moves, hypothesis.axes == "sensor", can_tilt], [1, 3, 3])
@@ -40,10 +38,10 @@ def refine(
     def system(x: Array) -> tuple[Array, Array]:
         mount, tilt = Rotation.from_rotvec(x[1:].reshape(2, 3)).as_matrix()
         nearby = replace(
-            trial, frame_R_sensor=mount @ trial.frame_R_sensor, gravity=tilt @ trial.gravity
+            model, frame_R_sensor=mount @ model.frame_R_sensor, gravity=tilt @ model.gravity
         )
         motion = at_x if x[0] == estimate[0] else observations.motion(x[0])
-        return nearby.system(observations.wrenches, motion, lively)
+        return nearby.system(observations, motion)
 
     estimate, covariance = np.array([delay, 0, 0, 0, 0, 0, 0]), np.diag(_PRIORS**2)
     for _ in range(8 if free.any() else 0):
@@ -68,7 +66,7 @@ def refine(
         if not moves or abs(change[0]) < 2e-5:
             break
 
-    down = trial.gravity / np.linalg.norm(trial.gravity)
+    down = model.gravity / np.linalg.norm(model.gravity)
     tilt_variance = np.trace(covariance[4:, 4:]) - down @ covariance[4:, 4:] @ down  # without yaw
     return Refinement(
         float(estimate[0]),

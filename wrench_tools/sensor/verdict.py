@@ -95,7 +95,7 @@ def fault(diagnosis: Diagnosis) -> str | None:
 
 
 def _is_fit_settled(diagnosis: Diagnosis) -> bool:
-    """The sign of the whole torque may stay open: a payload fits as well with either."""
+    """The torque's sign may be unknown: a payload fits as well with either sign."""
     if not diagnosis.choices:
         return False
     options, is_settled = diagnosis.choices[0]

@@ -18,7 +18,7 @@ from rosbags.typesys import Stores, get_typestore
 from support.gazebo import CONTACT, HOLDING, STEP, TOOL, TOUCH, simulation
 from wrench_tools import Robot, cdr, demo
 from wrench_tools.demo import program, tour
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo.story import Step
 
 PUSH = (12, -8, -15, 0, 0, 0.5)  # of world.sdf
 AXES = "zyyzyz"  # of the joints

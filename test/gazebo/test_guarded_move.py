@@ -8,7 +8,7 @@ from support import require
 
 require("rclpy")
 from wrench_tools.demo import program
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo.story import Step
 
 
 class Arm(program.Program):

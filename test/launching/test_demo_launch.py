@@ -8,8 +8,8 @@ import pytest
 
 from support import close, require
 from wrench_tools import demo
-from wrench_tools.demo import truth
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo import story
+from wrench_tools.demo.story import Step
 
 require("tf2", "launch")
 import launch_testing
@@ -41,7 +41,7 @@ class TestDemo(unittest.TestCase):
             holding = rig.collect_fast(JointState, "/wrench_statics/holding")
             tf = rig.collect_fast(TFMessage, "/tf")
             rod = rig.collect_fast(WrenchStamped, "/flexible_tool/mount/wrench")
-            texts = rig.collect_fast(String, truth.TOPIC)
+            texts = rig.collect_fast(String, story.TRUTH_TOPIC)
             rig.until(lambda: len(contacts) > 100 and holding and rod and texts)
             for step in (Step.LEAVE, Step.PUSH):
                 seen = len(texts)
@@ -53,7 +53,7 @@ class TestDemo(unittest.TestCase):
             frames = {"tcp", contacts[0].header.frame_id}
             rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
         found = {stamp_of(each): six(each) for each in contacts}
-        truths = [truth.Truth.from_json(each.data) for each in texts]
+        truths = [story.Truth.from_json(each.data) for each in texts]
         truths = [each for each in truths if each.is_part_known and each.stamp in found]
         assert {Step.PUSH, Step.CARRY, Step.TOUCH_DOWN} <= {each.step for each in truths}
         close([found[each.stamp] for each in truths], [each.contact for each in truths], 0.05)

@@ -20,7 +20,7 @@ from support import ROOT
 from support.rig import Process
 from wrench_tools import cdr, demo
 from wrench_tools.demo.processes import node_command
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo.story import Step
 from wrench_tools.demo.tour import JOINTS
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop

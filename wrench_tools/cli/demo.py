@@ -14,7 +14,7 @@ from wrench_tools import demo
 from wrench_tools.cli.common import Result, number, table
 from wrench_tools.demo import story
 from wrench_tools.demo.processes import commands, running
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo.story import Step
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes.main import ros, stop_requests
 
@@ -48,8 +48,8 @@ def run(arguments: argparse.Namespace) -> Result:
         from wrench_tools.demo.checker import Checker  # it needs ROS
 
         checker = Checker(rod=arguments.rod)
-        show = _Show(checker, arguments.duration, quiet=arguments.json, check=check)
-        checker.loop.run(lambda: None if stop else show.tick())
+        display = _Display(checker, arguments.duration, quiet=arguments.json, check=check)
+        checker.loop.run(lambda: None if stop else display.tick())
         checker.node.destroy_node()
     if not checker.has_heard_all:
         return Result({"passed": None}, "Stopped before the nodes were up.")
@@ -84,7 +84,7 @@ def _verdict(checker: Checker) -> Result:
     return Result(data, "\n".join(lines), 0 if passed else 1)
 
 
-class _Show:
+class _Display:
     """Prints the outputs: in place on a terminal, and once a second into a log."""
 
     def __init__(
@@ -124,7 +124,7 @@ class _Show:
             raise WrenchToolsError(f"the arm is stuck in the step {self._step.value!r}")
 
     def _screen(self, time: float) -> str:
-        latest, truth, part = self._checker.latest(), self._checker.truth, self._checker.part
+        latest, truth, part = self._checker.latest, self._checker.truth, self._checker.part
         if truth is None:
             return ""
         note = "the same, from the sensor" if truth.is_part_known else "off by the part's weight"

@@ -14,9 +14,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from wrench_tools import cdr, demo
-from wrench_tools.demo import story, truth
-from wrench_tools.demo.client import Waiting
-from wrench_tools.demo.program import ABOVE_TRAY, AT_PART, BELOW_TRAY, Program
+from wrench_tools.demo import story
+from wrench_tools.demo.program import ABOVE_TRAY, AT_PART, BELOW_TRAY, Program, Waiting
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
@@ -42,7 +41,7 @@ class DemoArm(Program):
         self.loop, self.tree = Loop(node), Tree(urdf.read_file(demo.URDF))
         self._wrenches = topics.offer(node, WrenchStamped, "wrench")
         self._states = topics.offer(node, JointState, "joint_states")
-        self._truths = topics.offer(node, String, truth.TOPIC)
+        self._truths = topics.offer(node, String, story.TRUTH_TOPIC)
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=demo.URDF.read_text()))
         self._tf = topics.offer_tf(node)
@@ -74,7 +73,7 @@ class DemoArm(Program):
         contact, on_sensor = self._loads()
         self._wrenches.publish(self._write(stamp, flat.scale(on_sensor, -1, -1000)))
         if self._count % _WRENCHES_A_TRUTH == 0 or before != (self.step, self._is_lowering):
-            known = truth.Truth(stamp, self.step, self._q.tolist(), contact, self.is_part_known)
+            known = story.Truth(stamp, self.step, self._q.tolist(), contact, self.is_part_known)
             self._truths.publish(String(data=known.to_json()))
         self._count, self._due = self._count + 1, max(self._due + _PERIOD, monotonic())
         return self._due - monotonic()

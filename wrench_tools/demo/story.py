@@ -1,4 +1,11 @@
-"""The made-up arm's world: a hand that pushes, a part, and a tray on a spring."""
+"""The demo's steps, and the made-up arm's world: a hand that pushes, a part, and a tray."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +18,21 @@ PUSH_SECONDS = 6.0
 _REACH = np.array([0.8, 0.25, -0.4, 0.9, -0.8, 1.2])
 _RATES = 2 * np.pi / np.array([6.0, 6.0, 12.0, 6.0, 12.0, 8.0])
 _TRAY_STIFFNESS = 500.0  # N/m
+TRUTH_TOPIC = "demo_arm/truth"
+
+
+class Step(str, Enum):
+    """The steps of the demo and of the Gazebo tour, in their order."""
+
+    START = "wait for the nodes"
+    PUSH = "a hand pushes the tool"
+    PICK = "pick up an unknown part"
+    WEIGH = "weigh the part"
+    WEIGH_TILTED = "tilt the part, and weigh it again"
+    CARRY = "carry the part"
+    TOUCH_DOWN = "lower the part until it touches"
+    LET_GO = "let go"
+    LEAVE = "move away"
 
 
 def wandering(time: float) -> Array:
@@ -29,3 +51,21 @@ def push_in_base(time: float) -> Array:
 def tray_force(height: float) -> float:
     """Return the tray's force on the part, at this height above the place where the part rests."""
     return max(PART_WEIGHT - _TRAY_STIFFNESS * height, 0.0)
+
+
+class Truth(NamedTuple):
+    """What really happened to the made-up arm at one stamp. Only the checker listens to it."""
+
+    stamp: int
+    step: Step
+    position: Sequence[float]
+    contact: Sequence[float]  # force and torque, in the base's axes and about the tcp
+    is_part_known: bool  # if not, the nodes cannot tell the part's weight from a contact
+
+    def to_json(self) -> str:
+        return json.dumps(self._asdict())
+
+    @classmethod
+    def from_json(cls, text: str) -> Truth:
+        fields = json.loads(text)
+        return cls(**{**fields, "step": Step(fields["step"])})

@@ -8,9 +8,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64, String
 
 from wrench_tools import cdr, demo
-from wrench_tools.demo.client import Waiting
-from wrench_tools.demo.program import ABOVE_TRAY, BELOW_TRAY, Program
-from wrench_tools.demo.steps import Step
+from wrench_tools.demo.program import ABOVE_TRAY, BELOW_TRAY, Program, Waiting
+from wrench_tools.demo.story import Step
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop

@@ -16,12 +16,12 @@ from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.stepper import Stepper
 from wrench_tools.spatial.flat import FlatPose, Six
 
-_LATE, _HOPELESS = 100_000_000, 1_000_000_000  # the poses' histories reach no further back
+_LATE, _TOO_LATE = 100_000_000, 1_000_000_000  # ns. The poses' histories hold no older pose
 _LONGEST_STRIDE = 4
 
 
 class RodFollower:
-    """It has no queue, only the `stamp` that the rod has reached. `step` and `width` are in ns."""
+    """`stamp` is the time that the rod has reached. `stamp`, `step` and `width` are in ns."""
 
     def __init__(
         self,
@@ -114,7 +114,7 @@ class RodFollower:
             return self._step
         words = f"the rod is {lateness / 1e9:.2f} s behind its mount"
         advice = "If this lasts, raise step, or give the node a core of its own"
-        if lateness > _HOPELESS:
+        if lateness > _TOO_LATE:
             self.forget("the node fell behind")
             raise SampleError(Cause.BEHIND, f"{words}, so it skips ahead. {advice}")
         self._notices[Cause.BEHIND] = f"{words}, and takes longer steps. {advice}"

@@ -13,7 +13,7 @@ _NEXT_START = {TERMS[0]: TERMS[2], TERMS[2]: TERMS[4]}  # a coil looks unstable 
 _BALANCED = 1e-10  # rad
 _NEUTRAL = 1e-7  # of the elastic stiffness: a buckled round rod is free to lean any way
 _RESOLVED, _GOOD_ENOUGH = 1e-6, 1e-4  # of the length, between two grids
-_LIMP = 1e6  # rad by linear theory
+_OVERLOAD = 1e6  # rad of bending, by linear theory
 TOO_SHARP = "the rod bends more sharply than the finest grid can follow, as a taut cord does"
 
 
@@ -94,7 +94,7 @@ class Rest:
         """Return Newton's step, turned away from what is unstable; or None at a stable balance."""
         residual = self.balance.residual
         imbalance = self._angle(residual)
-        if not (imbalance < _LIMP and abs(self._stiffness).max() < _LIMP):
+        if not (imbalance < _OVERLOAD and abs(self._stiffness).max() < _OVERLOAD):
             raise NoEquilibrium(
                 "the loads are a million times what the rod can hold. Are the moduli in Pa, and "
                 "the lengths in m?"

@@ -1,6 +1,6 @@
 """A rod in time, by the generalised-α method: implicit, of second order, and nearly lossless."""
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.linalg import norm
@@ -21,11 +21,6 @@ _ITERATIONS, _HALVINGS = 8, 8
 _CONVERGED = 1e-3  # of the largest acceleration
 _STEP_ERROR = 1e-4  # of the length
 _TAIL = 0.01  # of the largest strain so far, in the four finest entries of q
-
-
-class StepFailed(WrenchToolsError):
-    def __init__(self, time: float, reason: str) -> None:
-        super().__init__(f"the step at t = {time:.4f} s failed: {reason}")
 
 
 class _State(NamedTuple):
@@ -65,9 +60,7 @@ class Stepper:
             solved = self._solve(step, drive)
         if solved is None:
             if halvings == _HALVINGS:
-                raise StepFailed(
-                    self.time, f"it does not converge, even in {step:.1e} s. Does the mount jump?"
-                )
+                self._fail(f"it does not converge, even in {step:.1e} s. Does the mount jump?")
             self.advance(step / 2, Drive(*np.add(self._drive, drive) / 2), halvings + 1)
             self.advance(step / 2, drive, halvings + 1)
         elif self._is_resolved(solved[0].q):
@@ -114,6 +107,9 @@ class Stepper:
         grid = self.posture.grid.finer()
         if grid is None:
             advice = "" if self.posture.grid.rod.damping else ". The rod has no damping: add some"
-            raise StepFailed(self.time, TOO_SHARP + advice)
+            self._fail(TOO_SHARP + advice)
         self._state = _State(*map(grid.padded, self._state))
         self.balance = Balance(Posture(grid, self._state.q), self._drive, *self._state[1:3])
+
+    def _fail(self, reason: str) -> NoReturn:
+        raise WrenchToolsError(f"the step at t = {self.time:.4f} s failed: {reason}")

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from support import close
 from wrench_tools import WrenchToolsError, process, read_recording
 from wrench_tools.files import read_yaml
-from wrench_tools.recordings.tf_names import parents_and_children
+from wrench_tools.recordings.table_source import parents_and_children
 from wrench_tools.recordings.tracks import BLOCK, Stream, Track
 
 SIX, ONES = "fx,fy,fz,tx,ty,tz", "1,1,1,1,1,1"

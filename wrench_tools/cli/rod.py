@@ -5,7 +5,7 @@ from dataclasses import replace
 from math import pi
 
 from wrench_tools.cli.common import Result, add_json, add_vector, number, table
-from wrench_tools.recordings.columns import TIME_UNITS
+from wrench_tools.recordings.units import TIME_UNITS
 from wrench_tools.rod.rod import EARTH, Rod
 
 _TASKS = {

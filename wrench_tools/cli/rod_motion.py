@@ -11,8 +11,8 @@ from wrench_tools.cli.common import Result, table
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.plots.figures import rod_swings
 from wrench_tools.recordings.columns import POSITION, QUATERNION, WRENCH
-from wrench_tools.recordings.moves import read_move
 from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.tables import read_move
 from wrench_tools.rod.move import minimum_jerk
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.shaping import ShapedMove
@@ -91,8 +91,7 @@ def _move(arguments: argparse.Namespace) -> tuple[Array, Pose]:
             "give either --rotate or --translate, with a --duration; or a table with --move"
         )
     if arguments.move:
-        columns = tuple(" ".join(arguments.columns).replace(",", " ").split())
-        options = Options(columns=columns, time_unit=arguments.time_unit)
+        options = Options().with_flags(columns=arguments.columns, time_unit=arguments.time_unit)
         return read_move(Path(arguments.move).expanduser(), options)
     if duration is not None and duration < 1e-3:
         raise WrenchToolsError(f"--duration is {duration:g}; it must be at least 0.001 s")

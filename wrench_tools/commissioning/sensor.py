@@ -94,7 +94,7 @@ def calibrate(
             f"--delay is {delay}; it is in seconds, from -{LONGEST_DELAY:g} to {LONGEST_DELAY:g}"
         )
     if scale is not None:
-        facts["scale"] = Factors("").read("--scale", np.ravel(scale).tolist())
+        facts["scale"] = Factors("", None).read("--scale", np.ravel(scale).tolist())
     in_base = tuple(
         fact
         for fact, value in (("axes", axes), ("about", about))

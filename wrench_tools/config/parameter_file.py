@@ -30,7 +30,7 @@ class _Loader(yaml.SafeLoader):
 
     def construct_all_pairs(self, node: yaml.MappingNode) -> _Pairs:
         self.flatten_mapping(node)
-        return _Pairs(self.construct_pairs(node, deep=True))  # type: ignore[no-untyped-call]
+        return _Pairs(self.construct_pairs(node, deep=True))
 
 
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_all_pairs)

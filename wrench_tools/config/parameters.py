@@ -2,6 +2,7 @@
 
 import math
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,128 +18,96 @@ Values = Mapping[str, Any]  # by dotted name; each parameter's class has checked
 
 
 @dataclass(frozen=True)
-class Text:
-    """A parameter that holds text. An empty default means "not set"."""
-
+class Parameter(ABC):
     description: str
+    default: object
+
+    @abstractmethod
+    def read(self, name: str, value: Any) -> object:
+        """Return the value in the parameter's own type, or raise an error that names both."""
+
+
+@dataclass(frozen=True)
+class Text(Parameter):
+    """An empty default means "not set"."""
+
     default: str = ""
     choices: tuple[str, ...] = ()
 
-    def read(self, name: str, value: object) -> str:
+    def read(self, name: str, value: Any) -> str:
         if self.choices and value != self.default:
             return check_choice(name, value, self.choices)
         if not isinstance(value, str):
-            raise WrenchToolsError(f"{name} is {value!r}; it must be text, so put it in quotes")
+            raise _refusal(name, value, "text, so put it in quotes")
         return value
 
 
 @dataclass(frozen=True)
-class Names:
-    description: str
-    default: tuple[str, ...] = ()
-
-    def read(self, name: str, value: object) -> list[str]:
-        names = [value] if isinstance(value, str) else value
-        if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
-            raise WrenchToolsError(f"{name} is {value!r}; it must be a list of names")
-        return [each for each in names if each]  # a parameter file can hold [""], but not []
-
-
-@dataclass(frozen=True)
-class Number:
-    description: str
-    default: float
+class Number(Parameter):
     least: float = 0.0
     most: float = math.inf
 
-    def read(self, name: str, value: object) -> float:
-        if not (_is_number(value) and self.least <= value <= self.most):  # type: ignore[operator]
+    def read(self, name: str, value: Any) -> float:
+        if not (_is_number(value) and self.least <= value <= self.most):
             span = f"to {self.most:g}" if self.most < math.inf else "up"
-            raise WrenchToolsError(
-                f"{name} is {value!r}; it must be a number from {self.least:g} {span}"
-            )
-        return float(value)  # type: ignore[arg-type]
+            raise _refusal(name, value, f"a number from {self.least:g} {span}")
+        return float(value)
 
 
-@dataclass(frozen=True)
-class Vector:
-    description: str
-    default: tuple[float, float, float]
-
-    def read(self, name: str, value: object) -> list[float]:
-        if not (
-            isinstance(value, list | tuple) and len(value) == 3 and all(map(_is_number, value))
-        ):
-            raise WrenchToolsError(f"{name} is {value!r}; it must be three numbers")
-        return [float(part) for part in value]
-
-
-@dataclass(frozen=True)
-class Range:
-    """A limit for each of three axes, or one for all. Zero means none."""
-
-    description: str
-    default: float = 0.0
-
-    def read(self, name: str, value: object) -> list[float]:
-        three = [value] * 3 if _is_number(value) else value
-        limits = Vector("", (0, 0, 0)).read(name, three)
-        return [Number("", 0).read(name, limit) for limit in limits]
-
-
-@dataclass(frozen=True)
-class ForceAndTorque:
-    description: str
-    default: tuple[float, float] = (0.0, 0.0)
-
-    def read(self, name: str, value: object) -> list[float]:
-        if not isinstance(value, list | tuple) or len(value) != 2:
-            raise WrenchToolsError(f"{name} is {value!r}; it must be two numbers, N and N·m")
-        return [Number("", 0).read(name, each) for each in value]
-
-
-@dataclass(frozen=True)
-class Factors:
-    description: str
-    default: tuple[float, ...] = (1.0,) * 6
-
-    def read(self, name: str, value: object) -> list[float]:
-        factors = value if isinstance(value, list | tuple) else ()
-        if len(factors) != 6 or not all(_is_number(f) and 0 < abs(f) < 1e12 for f in factors):
-            raise WrenchToolsError(
-                f"{name} is {value!r}; it must be six numbers, force first, and none may be 0"
-            )
-        return [float(each) for each in factors]
-
-
-@dataclass(frozen=True)
-class Scale:
-    """One factor or several. A single 0 means "not set"."""
-
-    description: str
-    default: float = 0.0
-
-    def read(self, name: str, value: object) -> list[float]:
-        factors: Any = value if isinstance(value, list | tuple) else [value]
-        if not (factors and all(map(_is_number, factors)) and (all(factors) or len(factors) == 1)):
-            raise WrenchToolsError(
-                f"{name} is {value!r}; it must be a number, or a list without a 0"
-            )
-        return [float(each) for each in factors]
-
-
-@dataclass(frozen=True)
-class Switch:
-    description: str
-    default: bool = False
-
-    def read(self, name: str, value: object) -> bool:
+class Switch(Parameter):
+    def read(self, name: str, value: Any) -> bool:
         if not isinstance(value, bool):
             raise WrenchToolsError(f"{name} is {value!r}; choose true or false")
         return value
 
 
-Parameter = Text | Names | Number | Vector | Range | ForceAndTorque | Factors | Scale | Switch
+class Names(Parameter):
+    def read(self, name: str, value: Any) -> list[str]:
+        names = [value] if isinstance(value, str) else value
+        if not isinstance(names, list | tuple) or not all(isinstance(each, str) for each in names):
+            raise _refusal(name, value, "a list of names")
+        return [each for each in names if each]  # a parameter file can hold [""], but not []
+
+
+class Vector(Parameter):
+    def read(self, name: str, value: Any) -> list[float]:
+        if len(numbers := _numbers(value)) != 3:
+            raise _refusal(name, value, "three numbers")
+        return numbers
+
+
+class Range(Vector):
+    """A limit for each of three axes, or one for all. Zero means none."""
+
+    def read(self, name: str, value: Any) -> list[float]:
+        limits = super().read(name, [value] * 3 if _is_number(value) else value)
+        return [Number("", 0).read(name, limit) for limit in limits]
+
+
+class ForceAndTorque(Parameter):
+    def read(self, name: str, value: Any) -> list[float]:
+        if not isinstance(value, list | tuple) or len(value) != 2:
+            raise _refusal(name, value, "two numbers, N and N·m")
+        return [Number("", 0).read(name, each) for each in value]
+
+
+class Factors(Parameter):
+    def read(self, name: str, value: Any) -> list[float]:
+        factors = _numbers(value)
+        if len(factors) != 6 or not all(0 < abs(each) < 1e12 for each in factors):
+            raise _refusal(name, value, "six numbers, force first, and none may be 0")
+        return factors
+
+
+class Scale(Parameter):
+    """One factor or several. A single 0 means "not set"."""
+
+    def read(self, name: str, value: Any) -> list[float]:
+        factors = _numbers([value] if _is_number(value) else value)
+        if not factors or (len(factors) > 1 and 0 in factors):
+            raise _refusal(name, value, "a number, or a list without a 0")
+        return factors
+
 
 _POSES: dict[str, Parameter] = {
     "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
@@ -165,9 +134,9 @@ _WRENCH: dict[str, Parameter] = {
     "input.stamp": Text(
         "The header's stamp, or the time of arrival", "header", ("header", "arrival")
     ),
-    "input.scale": Factors("Six factors on the raw components, force first: negated axes, counts"),
-    "input.force_range": Range("N, on all axes or on each, at which the sensor saturates"),
-    "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates"),
+    "input.scale": Factors("On the raw components, force first: negated axes, counts", (1.0,) * 6),
+    "input.force_range": Range("N, on all axes or on each, at which the sensor saturates", 0),
+    "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates", 0),
     "input.convention": Text(
         "How to treat <topic>/convention", "auto", ("auto", "required", "ignore")
     ),
@@ -177,7 +146,7 @@ _WRENCH: dict[str, Parameter] = {
         ("stamp", "latest", "predict"),
     ),
     "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
-    "compensate_inertia": Switch("Also remove the payload's inertial load"),
+    "compensate_inertia": Switch("Also remove the payload's inertial load", False),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
     "tare_window": Number("Seconds that ~/tare and ~/weigh average", 0.25, 0.01, 10.0),
     "touch.force": Number("N above which the tool touches something; 0 for none", 0.0, 0.0, 1e9),
@@ -187,20 +156,18 @@ _WRENCH: dict[str, Parameter] = {
 }
 _OWN: dict[str, dict[str, Parameter]] = {
     TRANSFORMER: {
-        "target_frames": Names("One output for each, in its axes and about its origin"),
+        "target_frames": Names("One output for each, in its axes and about its origin", ()),
     },
     STATICS: {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
         "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
-        "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current"),
+        "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current", False),
         "estimate.effort": Text(
             "What effort holds; by default the whole torque", "", ("whole", "external")
         ),
-        "estimate.effort_scale": Scale("From effort to N·m: one factor, or one for each joint"),
+        "estimate.effort_scale": Scale("From effort to N·m: one factor, or one for each joint", 0),
         "estimate.bandwidth_hz": Number("The observer's corner", 10.0, 0.01, 1000.0),
-        "estimate.force_only": Switch(
-            "The contact is a force at the link's origin, with no torque"
-        ),
+        "estimate.force_only": Switch("The contact is a pure force at the link's origin", False),
         "arm_file": Text("A file from `identify`: the arm's real masses and its friction"),
     },
     "flexible_tool": {
@@ -217,7 +184,7 @@ _OUTPUT: dict[str, Parameter] = {
     "axes": Text("The frame whose axes this output uses; by default the input's"),
     "about": Text("The frame whose origin this output is about; by default the input's"),
     "sign": Text("Who pushes whom", "on_robot", CHOICES["sign"]),
-    "dead_band": ForceAndTorque("N and N·m that are taken off the lengths of force and torque"),
+    "dead_band": ForceAndTorque("N and N·m taken off the lengths of force and torque", (0, 0)),
 }
 _SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
 _SENSOR = re.compile(r"input\.(?!preset|acts_on|weight).*|gravity.*|.*inertia.*")
@@ -235,7 +202,7 @@ def is_settable(name: str) -> bool:
     return bool(_SETTABLE.fullmatch(name))
 
 
-def set_about_the_sensor(values: Values) -> list[str]:
+def changed_sensor_parameters(values: Values) -> list[str]:
     """Return the parameters that change the contact's numbers, and do not have their defaults."""
     specs = {name: spec for name, spec in (_POSES | _WRENCH).items() if _SENSOR.fullmatch(name)}
     return [name for name, spec in specs.items() if values[name] != spec.read(name, spec.default)]
@@ -280,6 +247,16 @@ def read(node: str, given: Mapping[str, object]) -> Values:
                 hint = "An output is set by outputs.<name>.axes, .about and .sign."
             raise WrenchToolsError(f"{node} has no parameter {name!r}. {hint}")
     return {name: spec.read(name, given.get(name, spec.default)) for name, spec in known.items()}
+
+
+def _refusal(name: str, value: object, wanted: str) -> WrenchToolsError:
+    return WrenchToolsError(f"{name} is {value!r}; it must be {wanted}")
+
+
+def _numbers(value: object) -> list[float]:
+    """Return a list of numbers as floats. For any other value, return an empty list."""
+    items = value if isinstance(value, list | tuple) else ()
+    return [float(each) for each in items] if all(map(_is_number, items)) else []
 
 
 def _is_number(value: object) -> bool:

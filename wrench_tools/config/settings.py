@@ -26,7 +26,7 @@ class Input:
     preset: Preset | None = None
     delay: int = 0
     convention_topic: str = "auto"
-    limits: tuple[float, ...] = ()  # of the six numbers in SI, if any has one
+    limits: tuple[float, ...] = ()  # the range of each of the six numbers in SI, or empty for none
     scale: tuple[float, ...] = (1.0,) * 6
     stamps_on_arrival: bool = False
 
@@ -74,10 +74,8 @@ class Estimate:
     def of(cls, values: Values) -> Estimate | None:
         if not (link := _frame(values.get("estimate.link", ""))):
             return None
-        scale, effort = (
-            tuple(filter(None, values["estimate.effort_scale"])),
-            values["estimate.effort"],
-        )
+        scale = tuple(filter(None, values["estimate.effort_scale"]))
+        effort = values["estimate.effort"]
         if not (values["estimate.effort_is_torque"] or effort or scale or values["arm_file"]):
             raise WrenchToolsError(
                 "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
@@ -99,7 +97,7 @@ class PoseSettings:
     gravity: tuple[float, ...]
     gravity_frame: str
     arm_file: str = ""
-    needs_model: bool = False  # whatever `source` says
+    needs_model: bool = False  # even if the poses come from tf2
 
     @classmethod
     def of(cls, values: Values) -> PoseSettings:
@@ -179,17 +177,16 @@ class Settings:
 
     @property
     def sensor_parameters(self) -> dict[str, object]:
-        """What was set about the sensor and changes the contact's numbers, as JSON holds it."""
+        """The parameters that were set and that change the contact's numbers, as JSON values."""
         facts = {f"input.{fact}": value for fact, value in self.input.declared.items()}
         values = {**self.values, **facts}
-        return {name: values[name] for name in parameters.set_about_the_sensor(values)}
+        return {name: values[name] for name in parameters.changed_sensor_parameters(values)}
 
     def changed(self, changes: Mapping[str, object]) -> Settings:
         """Return the settings with some other parameters. Naming `payload_file` reads it again."""
         values = parameters.changed(self.node, self.values, changes)
-        for frame in set(self.values.get("target_frames", ())) - set(
-            values.get("target_frames", ())
-        ):
+        old, new = (set(each.get("target_frames", ())) for each in (self.values, values))
+        for frame in old - new:
             fields = (values.get(f"outputs.{frame}.{field}") for field in ("axes", "about"))
             if set(fields) == {""}:
                 raise WrenchToolsError(
@@ -237,14 +234,13 @@ def outputs_of(values: Values) -> tuple[Output, ...]:
     wanted = [(f, Output(topic_name(f), _frame(f), _frame(f))) for f in values["target_frames"]]
     targets = {output.name: index for index, (_, output) in enumerate(wanted)}
     for label in output_names(values):
-        axes, about, sign, band = (
-            values[f"outputs.{label}.{field}"] for field in ("axes", "about", "sign", "dead_band")
-        )
-        output = Output(
-            topic_name(label), _frame(axes), _frame(about), sign, tuple(band) if any(band) else ()
-        )
+        axes, about = values[f"outputs.{label}.axes"], values[f"outputs.{label}.about"]
+        sign, band = values[f"outputs.{label}.sign"], values[f"outputs.{label}.dead_band"]
+        dead_band = tuple(band) if any(band) else ()
+        output = Output(topic_name(label), _frame(axes), _frame(about), sign, dead_band)
         if output.name in targets and not (axes or about):  # it only adds to a target frame
-            frame, target = wanted[index := targets.pop(output.name)]
+            index = targets.pop(output.name)
+            frame, target = wanted[index]
             wanted[index] = frame, replace(output, axes=target.axes, about=target.about)
         else:
             wanted.append((label, output))

@@ -107,9 +107,8 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
     for part in parts:
         series, number, _ = name_of(part)
         if number > (first := last.get(series, -1) + 1):
-            which = (
-                f"part {first} is" if number == first + 1 else f"parts {first} to {number - 1} are"
-            )
+            is_one = number == first + 1
+            which = f"part {first} is" if is_one else f"parts {first} to {number - 1} are"
             hint = "" if first else ". Often only part 0 has /tf_static and the robot_description"
             notes.append(f"{which} left out before {part}{hint}")
         last[series] = number

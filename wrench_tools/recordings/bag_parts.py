@@ -29,7 +29,7 @@ def rosbags(part: str) -> ModuleType:
 
 
 class Part:
-    """Open for as long as `stack` is. What is left out goes to `notes`."""
+    """The file stays open until `stack` closes. `notes` gets a line for each loss."""
 
     def __init__(self, path: Path, notes: list[str], stack: ExitStack) -> None:
         self.path, self._notes, self._stack, self._lost = path, notes, stack, 0
@@ -59,10 +59,9 @@ class Part:
         pause = self._reader.start_time - before._reader.end_time
         if is_empty or pause < -_LONGEST_OVERLAP:
             return False
-        return self.touches(before) or (is_same_series and not self.has_static_tf)
+        return self.starts_at_end_of(before) or (is_same_series and not self.has_static_tf)
 
-    def touches(self, before: Part) -> bool:
-        """Tell whether this part starts where the other one ends."""
+    def starts_at_end_of(self, before: Part) -> bool:
         pause = self._reader.start_time - before._reader.end_time
         return bool(-_LONGEST_OVERLAP <= pause < _LONGEST_PAUSE)
 
@@ -159,14 +158,14 @@ def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list
 
 
 def _is_split(parts: Sequence[Part]) -> bool:
-    """Tell whether the numbers are a recorder's, so that a gap is a loss. Users number runs too."""
+    """Tell whether the numbers are a recorder's, so that a gap is a loss, and not a user's."""
     pairs = [(a, b) for a, b in pairwise(parts) if a.name.series == b.name.series]
-    if any(b.touches(a) or (a.has_static_tf and not b.has_static_tf) for a, b in pairs):
+    if any(b.starts_at_end_of(a) or (a.has_static_tf and not b.has_static_tf) for a, b in pairs):
         return True
     first = parts[0]
     if first.name.date or bag_files.is_listed(first.path):
         return True
-    has_neighbours = any(b.name.number == a.name.number + 1 for a, b in pairs)  # that do not touch
+    has_neighbours = any(b.name.number == a.name.number + 1 for a, b in pairs)
     return first.name.is_from_a_recorder and not has_neighbours
 
 

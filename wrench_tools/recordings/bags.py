@@ -13,28 +13,21 @@ from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.source import (
-    Kind,
-    Logged,
-    Message,
-    MessageReader,
-    Source,
-    add_notes,
-)
+from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source, add_notes
 from wrench_tools.robot.urdf import Description
 
 if TYPE_CHECKING:
     from rosbags.interfaces import Connection
     from rosbags.typesys.store import Typestore
 
-WRENCH, JOINTS, TEXT, TF, INERTIA, BOOL = (
-    "geometry_msgs/msg/WrenchStamped",
-    "sensor_msgs/msg/JointState",
-    "std_msgs/msg/String",
-    "tf2_msgs/msg/TFMessage",
-    "geometry_msgs/msg/InertiaStamped",
-    "std_msgs/msg/Bool",
-)
+WRENCH = "geometry_msgs/msg/WrenchStamped"
+JOINTS = "sensor_msgs/msg/JointState"
+TEXT = "std_msgs/msg/String"
+TF = "tf2_msgs/msg/TFMessage"
+INERTIA = "geometry_msgs/msg/InertiaStamped"
+BOOL = "std_msgs/msg/Bool"
+_TYPES = (WRENCH, JOINTS, TEXT, TF, INERTIA)
+_TOOL_KINDS = (Kind.HELD_PART, Kind.TOOL)
 _FIRST_MESSAGES = 1000
 
 
@@ -108,10 +101,10 @@ class Bag(Source):
         return ours
 
     def _namespace_topic(self) -> str:
-        """The transformer's own name tells the most, since its input may be remapped."""
+        """Prefer a node's own name, since its input may be remapped."""
         topics = {kind: topic for topic, kind in self._kinds.items()}
-        transformer = topics.get(Kind.TOOL, "").removesuffix("/tool")
-        return transformer or self._topic or topics.get(Kind.JOINTS, "")
+        node = topics.get(Kind.TOOL, "").removesuffix("/tool")
+        return node or self._topic or topics.get(Kind.JOINTS, "")
 
     def _latched_messages(self) -> list[Message]:
         """A latched message can be logged long after the wrenches that it explains.
@@ -159,9 +152,8 @@ class Bag(Source):
             return []
         return sorted(ours or named, key=len, reverse=True)
 
-    def _connections(self, kind: str, topic: str | None = None) -> list[Connection]:
-        every = chain.from_iterable(part.connections for part in self._parts)
-        return [each for each in every if _kind(each) == kind and topic in (None, each.topic)]
+    def _connections(self, kind: str) -> list[Connection]:
+        return [each for part in self._parts for each in part.connections if _type(each) == kind]
 
     def _choose_topic(self) -> str:
         topics = sorted({each.topic for each in self._connections(WRENCH) if each.msgcount})
@@ -178,7 +170,7 @@ class Bag(Source):
     def _messages(self, *kinds: Kind) -> Iterator[Logged]:
         read = MessageReader(self._options.frame).read
         for part in self._parts:
-            ours = [each for each in part.connections if _kind(each) in _KINDS]
+            ours = [each for each in part.connections if _type(each) in _TYPES]
             wanted = [each for each in ours if self._kinds.get(each.topic) in kinds]
             for connection, logged, data in part.messages(wanted):
                 kind = self._kinds[connection.topic]
@@ -192,14 +184,10 @@ class Bag(Source):
     def _from_ros1(self, connection: Connection, data: bytes) -> bytes:
         """A message that cannot be converted comes out empty, and so counts as unreadable."""
         try:
-            return bytes(self._types.ros1_to_cdr(data, _kind(connection)))
+            return bytes(self._types.ros1_to_cdr(data, _type(connection)))
         except Exception:  # the converter is generated code, with no error class of its own
             return b""
 
 
-_KINDS = (WRENCH, JOINTS, TEXT, TF, INERTIA)
-_TOOL_KINDS = (Kind.HELD_PART, Kind.TOOL)
-
-
-def _kind(connection: Connection) -> str:
+def _type(connection: Connection) -> str:
     return TF if connection.msgtype == "tf/msg/tfMessage" else connection.msgtype

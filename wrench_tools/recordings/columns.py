@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wrench_tools.recordings.units import TIME_UNITS as TIME_UNITS
 from wrench_tools.recordings.units import factor_of
 
 WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")

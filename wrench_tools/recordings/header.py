@@ -78,24 +78,22 @@ def _written_header(
         if len(names := split(_uncommented(line), each)) > 1
     ]
     # Split at spaces, "F/T Sequence" seems to be a known name. So prefer the rows' separator.
-    known, index, written, its_own = max(
+    known, index, written, own_separator = max(
         candidates, key=lambda c: c[0] * (1.5 if c[3] == separator else 1), default=(0, 0, [], "")
     )
     below = [k for k in range(index + 1, len(head)) if head[k].strip(" \t\r\n,;")]
     if known < 3 and not (known and first_row in below[:2] and not any(map(is_number, written))):
         return None
     if first_row is None or not _is_comment(head[index]):
-        separator = its_own
+        separator = own_separator
     facts = [name for name in written if re.search(r"[=:] *\S", name) and not meaning(name, joints)]
-    while len(written) > 1 and written[-1] in (
-        "",
-        *facts,
-    ):  # they stand behind the names, and have no cells
+    # Facts may stand behind the names. They have no cells.
+    while len(written) > 1 and written[-1] in ("", *facts):
         written = written[:-1]
     names, above = list(written), index + 1
     is_title_above = index == 0 or (index > 1 and named_units(head[index - 2], head[index - 1]))
     for k in below[:1] if is_title_above else [*below[:1], index - 1]:
-        if units := _as_units(head[k], (separator, its_own), written, joints):
+        if units := _as_units(head[k], (separator, own_separator), written, joints):
             names = [_with_unit_of(f"[{u}]", n) for n, u in zip(names, units, strict=True)]
             above = max(above, k + 1)
     comments = [line for line in head[index:first_row] if _is_comment(line)]

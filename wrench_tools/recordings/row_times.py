@@ -62,12 +62,12 @@ class RowTimes:
         return np.rint(seconds * 10**9).astype(np.int64)
 
     def _index(self, group: str) -> int | None:
-        """A stream's own stamps are the better, but only if every stream has them."""
+        """Use each stream's own stamps only if every stream has them."""
         has_own = all(each in self._own for each in (group, *self._groups))
         return self._own[group] if has_own else self._shared
 
     def _choose(self, block: Block) -> None:
-        """Settle what the names alone do not tell."""
+        """Choose the time column or the rate, from the first rows."""
         sheet, layout = self._sheet, self._sheet.header.layout
         for group, index in list(self._own.items()):
             if index != self._shared and set(block.cells(index)) - {""} == {"0"}:

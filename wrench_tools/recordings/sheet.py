@@ -15,6 +15,7 @@ from wrench_tools.recordings.columns import Column, Joints, meaning
 from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time, is_date, is_time_of_day
 from wrench_tools.recordings.header import HEAD, find_header
 from wrench_tools.recordings.options import Options
+from wrench_tools.recordings.source import add_notes
 from wrench_tools.recordings.title import QUANTITIES, Title
 from wrench_tools.recordings.units import examples, factor_of
 from wrench_tools.spatial.arrays import Array, Indices, Mask
@@ -75,7 +76,7 @@ class Sheet:
         return whole
 
     def use(self, indices: Sequence[int]) -> None:
-        """Say that these columns are read. Only they must be free of doubt, and in every row."""
+        """Mark columns as needed. Each must have a meaning of its own, and be in every row."""
         names = self.header.names
         for k in indices:
             if k in self._twice:
@@ -100,8 +101,7 @@ class Sheet:
         return factor
 
     def note(self, words: str) -> None:
-        if words not in self.notes:
-            self.notes.append(words)
+        add_notes(self.notes, words)
 
     def blocks(self) -> Iterator[Block]:
         rows, count = self._whole_rows(), 0
@@ -112,7 +112,7 @@ class Sheet:
         if not count:
             raise WrenchToolsError("the table has no rows under known columns")
         self.notes += self._numbers.doubts()
-        self._ask_about_late_units()
+        self._note_late_units()
 
     def numbers(self, block: Block, index: int) -> Array:
         return self._numbers.read(block.cells(index), block.lines, self.header.names[index])
@@ -187,7 +187,7 @@ class Sheet:
         for quantity, unit in _units_of(re.sub(r"\d+", "1", comment)):
             self._late_units.setdefault((quantity, unit), line)
 
-    def _ask_about_late_units(self) -> None:
+    def _note_late_units(self) -> None:
         for (quantity, unit), line in self._late_units.items():
             assumed = self._assumed.get(quantity)
             if assumed and factor_of(quantity, unit) != factor_of(quantity, assumed):

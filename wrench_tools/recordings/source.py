@@ -57,7 +57,7 @@ class Source:
     is_bag: bool = False
     topic: str = ""  # of the wrenches
     namespace_topic: str = ""  # a name in the namespace that the nodes probably ran in
-    heaviest_part: float | None = None  # kg, kept here once somebody has searched for it
+    heaviest_part: float | None = None  # kg, cached by `heaviest_part`
     notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
 
     def messages(self) -> Iterator[Logged]:

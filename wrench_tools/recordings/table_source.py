@@ -1,6 +1,6 @@
 """A table's streams, merged into messages in the order of their times."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from heapq import merge
 from operator import itemgetter
@@ -12,7 +12,6 @@ from wrench_tools.recordings.header import is_renamed
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.recordings.tables import Table, paired, read_table
-from wrench_tools.recordings.tf_names import parents_and_children
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.convention import FACTS, Convention
@@ -88,8 +87,8 @@ class TableSource(Source):
         poses = [(c, e, self._runs(e.stream, len(runs))) for c, e in edges.items() if not e.static]
         joints = [(each, self._runs(each.stream, len(runs))) for each in table.joints]
         for k, run in enumerate(runs):
-            streams = [_transforms(child, edge, its[k]) for child, edge, its in poses]
-            streams += [_joint_states(each, its[k]) for each, its in joints]
+            streams = [_transforms(child, edge, own[k]) for child, edge, own in poses]
+            streams += [_joint_states(each, own[k]) for each, own in joints]
             yield from merge(*streams, self._readings(frame, run), key=itemgetter(0))
 
     def _readings(self, frame: str, run: range) -> Iterator[Logged]:
@@ -160,3 +159,34 @@ def _joint_states(joints: JointStream, run: range) -> Iterator[Logged]:
             velocity = row[count : 2 * count] if joints.has_velocity else ()
             effort = row[2 * count :] if joints.has_effort else ()
             yield stamp, JointState(stamp, joints.names, row[:count], velocity, effort)
+
+
+def parents_and_children(
+    paths: Collection[str], known: Collection[str], notes: list[str]
+) -> dict[str, tuple[str, str]]:
+    """Split each <parent>/<child> of PlotJuggler's /tf series. A frame's name may hold slashes too.
+
+    So the other series tell where the parent ends, and the `known` frames of the user or the URDF.
+    """
+    frames = {*known, *(name for path in paths if path.count("/") == 1 for name in path.split("/"))}
+    found = {}
+    for path in sorted(paths, key=lambda each: each.count("/")):
+        others = [f"/{other}/" for other in paths if other != path]
+        splits = [(path[:k], path[k + 1 :]) for k, letter in enumerate(path) if letter == "/"]
+        scores = [_evidence(*split, frames, others) for split in splits]
+        parent, child = found[path] = splits[scores.index(max(scores))]
+        frames |= {parent, child}
+        if scores.count(max(scores)) > 1:
+            notes.append(
+                f"/tf/{path} is read as the pose of {child!r} in {parent!r}. If that is wrong, "
+                "name its frames with --frame or --base"
+            )
+    return found
+
+
+def _evidence(parent: str, child: str, frames: Collection[str], others: list[str]) -> float:
+    has_one_prefix = "/" in parent and parent.split("/")[0] == child.split("/")[0]
+    is_a_child_too = any(other.endswith(f"/{parent}/") for other in others)
+    is_a_parent_too = any(other.startswith(f"/{child}/") for other in others)
+    is_known = (parent in frames) + (child in frames)
+    return 2 * is_known + 1.5 * has_one_prefix + is_a_child_too + is_a_parent_too

@@ -12,15 +12,23 @@ from wrench_tools.files import naming
 from wrench_tools.recordings import columns
 from wrench_tools.recordings.cells import open_lines
 from wrench_tools.recordings.columns import GRAVITY, MATRIX, QUATERNION, WRENCH, Joints
-from wrench_tools.recordings.doubts import joint_doubts, position_doubts
-from wrench_tools.recordings.gravity_columns import gravity_in_base, level_poses
 from wrench_tools.recordings.layouts import TCP_OFFSET
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.row_times import NO_TIME, RowTimes
 from wrench_tools.recordings.sheet import Sheet
-from wrench_tools.recordings.stream_readers import JointReader, PoseReader, StreamReader
+from wrench_tools.recordings.stream_readers import (
+    JointReader,
+    PoseReader,
+    StreamReader,
+    gravity_in_base,
+    joint_doubts,
+    level_poses,
+    position_doubts,
+)
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
 from wrench_tools.recordings.wrench_reader import WrenchReader
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.pose import Pose
 
 _TF = re.compile(r"/?(tf|tf_static)/(.+/.+)")
 
@@ -62,7 +70,7 @@ def read_table(path: Path, options: Options) -> Table:
     joints = {joint.name: joint.kind for joint in in_urdf if joint.kind != "fixed"}
     with naming(path), open_lines(path) as lines:
         table = _Reader(Sheet(lines, options, joints), options, joints).table(path)
-        _part_shared_times(table)
+        _separate_shared_times(table)
         for each in table.moving():
             each.stream = each.stream.sorted_if_shuffled()
         if table.wrench is not None:
@@ -77,23 +85,23 @@ def read_table(path: Path, options: Options) -> Table:
 
 def paired(tables: list[Table], options: Options) -> list[Table]:
     """Give the tables that have only wrenches the poses of those that have only poses."""
-    posed = [table for table in tables if table.wrench is None]
+    pose_tables = [table for table in tables if table.wrench is None]
     if options.joints_suffice and all(each.wrench is None and each.joints for each in tables):
         return tables
-    if not posed:
+    if not pose_tables:
         return tables
-    bare = [table for table in tables if table.wrench is not None and not table.has_poses]
-    if not bare:
+    wrench_tables = [table for table in tables if table.wrench is not None and not table.has_poses]
+    if not wrench_tables:
         raise WrenchToolsError(
-            f"{posed[0].path} has no columns {' '.join(WRENCH)}, and no table needs its poses"
+            f"{pose_tables[0].path} has no columns {' '.join(WRENCH)}, and no table needs its poses"
         )
-    if untimed := [table.path for table in bare + posed if not table.timed]:
+    if untimed := [table.path for table in wrench_tables + pose_tables if not table.timed]:
         raise WrenchToolsError(f"{untimed[0]} needs a column t, to be matched with the other table")
-    if len(bare) != len(posed):
+    if len(wrench_tables) != len(pose_tables):
         raise WrenchToolsError("give one table of poses for each table of wrenches, in that order")
     joined = [
-        replace(each, pose=its.pose, edges=its.edges, joints=its.joints, gravity=its.gravity)
-        for each, its in zip(bare, posed, strict=True)
+        replace(each, pose=p.pose, edges=p.edges, joints=p.joints, gravity=p.gravity)
+        for each, p in zip(wrench_tables, pose_tables, strict=True)
     ]
     return [table for table in tables if table.wrench is not None and table.has_poses] + joined
 
@@ -147,20 +155,21 @@ class _Reader:
         return WrenchReader(self._sheet, groups[0], self._options.units)
 
     def _pose_readers(self) -> list[PoseReader]:
-        """Take the first spelling that the table has. Angles may be of anything, so come last."""
+        """Take the first kind of rotation that the table has. Plain angles are the least sure."""
         sheet = self._sheet
-        turns: list[tuple[str, ...]] = [QUATERNION, MATRIX, columns.ROTATION_VECTOR]
+        spellings: list[tuple[str, ...]] = [QUATERNION, MATRIX, columns.ROTATION_VECTOR]
         if not (self._joints or sheet.having(GRAVITY, is_optional=True)):
-            turns += [columns.ROLL_PITCH_YAW, columns.RX_RY_RZ]
-        for turn in turns:
-            groups = [g for g in sheet.having(turn, is_optional=len(turn) == 3) if g != TCP_OFFSET]
+            spellings += [columns.ROLL_PITCH_YAW, columns.RX_RY_RZ]
+        for roles in spellings:
+            found = sheet.having(roles, is_optional=len(roles) == 3)
+            groups = [group for group in found if group != TCP_OFFSET]
             if len(plain := [group for group in groups if not _TF.fullmatch(group)]) > 1:
                 raise WrenchToolsError(
                     f"it has several poses, {listed(plain)}. Keep the sensor's, and skip each "
-                    f"other one, as in --columns '{self._pattern(plain[-1], turn)}=-'"
+                    f"other one, as in --columns '{self._pattern(plain[-1], roles)}=-'"
                 )
             if groups:
-                return [PoseReader(sheet, group, turn) for group in groups]
+                return [PoseReader(sheet, group, roles) for group in groups]
         return []
 
     def _pattern(self, group: str, roles: Sequence[str]) -> str:
@@ -189,7 +198,7 @@ class _Reader:
     def _add_poses(self, table: Table) -> None:
         for reader in self._poses:
             if not len(reader.stream):
-                raise WrenchToolsError(f"no row has a pose in {reader.turn[0]}…{reader.turn[-1]}")
+                raise WrenchToolsError(f"no row has a pose in {reader.label}")
             pose = PoseStream("", reader.stream, has_position=reader.has_position)
             table.notes += position_doubts(pose)
             if tf := _TF.fullmatch(reader.group):
@@ -205,7 +214,7 @@ class _Reader:
             table.pose, table.gravity = level_poses(self._gravity.stream)
 
 
-def _part_shared_times(table: Table) -> None:
+def _separate_shared_times(table: Table) -> None:
     """Under a coarse clock, rows share a time but not a pose. Give each a time of its own."""
     widths = [len(e.names) if isinstance(e, JointStream) else 7 for e in table.moving()]
     counts = [each.stream.shared_stamps(n) for each, n in zip(table.moving(), widths, strict=True)]
@@ -221,10 +230,10 @@ def _part_shared_times(table: Table) -> None:
         return
     if not any(np.any(block.stamps != wrench[:1].stamps) for block in wrench.blocks()):
         table.timed = False
-    parted = Stream.with_spread_stamps if table.timed else _counted
-    table.wrench = parted(wrench)
+    separated = Stream.with_spread_stamps if table.timed else _counted
+    table.wrench = separated(wrench)
     for each in table.moving():
-        each.stream = parted(each.stream)
+        each.stream = separated(each.stream)
     if table.timed:
         table.notes.append(f"{words}. They are spaced evenly up to the next time")
 
@@ -234,3 +243,21 @@ def _counted(stream: Stream) -> Stream:
     for block in stream.blocks():
         counted.append(Track((len(counted) + np.arange(len(block))) * NO_TIME, block.values))
     return counted
+
+
+def read_move(path: Path, options: Options) -> tuple[Array, Pose]:
+    """Read a table of a mount's poses. Return seconds from the first row, and the poses."""
+    wanted = f"{path} must have the columns t x y z qx qy qz qw"
+    try:
+        table = read_table(path, options)
+    except WrenchToolsError as error:
+        if isinstance(error.__cause__, NoStreams):
+            raise WrenchToolsError(wanted) from error
+        raise
+    if not (table.timed and table.pose and table.pose.has_position):
+        raise WrenchToolsError(wanted)
+    if table.unsorted_line:
+        raise WrenchToolsError(f"{path}: line {table.unsorted_line}: the time does not rise")
+    track = table.pose.stream[:]
+    stamps, rows = track.stamps, track.values
+    return (stamps - stamps[0]) / 1e9, Pose.from_xyz_quat_xyzw(rows[:, :3], rows[:, 3:])

@@ -56,10 +56,8 @@ class Track:
         if len(fresh) < 20 or np.mean(np.diff(fresh) > 1) < 0.25:
             return self
         period = np.median(np.diff(self.stamps[fresh]))
-        if (
-            period > _LONGEST_HOLD
-            or np.median(changes[steps > 0, :width].max(axis=1)) > _LARGEST_STEP
-        ):
+        usual_step = np.median(changes[steps > 0, :width].max(axis=1))
+        if period > _LONGEST_HOLD or usual_step > _LARGEST_STEP:
             return self  # these are rests in separate poses
         run = np.searchsorted(fresh, np.arange(len(self.stamps)), "right") - 1
         held = self.stamps - self.stamps[fresh][run]

@@ -27,7 +27,7 @@ class WrenchReader(StreamReader):
         title = sheet.header.title
         self._counts = [title.number(f"Counts per Unit {each}") for each in ("Force", "Torque")]
         self._has_decimals = False
-        self._turn = self._reader_of(group, ROTATION_VECTOR)
+        self._rotation = self._reader_of(group, ROTATION_VECTOR)
         self._offset = self._reader_of(TCP_OFFSET, POSITION + ROTATION_VECTOR)
 
     @property
@@ -36,7 +36,7 @@ class WrenchReader(StreamReader):
 
     def read(self, block: Block, times: RowTimes) -> None:
         super().read(block, times)
-        for reader in filter(None, [self._turn, self._offset]):
+        for reader in filter(None, [self._rotation, self._offset]):
             reader.read(block, times)
         for index in self._indices if any(self._counts) else ():
             self._has_decimals = self._has_decimals or self._shows_decimals(block, index)
@@ -75,7 +75,7 @@ class WrenchReader(StreamReader):
             return wrenches
         if self._offset and not self.has_tcp_offset:
             return wrenches
-        streams = [wrenches, *(each.stream for each in (self._turn, self._offset) if each)]
+        streams = [wrenches, *(each.stream for each in (self._rotation, self._offset) if each)]
         if list(map(len, streams)) != [len(wrenches)] * 3:
             raise WrenchToolsError(
                 "to move the torque from the flange to the TCP, each row needs actual_TCP_pose and "
@@ -90,10 +90,9 @@ class WrenchReader(StreamReader):
 
     def _reader_of(self, group: str, roles: tuple[str, ...]) -> StreamReader | None:
         sheet = self._sheet
-        is_there = sheet.header.layout.in_base_axes and group in sheet.having(
-            roles, is_optional=True
-        )
-        return StreamReader(sheet, group, roles) if is_there else None
+        if sheet.header.layout.in_base_axes and group in sheet.having(roles, is_optional=True):
+            return StreamReader(sheet, group, roles)
+        return None
 
     def _shows_decimals(self, block: Block, index: int) -> bool:
         """ATI's program writes 10 N as 10.0. In another table, that may be 10 counts."""
@@ -102,7 +101,7 @@ class WrenchReader(StreamReader):
         return bool(np.any(np.nan_to_num(self._sheet.numbers(block, index)) % 1))
 
     def _holds_counts(self) -> bool:
-        """One title stands above counts or above units. The numbers' form and size tell which."""
+        """The title is the same for counts and for units, so judge the numbers' form and size."""
         if COUNTS in self._units or NO_COUNTS in self._units:
             return COUNTS in self._units
         sizes = (np.nan_to_num(abs(block.values), posinf=0) for block in self.stream.blocks())
@@ -122,8 +121,8 @@ class WrenchReader(StreamReader):
         return True
 
 
-def _shifted(wrench: Track, tcp_turn: Track, offset: Track) -> Track:
-    base_R_tcp = Rotation.from_rotvec(tcp_turn.values.copy())
+def _shifted(wrench: Track, tcp_rotation: Track, offset: Track) -> Track:
+    base_R_tcp = Rotation.from_rotvec(tcp_rotation.values.copy())
     flange_R_tcp = Rotation.from_rotvec(offset.values[:, 3:].copy())
     lever = base_R_tcp.apply(flange_R_tcp.apply(offset.values[:, :3].copy(), inverse=True))
     force, torque = wrench.values[:, :3], wrench.values[:, 3:]

@@ -27,6 +27,8 @@ if TYPE_CHECKING:
     from rosbags.interfaces import Connection, Qos
     from rosbags.rosbag2 import Writer
 
+    _Message = tuple[int, Connection, bytes]  # its row, its topic and its content
+
 
 @contextmanager
 def open_writer(path: str) -> Iterator[TableWriter | BagWriter]:
@@ -84,16 +86,12 @@ class TableWriter:
 
     def _start(self, results: Sequence[AnySeries]) -> None:
         self._layout = {each.name: tuple(_names(each)) for each in results}
-        outputs = [
-            each.name for each in results if isinstance(each, Wrenches) and each.node == TRANSFORMER
-        ]
-        header = [
-            name
-            if isinstance(each, Touches) or (isinstance(each, Wrenches) and outputs == [each.name])
-            else f"{_prefix(each)}/{name}"
-            for each in results
-            for name in _names(each)
-        ]
+        outputs = [x.name for x in results if isinstance(x, Wrenches) and x.node == TRANSFORMER]
+        header: list[str] = []
+        for each in results:
+            is_only_output = isinstance(each, Wrenches) and outputs == [each.name]
+            prefix = "" if is_only_output or isinstance(each, Touches) else f"{_prefix(each)}/"
+            header += [prefix + name for name in _names(each)]
         self._csv.writerow(["t", *header])
 
 
@@ -130,20 +128,15 @@ class BagWriter:
 
     def write(self, stamps: Times, logged: Times, results: Sequence[AnySeries]) -> None:
         log_times, times = np.maximum(logged, 0).tolist(), stamps.tolist()
-        messages: list[tuple[int, Connection, bytes]] = []
+        messages: list[_Message] = []
         for result in results:
             rows = np.flatnonzero(result.known).tolist()
             if isinstance(result, Efforts):
                 topic = self._connection(f"/wrench_statics/{result.name}", JOINTS)
-                start, q, efforts = (result.frame, result.joints), result.positions, result.values
-                messages += [
-                    (
-                        k,
-                        topic,
-                        cdr.write_efforts(times[k], *start, q[k].tolist(), efforts[k].tolist()),
-                    )
-                    for k in rows
-                ]
+                for k in rows:
+                    q, efforts = result.positions[k].tolist(), result.values[k].tolist()
+                    data = cdr.write_efforts(times[k], result.frame, result.joints, q, efforts)
+                    messages.append((k, topic, data))
             elif isinstance(result, Touches):
                 messages += self._touch_messages(result, rows)
             elif rows:
@@ -152,9 +145,7 @@ class BagWriter:
         for row, connection, data in messages:
             self._writer.write(connection, log_times[row], data)
 
-    def _touch_messages(
-        self, result: Touches, rows: list[int]
-    ) -> list[tuple[int, Connection, bytes]]:
+    def _touch_messages(self, result: Touches, rows: list[int]) -> list[_Message]:
         messages = []
         for row, value in zip(rows, (result.values[rows, 0] == 1).tolist(), strict=True):
             if value != self._touch:
@@ -165,7 +156,7 @@ class BagWriter:
 
     def _wrench_messages(
         self, result: Wrenches, rows: list[int], stamps: list[int]
-    ) -> list[tuple[int, Connection, bytes]]:
+    ) -> list[_Message]:
         name, messages = f"/{result.node}/{result.name}/wrench", []
         text = result.convention.to_json(**result.notes)
         if self._announced.get(name) != text:

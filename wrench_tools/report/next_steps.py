@@ -81,7 +81,7 @@ def _to_check(found: Findings) -> list[str]:
         steps.append(
             f"Check the payload file and the force unit: the doctor weighs {weighed:.3f} kg."
         )
-    if names := _disputed(found):
+    if names := _contradicted_parameters(found):
         steps.append(f"Check {' and '.join(names)}: the doctor finds another value.")
     if run.touches.is_on_from_the_start:
         steps.append(
@@ -91,7 +91,7 @@ def _to_check(found: Findings) -> list[str]:
     return steps
 
 
-def _disputed(found: Findings) -> list[str]:
+def _contradicted_parameters(found: Findings) -> list[str]:
     """Return the parameters of the user's file that would turn or scale a wrench wrongly."""
     if not (found.config and found.run and found.examined and found.prescribed):
         return []

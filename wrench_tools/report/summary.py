@@ -58,7 +58,7 @@ def sentence(words: str) -> str:
     return first + words[1:] + ("" if words.endswith((".", "?")) else ".")
 
 
-def why_no_contact(found: Findings) -> str:
+def _why_no_contact(found: Findings) -> str:
     if found.run and not found.has_wrenches and not found.run.nodes.estimate:
         return "the recording has no wrenches, and estimate.link is not set"
     if found.run:
@@ -113,10 +113,10 @@ def _payload(found: Findings) -> list[str]:
             for body, state in tools.items()
         ]
     if not (payload := found.payload):
+        if found.config and not found.has_wrenches:
+            return []
         if found.config:
-            return (
-                [f"{Path(found.config).name} names no payload_file."] if found.has_wrenches else []
-            )
+            return [f"{Path(found.config).name} names no payload_file."]
         return [f"None was fitted, because {found.why_no_calibration}."]
     margin = (payload.uncertainty or {}).get("mass")
     mass = f"{payload.mass:.3f}" + (
@@ -134,7 +134,7 @@ def _body(mass: str, com: Sequence[float], frame: str, origin: str) -> str:
 
 def _peaks(found: Findings) -> list[str]:
     if not (found.run and found.run.contacts):
-        return [f"Not known: {why_no_contact(found)}."]
+        return [f"Not known: {_why_no_contact(found)}."]
     lines, words = [], found.run.traces.words
     for contact in found.run.contacts.values():
         force, torque = contact.force, contact.torque
@@ -147,16 +147,12 @@ def _peaks(found: Findings) -> list[str]:
         )
     if ESTIMATED in found.run.contacts:
         lines.append("Near a singular pose, an estimate can peak without any contact.")
+    has_motion = found.raw.has_times and found.has_wrenches
     if found.bias_changes:
         lines.append("This includes the change of the bias, so it need not be a real contact.")
     elif found.calibration:
         lines.append("If nothing touched the tool, this is noise, inertia and the fit's error.")
-    elif (
-        found.payload
-        and found.raw.has_times
-        and found.has_wrenches
-        and not found.run.nodes.first.compensate_inertia
-    ):
+    elif found.payload and has_motion and not found.run.nodes.first.compensate_inertia:
         lines.append("In fast motion, this includes the load of the tool's own acceleration.")
     return lines
 

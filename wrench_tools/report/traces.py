@@ -36,11 +36,9 @@ class Traces:
         steps[steps < -REORDERING] = 0  # the curves go on where the clock was reset
         places = self.end + np.cumsum(steps / 1e9) if self.has_times else rows + 1.0
         np.fmin.at(self._places, self._groups(rows), places)
-        self.rows, self.end, self._last_stamp = (
-            int(rows[-1]) + 1,
-            float(places[-1]),
-            int(stamps[-1]),
-        )
+        self.rows += len(stamps)
+        self.end = float(places[-1])
+        self._last_stamp = int(stamps[-1])
         return rows, np.asarray(places, float)
 
     def add(self, curve: str, names: Sequence[str], rows: Indices, values: Array) -> None:

@@ -10,7 +10,7 @@ from std_msgs.msg import String
 from wrench_tools.errors import SampleError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
-from wrench_tools.recordings.source import Kind, Logged, MessageReader
+from wrench_tools.recordings.source import Kind, Logged, read_message
 
 _WRENCH = "geometry_msgs/msg/WrenchStamped"
 _OUR_TOPICS = ("tool", "external", "shape")  # of the transformer, statics and the flexible tool
@@ -22,7 +22,7 @@ class Recorder:
     def __init__(self, frame: str, *, needs_description: bool) -> None:
         self.node = Node("wrench_recorder")
         self.loop, self.topic, self._needs_description = Loop(self.node), "", needs_description
-        self._reader = MessageReader(frame)
+        self._frame = frame
         self.messages: list[Logged] = []
         topics.listen_to_tf(
             self.node,
@@ -71,5 +71,5 @@ class Recorder:
     def _log(self, kind: Kind, data: bytes) -> None:
         logged = self.node.get_clock().now().nanoseconds
         with suppress(SampleError):
-            if message := self._reader.read(kind, logged, data):
+            if message := read_message(kind, logged, data, self._frame):
                 self.messages.append((logged, message))

@@ -13,7 +13,7 @@ from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.source import Kind, Logged, Message, MessageReader, Source, add_notes
+from wrench_tools.recordings.source import Kind, Logged, Message, Source, add_notes, read_message
 from wrench_tools.robot.urdf import Description
 
 if TYPE_CHECKING:
@@ -168,7 +168,6 @@ class Bag(Source):
         return self._options.choose_topic(topics, self._path)
 
     def _messages(self, *kinds: Kind) -> Iterator[Logged]:
-        read = MessageReader(self._options.frame).read
         for part in self._parts:
             ours = [each for each in part.connections if _type(each) in _TYPES]
             wanted = [each for each in ours if self._kinds.get(each.topic) in kinds]
@@ -176,7 +175,7 @@ class Bag(Source):
                 kind = self._kinds[connection.topic]
                 try:
                     cdr = self._from_ros1(connection, data) if part.is_ros1 else data
-                    if message := read(kind, logged, cdr):
+                    if message := read_message(kind, logged, cdr, self._options.frame):
                         yield logged, message
                 except SampleError:
                     self._failures[kind] += 1

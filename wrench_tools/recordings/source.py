@@ -73,30 +73,25 @@ def add_notes(notes: list[str], *more: str) -> None:
     notes += [each for each in dict.fromkeys(more) if each and each not in notes]
 
 
-class MessageReader:
-    """Reads serialized messages. One with the stamp 0 is placed at the time it was logged."""
-
-    def __init__(self, frame: str = "") -> None:
-        self._frame = frame  # in place of each wrench's own
-
-    def read(self, kind: Kind, logged: int, data: bytes) -> Message | None:
-        if kind is Kind.WRENCH:
-            stamp, frame, values = cdr.read_wrench(data)
-            return Reading(stamp or logged, self._frame or frame, values)
-        if kind is Kind.TF or kind is Kind.STATIC_TF:
-            transforms = [t if t[0] else (logged, *t[1:]) for t in cdr.read_transforms(data)]
-            return Transforms(transforms, kind is Kind.STATIC_TF)
-        if kind is Kind.JOINTS:
-            state = cdr.read_joint_state(data)
-            return state if state.stamp else state._replace(stamp=logged)
-        if kind is Kind.HELD_PART:
-            return cdr.read_inertia(data)
-        text = cdr.read_text(data)
-        if kind is Kind.TOOL:
-            return ToolText(text)
-        if kind is Kind.DESCRIPTION:
-            return urdf.parse(text)
-        with suppress(ValueError, AttributeError, RecursionError):  # the pipeline reports bad JSON
-            if json.loads(text).get("provisional") is True:
-                return None
-        return ConventionText(text)
+def read_message(kind: Kind, logged: int, data: bytes, frame: str) -> Message | None:
+    """A stamp of 0 becomes the time of logging. Any `frame` replaces a wrench's own."""
+    if kind is Kind.WRENCH:
+        stamp, own_frame, values = cdr.read_wrench(data)
+        return Reading(stamp or logged, frame or own_frame, values)
+    if kind is Kind.TF or kind is Kind.STATIC_TF:
+        transforms = [t if t[0] else (logged, *t[1:]) for t in cdr.read_transforms(data)]
+        return Transforms(transforms, kind is Kind.STATIC_TF)
+    if kind is Kind.JOINTS:
+        state = cdr.read_joint_state(data)
+        return state if state.stamp else state._replace(stamp=logged)
+    if kind is Kind.HELD_PART:
+        return cdr.read_inertia(data)
+    text = cdr.read_text(data)
+    if kind is Kind.TOOL:
+        return ToolText(text)
+    if kind is Kind.DESCRIPTION:
+        return urdf.parse(text)
+    with suppress(ValueError, AttributeError, RecursionError):  # the pipeline reports bad JSON
+        if json.loads(text).get("provisional") is True:
+            return None
+    return ConventionText(text)

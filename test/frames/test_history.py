@@ -1,9 +1,6 @@
 from time import time_ns
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.clock import Clock
@@ -116,25 +113,3 @@ def test_once_poses_and_samples_have_both_stepped_back_they_match_again(samples_
 
 def test_if_only_the_poses_step_back_they_count_again_after_a_while():
     assert history_of(900, 910, 920, 20, 200, 270).around(270 * MS)[0] == 270
-
-
-@given(
-    st.lists(st.integers(1, 900), min_size=1, max_size=4), st.lists(st.integers(0, 999), min_size=1)
-)
-def test_a_batch_gets_the_answers_and_the_errors_of_its_rows(stamps, times):
-    history, times = history_of(*sorted(stamps)), np.array(times) * MS
-
-    def alone(time):
-        try:
-            return history.around(int(time))
-        except SampleError as error:
-            return error.cause
-
-    while len(times):
-        try:
-            assert list(zip(*history.around_each(times), strict=True)) == list(map(alone, times))
-            return
-        except SampleError as error:
-            failed, cause = error.rows, error.cause
-        assert {alone(time) for time in times[failed]} == {cause}
-        times = times[~failed]

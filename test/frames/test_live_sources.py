@@ -1,7 +1,9 @@
 """The live sources share chains and remember look-ups. They must agree with plain `Pose`s."""
 
 from math import cos, pi, sin
+from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -89,7 +91,8 @@ def test_any_order_of_poses_changes_and_questions(kind):
                 *pair, back = value  # in half periods; 0 asks for the latest
                 half = max(0, 2 * len(angles) - 2 - back)
                 angle = (angles[half // 2] + angles[(half + 1) // 2]) / 2
-                found = source.poses.chain(*pair).at(Moment(back and PERIOD // 2 * (half + 2), 0))
+                moment = Moment(PERIOD // 2 * (half + 2), 0, is_unstamped=not back)
+                found = source.poses.chain(*pair).at(moment)
                 close(found, plainly(*pair, angle, reach), 1e-7)
 
     check()
@@ -103,3 +106,25 @@ def test_a_repeated_transform_does_not_rebuild_tf2():
     source.turn(10 * MS, 0.4)
     close(chain.at(Moment(10 * MS, 0)), plainly("base", "arm", 0.3, 0))
     assert source.poses.version == version
+
+
+@given(st.lists(st.floats(-3, 3), min_size=3, max_size=12), st.integers(0, 2))
+def test_poses_that_were_read_ahead_are_those_of_single_look_ups(angles, known):
+    ahead, plain, coming = Transformed(), Transformed(), Transformed()
+    coming.poses = SimpleNamespace(add=(messages := []).append)
+    for source in (ahead, plain):
+        source.reach(0.5)
+        source.turn(PERIOD, 0.3)
+    for k, angle in enumerate(angles, 2):
+        coming.turn(k * PERIOD, angle)
+    for message in messages[:known]:
+        ahead.poses.add(message)
+    times = np.arange(PERIOD, (len(angles) + 1) * PERIOD, PERIOD // 3)
+    chain = ahead.poses.chain("tcp", "base")
+    ahead.poses.read_ahead(messages[known:], times)
+    chain._compute = None  # so that no answer can come from a single look-up
+    for source, rest in ((ahead, messages[known:]), (plain, messages)):
+        for message in rest:
+            source.poses.add(message)
+    for time in times.tolist():
+        close(chain.at_time(time), plain.poses.chain("tcp", "base").at_time(time), 1e-7)

@@ -138,7 +138,7 @@ def test_the_flat_rotation_vectors_are_scipys(numbers):
         start.as_matrix().ravel(),
         (start * Rotation.from_rotvec(turn)).as_matrix().ravel(),
     )
-    close(flat.turned_by(origin.tolist(), *turn), end)
+    close(flat.turned_by([*origin, 0, 0, 0], *turn), end)
     close(flat.turn_between(origin.tolist(), end.tolist()), turn)
 
 

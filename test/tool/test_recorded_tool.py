@@ -116,7 +116,7 @@ def test_a_reset_of_the_clock_does_not_reach_the_samples_before_it(tmp_path, sec
     for part in (BOX_IN_TCP, NO_PART, BOX_IN_TCP):
         wrist.pipeline.hold(part)
         wrist.run_and_send(0.3)
-    wrist.pipeline._cell.poses.note_step(Step.CLOCK)  # a node hears of it before the next wrench comes
+    wrist.pipeline._cell.poses.note_step(Step.CLOCK)  # a node hears of it first
     wrist.pipeline._core.add(TimeWentBack())
     wrist.send()
     wrist.time -= 5000 * MS

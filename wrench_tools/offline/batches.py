@@ -69,7 +69,7 @@ class Batches:
     def take(self, stop: int) -> list[Batch]:
         """Return the rows before the row `stop`."""
         self._sort_results()
-        first, stop = self._first_row, min(stop, self.count)
+        first, stop = self._first_row, max(stop, self._first_row)
         frames = enumerate(pairwise(self._readings[: stop - first]), first + 1)
         ends = {row for row, (one, other) in frames if one.frame != other.frame}
         for results in self._by_output.values():

@@ -85,7 +85,8 @@ class Replay:
             for start, end in {each for h in histories for each in h.conflicts.stretches}:
                 self._batches.withdraw(range(start + delay, end + delay))
         waiting = [q.waiting[0].row for core in self.cores for q in core.queues if q.waiting]
-        batches = self._batches.take(min(waiting, default=_NEVER))
+        kept_back = 0 if is_last else _MOST_MESSAGES // 4  # rows that may still be withdrawn
+        batches = self._batches.take(min([self._batches.count - kept_back, *waiting]))
         for batch in batches if self.source.has_wrenches else ():
             self._magnitudes.add_wrenches(batch.frame, batch.wrenches, first)
         return batches

@@ -93,11 +93,11 @@ class ToolKeeper:
         if not (present and (self.is_following or present.payload or not own.payload)):
             entries = [(0, own)] if self.is_following else []
             self.is_following = False
-        elif not self.is_following:
-            while own.payload and not entries[0][1].payload:
+        else:
+            while own.payload and present.payload and not entries[0][1].payload:
                 del entries[0]  # for those times, our own payload holds
-            if (first := entries[0][1]).drift:
-                entries[0] = 0, first  # no older state is known, and this one is the nearest
+            if entries[0][1].drift and not self.is_following:
+                entries[0] = 0, entries[0][1]  # no older state is known, and this one is the nearest
             self.is_following = True
         if entries:
             self._take_over(entries)

@@ -17,7 +17,7 @@ import pytest
 from support import DATA, ROOT, close, manual, require, urdfs
 from support.manual import PAGES, examples
 from support.simulated import NOISE, Tool, at_rest, save_posed, tour
-from wrench_tools import Payload, demo
+from wrench_tools import Payload, Wrench, demo
 from wrench_tools.cli.main import main
 
 PYTHON = ROOT / "docs" / "python.md"
@@ -85,7 +85,7 @@ def test_each_command_is_run_or_listed(page):
     unlisted = [each for each in manual.commands(page) if manual.runner(each) is None]
     assert unlisted == [], "add these to a list in test/support/manual.py"
     labels = {label for label, _ in manual.blocks(page) if label.startswith("py")}
-    assert labels <= ({"python", "python node"} if page == PYTHON else {"python"})
+    assert labels <= ({"python", "python node", "python filter"} if page == PYTHON else {"python"})
 
 
 def test_a_new_command_is_noticed(tmp_path):
@@ -183,6 +183,19 @@ def test_the_notebook_finds_the_push(tmp_path, monkeypatch):
     for example in examples(PYTHON, "python"):
         exec(example, names)
     close(names["force"], [(3, 0, -10)] * 12, 0.2)
+
+
+def test_the_notch_of_15_lines_takes_the_hum_away():
+    (code,), names = examples(PYTHON, "python filter"), {}
+    assert len(code.splitlines()) <= 15
+    exec(code, names)
+    forces = []
+    for k in range(1, 1000):
+        hum = Wrench((10 + 3 * np.sin(2 * np.pi * 50 * k / 1000), 0, 0))
+        forces += [
+            each.wrench.force[0] for each in names["pipeline"].add_wrench(k * 10**6, "sensor", hum)
+        ]
+    close(forces[500:], [10] * 499, 1e-3)
 
 
 def test_the_node_of_25_lines_turns_a_wrench(rig, tmp_path):

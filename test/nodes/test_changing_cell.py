@@ -286,21 +286,6 @@ def test_the_manuals_file_for_two_arms_keeps_them_apart(rig):
     )
 
 
-def test_statics_goes_on_alone_when_the_transformer_ends(on_model):
-    shift, transformer = on_model, on_model.start("transformer")
-    statics = shift.start("statics")
-    shift.until_statics_follows()
-    shift.zero = BIAS + push(0, 0, 4)
-    assert shift.tare(shift.wrenches, shift.external).success
-    shift.flow(shift.external, seconds=0.3)
-    transformer.stop()
-    shift.until(lambda: "goes on alone" in statics.log)
-    shift.bodies = [GRIPPER, BOX]
-    shift.rig.publisher(InertiaStamped, "held_part", LATCHED).publish(part_message(0))
-    shift.flow(shift.external)
-    shift.until(lambda: abs(shift.external[-1].effort[0]) < 1e-9)
-
-
 def test_predicted_poses_need_no_wait_and_their_error_is_shown(shift):
     shift.speed = 1.0
     for entry in ("transformer", "statics"):

@@ -123,7 +123,7 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
     ]
     parts = [*rests, windows[~still & (room >= 3 * step + margin)]]
     columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
-    joined = replace(windows, **columns)
+    joined = Observations(readings, step=step, fits_inertia=False, **columns)
     return joined[np.argsort(joined.times)]
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import fields, replace
+from dataclasses import asdict, dataclass, field, fields, replace
 from math import pi, radians
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
@@ -12,7 +12,8 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import JointState
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Logged, Source
-from wrench_tools.sensor.diagnosis import Diagnosis
+from wrench_tools.sensor import verdict
+from wrench_tools.sensor.diagnosis import Diagnosis, numbers
 from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.offset import LONGEST_OFFSET
 from wrench_tools.sensor.readings import Readings
@@ -20,10 +21,27 @@ from wrench_tools.sensor.readings import Readings
 _LARGE_OFFSET = 1.0  # s: beyond this, the first pass finds no pose for too many wrenches
 
 
+@dataclass
+class Diagnosed(Diagnosis):
+    """`parameters` is the block to paste. `premise` and `findings` are the verdict in words.
+
+    Each of the `alternatives` has `parameters` that are right `when` its condition holds.
+    """
+
+    parameters: str = ""
+    alternatives: list[dict[str, str]] = field(default_factory=list)
+    premise: str = ""
+    findings: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+    def as_dict(self) -> dict[str, Any]:
+        not_in_json = "premise", "findings", "warnings", "choices"
+        return {key: value for key, value in asdict(self).items() if key not in not_in_json}
+
+
 class Examined(NamedTuple):
-    diagnosis: Diagnosis
+    diagnosis: Diagnosed
     readings: Readings
-    warnings: list[str]
 
 
 def gather(
@@ -42,7 +60,7 @@ def examine(recording: Recording, mass: float | None, first: Gatherer | None = N
     """`first` has gathered the raw recording already."""
     first = first or gather(recording, Gatherer(recording.options))
     try:
-        found = _examined(first, mass)
+        found = examine_once(first, mass)
     except WrenchToolsError:
         if other := _retry_with_large_offset(recording, mass):
             return other
@@ -55,10 +73,8 @@ def examine(recording: Recording, mass: float | None, first: Gatherer | None = N
     diagnosis = found.diagnosis
     if not (diagnosis.axes and diagnosis.about) or diagnosis.mount_rpy or diagnosis.gravity:
         sources = [_InRadians(each) for each in recording.sources]
-        if any(each.seems_in_degrees() for each in sources) and (
-            other := _retry(recording, mass, 0, sources)
-        ):
-            return other._replace(diagnosis=replace(other.diagnosis, joints_in_degrees=True))
+        if any(each.seems_in_degrees() for each in sources):
+            return _retry(recording, mass, 0, sources) or found
     return found
 
 
@@ -75,20 +91,30 @@ def _retry_with_large_offset(recording: Recording, mass: float | None) -> Examin
 
 
 def _retry(
-    recording: Recording, mass: float | None, delay: float, sources: Sequence[Source] = ()
+    recording: Recording, mass: float | None, delay: float, in_radians: Sequence[Source] = ()
 ) -> Examined | None:
     """Return a second diagnosis, if it finds the tool's weight."""
     with suppress(WrenchToolsError):
-        gatherer = Gatherer(recording.options, raw_delay=delay)
-        found = _examined(gather(recording, gatherer, sources), mass)
+        gatherer = gather(recording, Gatherer(recording.options, raw_delay=delay), in_radians)
+        found = examine_once(gatherer, mass, in_degrees=bool(in_radians))
         if found.diagnosis.choices:
             return found
     return None
 
 
-def _examined(gatherer: Gatherer, mass: float | None) -> Examined:
+def examine_once(gatherer: Gatherer, mass: float | None, *, in_degrees: bool = False) -> Examined:
+    """`in_degrees` says that the joints had to be converted to radians."""
     readings = gatherer.readings()
-    return Examined(diagnose(readings, mass), readings, gatherer.warnings)
+    found = replace(diagnose(readings, mass), joints_in_degrees=in_degrees)
+    diagnosis = Diagnosed(
+        **vars(found),
+        parameters=verdict.parameter_block(found, readings.frame, readings.base),
+        alternatives=verdict.alternatives(found, readings.frame, readings.base),
+        premise=f"If gravity in {readings.base!r} is near {numbers(readings.gravity.tolist())}",
+        findings=verdict.findings(found, readings.frame),
+        warnings=gatherer.warnings,
+    )
+    return Examined(diagnosis, readings)
 
 
 class _InRadians(Source):
@@ -115,9 +141,6 @@ class _InRadians(Source):
         for logged, message in self._source.messages():
             if isinstance(message, JointState):
                 pairs = zip(message.names, message.position, strict=False)
-                angles = [
-                    radians(value) if name in self._turning else value for name, value in pairs
-                ]
-                yield logged, message._replace(position=angles)
-            else:
-                yield logged, message
+                angles = [radians(q) if name in self._turning else q for name, q in pairs]
+                message = message._replace(position=angles)
+            yield logged, message

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.commissioning.examination import examine, gather
+from wrench_tools.commissioning.examination import Diagnosed, examine, examine_once, gather
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.config.parameters import LONGEST_DELAY, Factors
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.sensor import calibration, doctor, verdict
-from wrench_tools.sensor.diagnosis import Diagnosis, numbers
+from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
@@ -48,24 +48,6 @@ class Calibrated:
     def as_dict(self) -> dict[str, Any]:
         keys = "residual", "coverage", "used", "set_aside", "notes", "exports"
         return self.payload.as_dict() | {key: getattr(self, key) for key in keys}
-
-
-@dataclass
-class Diagnosed(Diagnosis):
-    """`parameters` is the block to paste. `premise` and `findings` are the verdict in words.
-
-    Each of the `alternatives` has `parameters` that are right `when` its condition holds.
-    """
-
-    parameters: str = ""
-    alternatives: list[dict[str, str]] = field(default_factory=list)
-    premise: str = ""
-    findings: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def as_dict(self) -> dict[str, Any]:
-        not_in_json = "premise", "findings", "warnings", "choices"
-        return {key: value for key, value in asdict(self).items() if key not in not_in_json}
 
 
 def calibrate(
@@ -166,19 +148,8 @@ def diagnose(
     """Find a sensor's sign, axes, point, units and delay. The tool's `mass` checks the units."""
     mass = known_mass(mass)
     if isinstance(recording, LiveTour):
-        readings, warnings = _gather(recording)
-        found = doctor.diagnose(readings, mass)
-    else:
-        found, readings, warnings = examine(as_recording(recording, **flags), mass)
-    gravity = numbers(readings.gravity.tolist())
-    return Diagnosed(
-        **vars(found),
-        parameters=verdict.parameter_block(found, readings.frame, readings.base),
-        alternatives=verdict.alternatives(found, readings.frame, readings.base),
-        premise=f"If gravity in {readings.base!r} is near {gravity}",
-        findings=verdict.findings(found, readings.frame),
-        warnings=warnings,
-    )
+        return examine_once(gather(recording, Gatherer(recording.options)), mass).diagnosis
+    return examine(as_recording(recording, **flags), mass).diagnosis
 
 
 def known_mass(mass: float | None) -> float | None:
@@ -188,9 +159,7 @@ def known_mass(mass: float | None) -> float | None:
 
 
 def _gather(
-    recording: Recording | LiveTour,
-    facts: Mapping[str, object] | None = None,
-    in_base: tuple[str, ...] = (),
+    recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
 ) -> tuple[Readings, list[str]]:
     gatherer = gather(recording, Gatherer(recording.options, facts, in_base))
     return gatherer.readings(), gatherer.warnings

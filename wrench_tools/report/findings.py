@@ -18,7 +18,6 @@ from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
 from wrench_tools.report.contact import Run
 from wrench_tools.report.traces import Traces
-from wrench_tools.sensor import verdict
 from wrench_tools.sensor.calibration import Calibration, calibrate
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.payload import Payload
@@ -32,10 +31,10 @@ class Findings:
 
     recording: Recording
     raw: Traces
+    config: str
     payload_file: str
     payload: Payload | None
     holds_a_part: bool
-    config: str = ""  # the parameter file
     frame: str = ""
     examined: Examined | None = None
     prescribed: dict[str, object] = field(default_factory=dict)
@@ -52,7 +51,7 @@ class Findings:
     @property
     def warnings(self) -> list[str]:
         notes = list(self.recording.notes)
-        add_notes(notes, *(self.examined.warnings if self.examined else ()))
+        add_notes(notes, *(self.examined.diagnosis.warnings if self.examined else ()))
         add_notes(notes, *(self.run.notes if self.run else ()))
         return notes
 
@@ -68,12 +67,14 @@ class Findings:
 
 def find(
     recording: Recording,
+    config: str,
     nodes: Nodes | None,
     payload_file: str,
     mass: float | None,
     *,
     ignore_tool: bool,
 ) -> Findings:
+    """`nodes` are the settings from the file `config`, if there is one."""
     ignore_tool |= bool(payload_file)  # the user's payload overrides a bag's tool state
     if nodes:
         recording = with_parameters(recording, nodes)
@@ -81,7 +82,7 @@ def find(
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
     has_part = heaviest_part(recording.sources) > 0
-    found = Findings(recording, Traces(recording), payload_file, payload, has_part)
+    found = Findings(recording, Traces(recording), config, payload_file, payload, has_part)
     if found.has_wrenches:
         _diagnose(found, mass)
     if nodes:
@@ -116,13 +117,12 @@ def _diagnose(found: Findings, mass: float | None) -> None:
 
 def _prescribed(examined: Examined) -> dict[str, object]:
     """Read the block that a user would paste, so that the page shows what that block does."""
-    diagnosis, readings, _ = examined
-    blocks = [verdict.parameter_block(diagnosis, readings.frame, readings.base)]
+    diagnosis, readings = examined
+    blocks = [diagnosis.parameters]
     is_point_unknown = diagnosis.sign and diagnosis.axes and not diagnosis.about
     if not blocks[0] and is_point_unknown and all(c.is_settled for c in diagnosis.choices[1:]):
         # A sensor at the base's origin has the same torque about either point.
-        others = verdict.alternatives(diagnosis, readings.frame, readings.base)
-        blocks = [each["parameters"] for each in others]
+        blocks = [each["parameters"] for each in diagnosis.alternatives]
     for block in filter(None, blocks):
         given = dotted(yaml.safe_load(block)["/**"]["ros__parameters"])
         has_frames = {given["input.axes"], given["input.about"]} <= {readings.frame, readings.base}

@@ -15,7 +15,7 @@ _MOST_DIRECTIONS = 500
 
 
 def add_verdict(page: Page, examined: Examined) -> None:
-    diagnosis, readings, _ = examined
+    diagnosis, readings = examined
     page.add("h2", "The doctor's verdict")
     page.add(
         "p",
@@ -23,14 +23,14 @@ def add_verdict(page: Page, examined: Examined) -> None:
         f"It takes gravity in {readings.base!r} to be near {numbers(readings.gravity.tolist())} "
         "m/s².",
     )
-    page.bullets(verdict.findings(diagnosis, readings.frame))
+    page.bullets(diagnosis.findings)
     if diagnosis.doubts:
         page.add("h3", "What the data cannot tell")
         page.bullets(f"{doubt}." for doubt in diagnosis.doubts)
-    if block := verdict.parameter_block(diagnosis, readings.frame, readings.base):
+    if diagnosis.parameters:
         page.add("h3", "For the parameter file")
-        page.add("pre", block)
-    if others := verdict.alternatives(diagnosis, readings.frame, readings.base):
+        page.add("pre", diagnosis.parameters)
+    if others := diagnosis.alternatives:
         with page.folded(f"Parameters that may be right, each with its condition ({len(others)})"):
             for each in others:
                 page.add("p", f"If {each['when']}:")

@@ -86,7 +86,7 @@ def _verdict(found: Findings) -> list[str]:
         return ["The recording has no force-torque sensor to judge."]
     if not found.examined:
         return [f"There is none, because {found.why_no_verdict}."]
-    diagnosis, readings, _ = found.examined
+    diagnosis = found.examined.diagnosis
     lines = []
     if (fault := verdict.fault(diagnosis)) and f"{fault}." not in _FACTS.values():
         lines.append(f"{fault}.")
@@ -100,7 +100,7 @@ def _verdict(found: Findings) -> list[str]:
             "The doctor cannot judge the sensor from this recording. It needs raw readings in "
             "several poses, with few contacts."
         )
-    elif not verdict.parameter_block(diagnosis, readings.frame, readings.base):
+    elif not diagnosis.parameters:
         lines.append("This recording does not settle all of the sensor's parameters.")
     return lines
 

@@ -31,8 +31,7 @@ def write_report(
         nodes = read_nodes(config, namespace=namespace, topics=topics, overrides=flags)
         inputs += [file for n in nodes.present for file in (n.payload_file, n.poses.arm_file)]
     files.check_output(output, inputs)
-    found = find(recording, nodes, payload, known_mass(mass), ignore_tool=ignore_tool)
-    found.config = config or ""
+    found = find(recording, config or "", nodes, payload, known_mass(mass), ignore_tool=ignore_tool)
     page = Page(f"Wrench report: {', '.join(file.name for file in recording.files)}")
     add_summary(page, found)
     if found.warnings:

@@ -1,6 +1,7 @@
 """`wrench-tools VERB`. A verb's module has `add_arguments(parser)` and `run(arguments)`."""
 
 import argparse
+import gc
 import io
 import json
 import os
@@ -27,6 +28,7 @@ VERBS = {
     "rod": "a flexible tool: its sag, its frequencies, its swing, and a move without swing",
     "demo": "run the nodes on a simulated arm, and check them against the known push",
 }
+_OBJECTS_BEFORE_COLLECTING = 50_000  # a recording makes millions of small ones, without cycles
 
 
 def main(words: Sequence[str] | None = None, program: str = "wrench-tools") -> int:
@@ -67,6 +69,7 @@ def _run(words: Sequence[str], program: str) -> int:
     except SystemExit:
         _print("")  # the text of --help is still in the buffer
         raise
+    gc.set_threshold(_OBJECTS_BEFORE_COLLECTING)
     result = module.run(arguments)
     _print((json.dumps(result.data, allow_nan=False) if arguments.json else result.text) + "\n")
     return int(result.status)

@@ -123,12 +123,11 @@ class Health:
     def _publish(self) -> None:
         values = dict(self.details)
         for tally in self.tallies:
-            dropped = tally.dropped.total()
             values |= {
                 f"{tally.name}: received": str(tally.received),
                 f"{tally.name}: published": str(tally.published),
-                f"{tally.name}: waiting": str(tally.received - tally.published - dropped),
-                f"{tally.name}: dropped": str(dropped),
+                f"{tally.name}: waiting": str(len(tally.waiting)),
+                f"{tally.name}: dropped": str(tally.dropped.total()),
             }
             values |= {f"{tally.name}: dropped, {c}": str(n) for c, n in tally.dropped.items()}
         problems = sorted(self._problems.items(), key=lambda item: item[1].level, reverse=True)

@@ -48,4 +48,4 @@ class HeldPartInput:
         try:
             self._add(cdr.read_inertia(data))
         except SampleError as error:
-            self._tally.refuse(error)
+            self._tally.drop(error)

@@ -37,7 +37,6 @@ class PoseNode(ABC):
         self.loop, self.health = Loop(node), Health(node)
         self.notices: Notices = {}
         self.clock = NodeClock(node, self.notices)
-        self._read_transforms, self._read_joints = read_transforms, read_joint_state
         self.needs_description = False
         self._why_no_description, self._hears_tf = "", False
 
@@ -134,18 +133,18 @@ class PoseNode(ABC):
     def _on_tf(self, data: bytes, static: bool = False) -> None:
         self.read_clock()
         try:
-            transforms = self._read_transforms(data)
+            transforms = read_transforms(data)
         except SampleError as error:
-            self.poses.tallies["tf_static" if static else "tf"].refuse(error)
+            self.poses.tallies["tf_static" if static else "tf"].drop(error)
             return
         self.add(Transforms(transforms, static))
 
     def _on_joint_state(self, data: bytes) -> None:
         self.read_clock()
         try:
-            state = self._read_joints(data)
+            state = read_joint_state(data)
         except SampleError as error:
-            self.poses.tallies["joint_states"].refuse(error)
+            self.poses.tallies["joint_states"].drop(error)
             return
         if not state.stamp:
             state = state._replace(stamp=self.clock.stamp_now())

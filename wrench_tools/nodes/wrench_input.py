@@ -28,7 +28,7 @@ class WrenchInput:
 
     def __init__(self, owner: PoseNode, core: Core, topic: str) -> None:
         self._owner, self._node, self._loop, self._cell = owner, owner.node, owner.loop, core.cell
-        self.stage, self._read = core.get(ReadInput), read_wrench
+        self.stage = core.get(ReadInput)
         self._is_contact, settings = core.cell.reads_contact, core.cell.settings.input
         self._mode = "ignore" if self._is_contact else settings.convention_topic
         self._arrivals = Arrivals() if settings.stamps_on_arrival and not self._is_contact else None
@@ -72,9 +72,9 @@ class WrenchInput:
                 self._notice_new_publishers(now)
         self._last_sample = now
         try:
-            stamp, frame, values = self._read(data)
+            stamp, frame, values = read_wrench(data)
         except SampleError as error:
-            self.stage.tally.refuse(error)
+            self.stage.tally.drop(error)
             return
         if self._arrivals and owner.clock.is_simulated:  # DDS knows only the system's time
             stamp = owner.clock.stamp_now()

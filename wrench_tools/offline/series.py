@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -38,7 +40,9 @@ def series_of(batch: Batch, replay: NodeReplay) -> list[AnySeries]:
 def _in_rows(batch: Batch, results: Sequence[Result], field: str, width: int) -> Array:
     values = np.full((len(batch.stamps), width), np.nan)
     rows = np.array([each.row for each in results], int) - batch.first_row
-    values[rows] = np.reshape([getattr(each, field) for each in results], (len(rows), width))
+    found = list(map(attrgetter(field), results))
+    numbers = np.fromiter(chain.from_iterable(found), float) if field == "values" else found
+    values[rows] = np.reshape(numbers, (len(rows), width))
     return values
 
 

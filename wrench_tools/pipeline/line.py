@@ -17,6 +17,7 @@ class Queue:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.tally, self.is_branch = stage, stage.tally, isinstance(stage, Branch)
         self.waiting: deque[Sample] = deque()
+        self.tally.waiting = self.waiting
         self.later: Sequence[Queue] = ()
         self.needs_copies = False  # a later stage changes the sample while it waits here
         self.context: Context | None = None
@@ -55,7 +56,6 @@ class Line:
             stage = queue.stage
             if stage.is_idle:
                 continue
-            queue.tally.received += 1
             if queue.waiting:
                 self._wait(queue, sample, None)
             else:

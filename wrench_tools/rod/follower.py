@@ -60,7 +60,7 @@ class RodFollower:
                 self._advance(stepper, self._stride(lag - self._width))
                 wrenches.append((self.stamp, stepper.balance.on_mount().tolist()))
         except SampleError as error:
-            self.tally.refuse(error)
+            self.tally.drop(error)
         return wrenches
 
     def forget(self, reason: str) -> None:
@@ -130,7 +130,7 @@ class RodFollower:
             self.forget("a step failed")
             raise SampleError(Cause.STEP_FAILED, str(error)) from error
         self.stamp += stride
-        self.tally.accept()
+        self.tally.published += 1
 
     def _drive_at(self, stamp: int) -> Drive:
         if stamp <= self._width:  # tf2 takes the time 0 for the latest

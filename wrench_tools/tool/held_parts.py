@@ -26,12 +26,12 @@ class HeldParts:
         self.why_waiting: SampleError | None = None
         self.has_work = False  # for `retry`
         self._waiting: list[tuple[int, str, Body | None]] = []
+        self.tally.waiting = self._waiting
         self._unchecked_frame = ""  # of a part that came before the sensor was known
 
     def add(self, message: HeldPart) -> None:
         if self._keeper.is_following:  # the transformer hears the same message, and decides
             return
-        self.tally.received += 1
         frame, stamp = message.frame.strip().lstrip("/"), message.stamp or self._keeper.now
         try:
             part = _body(message, frame)
@@ -54,16 +54,19 @@ class HeldParts:
         """Give up the messages that wait: they must not come true after a newer change."""
         if self._waiting:
             self._refuse(self.why_waiting, len(self._waiting))
-        self._waiting, self.why_waiting = [], None
+        self._waiting.clear()
+        self.why_waiting = None
 
     def retry(self) -> None:
         """Apply each message whose frames are known by now."""
         if self._keeper.is_following:
             self.tally.published += len(self._waiting)
-            self._waiting, self.why_waiting, self._unchecked_frame = [], None, ""
+            self._waiting.clear()
+            self._unchecked_frame = ""
         if self._unchecked_frame and self.sensor:
             self._check_early_part()
-        entries, self._waiting = self._waiting, []
+        entries = self._waiting.copy()
+        self._waiting.clear()
         for entry in entries:
             try:
                 self._apply(*entry)

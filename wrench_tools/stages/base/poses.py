@@ -67,9 +67,9 @@ class Poses:
                 if self.tf:
                     self.tf.add(message)
         except SampleError as error:
-            tally.refuse(error)
+            tally.drop(error)
             return False
-        tally.accept()
+        tally.published += 1
         return is_of_use
 
     def histories_in_use(self) -> list[AnyHistory]:

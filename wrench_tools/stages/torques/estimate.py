@@ -113,9 +113,9 @@ class Estimator(TorqueStage):
         try:
             wrench = self._solver.wrench(q, torques)
         except SampleError as error:
-            self._wrench_tally.refuse(error)
+            self._wrench_tally.drop(error)
             return
-        self._wrench_tally.accept()
+        self._wrench_tally.published += 1
         if self._errors_at is None or not 0 <= sample.time - self._errors_at < _ERROR_PERIOD:
             self._state_errors(sample.time)
         results.append(WrenchResult(WRENCH, stamp, row, self._label, wrench))

@@ -31,11 +31,11 @@ class GravityTorques(TorqueStage):
         tree, v = self._tree, self._rates(sample.joints.velocities)
         if v.dot(v) < LARGEST:
             self._emit("coriolis", sample, q, tree.bias_torques(q, v) - gravity)
-            self._coriolis.accept()
+            self._coriolis.published += 1
         else:
             names = listed(np.array(tree.joints)[~(v * v < LARGEST)].tolist())
             words = f"~/coriolis is silent, because joint_states has no velocity for {names}"
-            self._coriolis.refuse(SampleError(Cause.NO_VELOCITY, words))
+            self._coriolis.drop(SampleError(Cause.NO_VELOCITY, words))
 
     def tallies(self) -> list[Tally]:
         return [self.tally, self._coriolis]

@@ -254,3 +254,15 @@ def test_too_little_motion_saves_nothing(tmp_path, rows, size):
 )
 def test_bad_flags_are_named(tmp_path, flags, words):
     assert words in refusal(tmp_path, TIMES, Q, V, EFFORT, flags=flags)
+
+
+def test_the_new_urdf_is_made_from_a_xacro_that_finds_its_package(tmp_path):
+    require("xacro")
+    (tmp_path / "package.xml").write_text("<package><name>my_arm</name></package>")
+    (tmp_path / "arm.urdf").write_text(demo.URDF.read_text())
+    include = '<xacro:include filename="$(find my_arm)/arm.urdf"/>'
+    top = tmp_path / "top.xacro"
+    top.write_text(f'<robot name="r" xmlns:xacro="http://www.ros.org/wiki/xacro">{include}</robot>')
+    recording = read_recording(save(tmp_path / "tour.csv", TIMES, Q, V, EFFORT), urdf=top)
+    identify(recording, output_urdf=tmp_path / "new.urdf")
+    assert Robot.from_file(tmp_path / "new.urdf").joints == tuple(JOINTS)

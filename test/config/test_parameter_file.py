@@ -40,3 +40,12 @@ def test_a_misspelt_section_is_refused(name):
 )
 def test_another_nodes_section_is_passed_over(name):
     assert read_nodes(with_section(name)).transformer.low_pass_hz == 0
+
+
+def test_aliases_that_multiply_a_list_are_refused(tmp_path):
+    value = "&a0 [1, 1]"
+    for level in range(1, 40):
+        value = f"&a{level} [{value}, *a{level - 1}]"
+    (tmp_path / "cell.yaml").write_text(f"/**: {{ros__parameters: {{target_frames: {value}}}}}")
+    with pytest.raises(WrenchToolsError, match="'target_frames' is a nested list"):
+        read_nodes(tmp_path / "cell.yaml")

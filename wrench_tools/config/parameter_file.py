@@ -106,6 +106,8 @@ def _sections(content: object) -> dict[str, dict[str, object]]:
             )
         if value is None:
             raise WrenchToolsError(f"{keys[-1]!r} has no value, which ROS refuses")
+        if isinstance(value, list) and any(isinstance(each, list | tuple) for each in value):
+            raise WrenchToolsError(f"{keys[-1]!r} is a nested list, which ROS refuses")
         split = keys.index("ros__parameters")
         section = "/".join(key.rstrip("/") for key in keys[:split])
         _check_spelling(section.rpartition("/")[2])

@@ -157,6 +157,11 @@ def test_a_missing_part_is_noticed_under_any_name(tmp_path, scheme, lost):
         gone.with_name("metadata.yaml").unlink(missing_ok=True)
 
 
+def test_the_first_part_alone_names_the_rest(tmp_path):
+    first = split(tmp_path, "lyrical")[0]
+    assert read_recording(first).notes == [f"parts 1 to 11 are left out after {first}"]
+
+
 def test_two_bags_whose_names_differ_only_in_the_date_stay_apart(tmp_path):
     first = split(tmp_path, "lyrical")
     (tmp_path / "next").mkdir()
@@ -167,14 +172,17 @@ def test_two_bags_whose_names_differ_only_in_the_date_stay_apart(tmp_path):
     assert len(read_recording(first[0].parent)) == 120
 
 
-@pytest.mark.parametrize("has_tf", [False, True])
-@pytest.mark.parametrize(("folder", "numbers"), [("day", (1, 2)), ("day", (1, 3)), ("run", (1, 2))])
-def test_numbered_runs_of_a_user_lack_no_part(tmp_path, folder, numbers, has_tf):
+@pytest.mark.parametrize("runs_with_tf", [0, 1, 2])
+@pytest.mark.parametrize(
+    ("folder", "numbers"),
+    [("day", (1, 2)), ("day", (1, 3)), ("day", (20260601, 20260603)), ("run", (1, 2))],
+)
+def test_numbered_runs_of_a_user_lack_no_part(tmp_path, folder, numbers, runs_with_tf):
     runs = [tmp_path / folder / f"run_{number}.mcap" for number in numbers]
     runs[0].parent.mkdir()
     for k, run in enumerate(runs):
         recorder = pushed(start=100 * k)
-        recorder.messages = recorder.messages[0 if has_tf else 1 :]
+        recorder.messages = recorder.messages[0 if k < runs_with_tf else 1 :]
         bag = recorder.save(tmp_path)
         (bag / "recording.mcap").rename(run)
         shutil.rmtree(bag)

@@ -107,16 +107,18 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
     for part in parts:
         series, number, _ = name_of(part)
         if number > (first := last.get(series, -1) + 1):
-            which = (
-                f"part {first} is" if number == first + 1 else f"parts {first} to {number - 1} are"
-            )
             hint = "" if first else ". Often only part 0 has /tf_static and the robot_description"
-            notes.append(f"{which} left out before {part}{hint}")
+            notes.append(f"{_left_out(first, number - 1)} before {part}{hint}")
         last[series] = number
-    if parts[-1] in (expected := _listed_parts(parts[-1].parent))[:-1]:
-        later = [part.name for part in expected[expected.index(parts[-1]) + 1 :]]
-        notes.append(f"{listed(later)} is left out after {parts[-1]}")
+    expected = _listed_parts(parts[-1].parent)
+    if parts[-1] in expected[:-1]:
+        first = name_of(parts[-1]).number + 1
+        notes.append(f"{_left_out(first, name_of(expected[-1]).number)} after {parts[-1]}")
     return notes
+
+
+def _left_out(first: int, last: int) -> str:
+    return f"part {first} is left out" if first >= last else f"parts {first} to {last} are left out"
 
 
 def is_listed(part: Path) -> bool:

@@ -161,7 +161,9 @@ def open_bags(paths: Sequence[Path], notes: list[str], stack: ExitStack) -> list
 def _is_split(parts: Sequence[Part]) -> bool:
     """Tell whether the numbers are a recorder's, so that a gap is a loss. Users number runs too."""
     pairs = [(a, b) for a, b in pairwise(parts) if a.name.series == b.name.series]
-    if any(b.touches(a) or (a.has_static_tf and not b.has_static_tf) for a, b in pairs):
+    if any(b.touches(a) for a, b in pairs):
+        return True
+    if any(a.name.number == 0 and a.has_static_tf and not b.has_static_tf for a, b in pairs):
         return True
     first = parts[0]
     if first.name.date or bag_files.is_listed(first.path):

@@ -54,9 +54,11 @@ def test_one_touch_shows_that_a_quiet_log_holds_counts(tmp_path):
     close(net_ft(tmp_path, SI, 1e6, [(900, 0)] * 9 + [(2_000_000, 0)])[-1], (2, 0))
 
 
-@pytest.mark.parametrize(("counts", "fz"), [(1000, 10), (1000, 200), (1e6, 3000)])
-def test_whole_numbers_that_may_be_newtons_or_counts_are_asked_about(tmp_path, counts, fz):
-    with pytest.raises(WrenchToolsError, match=f"{fz} N in the second. Give --units counts or"):
+@pytest.mark.parametrize(
+    ("counts", "fz"), [(1000, 10), (1000, 200), (1e6, 3000), (1000, 9810.5), (1e6, 20000.0)]
+)
+def test_numbers_that_may_be_newtons_or_counts_are_asked_about(tmp_path, counts, fz):
+    with pytest.raises(WrenchToolsError, match=f"{fz:g} N in the second. Give --units counts or"):
         net_ft(tmp_path, SI, counts, [(fz, 1)])
     close(net_ft(tmp_path, SI, counts, [(fz, 1)], "no-counts"), [(fz, 1)])
     close(net_ft(tmp_path, SI, counts, [(fz, 1)], "counts"), [(fz / counts, 1 / counts)])
@@ -96,6 +98,25 @@ def test_a_net_ft_log_with_half_a_title(tmp_path):
         read_recording(file, units="counts")
     file.write_text(LOG.partition("\n")[2])
     close(read_recording(file, rate=500).times, [0, 0.002, 0.006])
+
+
+@pytest.mark.parametrize("number", ["1,000,000", "1.000.000,0", "1 000 000", "1'000'000", "1,000"])
+@pytest.mark.parametrize("old", ["500", "1000000.0"])
+def test_a_thousands_separator_in_the_title_is_not_a_decimal_mark(tmp_path, old, number):
+    (tmp_path / "a.csv").write_text(LOG.replace(old, number))
+    with pytest.raises(WrenchToolsError, match="without thousands separators"):
+        read_recording(tmp_path / "a.csv")
+
+
+@pytest.mark.parametrize("number", ["1000000,000", "1.000E+06", "1000000,,,,", "1000000, 7"])
+def test_other_spellings_of_a_number_in_the_title(tmp_path, number):
+    (tmp_path / "a.csv").write_text(LOG.replace("1000000.0", number))
+    close(read_recording(tmp_path / "a.csv").wrenches.force[:, 2], 2 * LBF)
+
+
+def test_a_torque_that_stays_in_counts_is_named(tmp_path):
+    (tmp_path / "a.csv").write_text(LOG.replace("Counts per Unit Torque", "Was"))
+    assert "no Counts per Unit Torque" in " ".join(read_recording(tmp_path / "a.csv").notes)
 
 
 def rtde(folder, about=(0, 0, 0), without="", **flags):

@@ -31,7 +31,10 @@ def add_recording(parser: argparse.ArgumentParser, *, live: bool = False) -> Non
         help="a table's columns in order, or OLD=NEW for some; - skips one",
     )
     group.add_argument(
-        "--units", nargs="+", metavar="UNIT", help="of a table's columns that state none: mm deg"
+        "--units",
+        nargs="+",
+        metavar="UNIT",
+        help="of a table's columns that state none: mm deg; for ATI's logs, counts or no-counts",
     )
     group.add_argument("--rate", type=number, metavar="HZ", help="of a table's evenly spaced rows")
     group.add_argument("--time-unit", choices=TIME_UNITS, default="", help="of a table's column t")

@@ -17,6 +17,8 @@ _WORDS = {
 QUANTITIES = tuple(_WORDS)
 _GAP = r"[\s:=,;\"|]*"
 _WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
+_PLAIN = r"\d+(?:[.,]\d+)?(?:e\+?\d+)?"
+_GROUPED = r"[1-9]\d{0,2}(?:[.,'’ ]\d{3})+(?![\de])"  # 1,000 may be one, or a thousand
 # In free text, these are more often a word or a name than a unit.
 _TOO_COMMON = ("in", "ft", "n", "m", "dan", "kp", "mn", "nm")
 _TOO_COMMON_TIMES = ("s", "h", "min", "us", "second", "days")
@@ -33,8 +35,13 @@ class Title:
 
     def number(self, key: str) -> float | None:
         """Return the number of a line such as "Frequency = 1000"."""
-        if not (match := re.search(rf"{key}{_GAP}(\d+([.,]\d+)?(e\+?\d+)?)", self.text, re.I)):
+        if not (match := re.search(rf"{key}{_GAP}({_GROUPED}|{_PLAIN})", self.text, re.I)):
             return None
+        if re.fullmatch(_GROUPED, match[1]):
+            raise WrenchToolsError(
+                f"the title has {match[0]!r}. Write that number without thousands separators. "
+                "If the mark is a decimal mark, add a zero at the end"
+            )
         if not (value := float(match[1].replace(",", "."))):
             raise WrenchToolsError(f"the title says that {key} is 0")
         return value

@@ -49,8 +49,16 @@ class WrenchReader(StreamReader):
                 "the wrenches are read as counts, and divided by the title's counts per unit. "
                 f"If they are divided already, give --units {NO_COUNTS}"
             )
+            if not all(self._counts):
+                self._sheet.note(
+                    f"the title has no Counts per Unit {'Torque' if self._counts[0] else 'Force'}, "
+                    "so that is not divided. Add the line, or give the factors in input.scale"
+                )
         elif any(self._counts):
-            self._sheet.note("the wrenches are not counts, so they are not divided")
+            self._sheet.note(
+                "the wrenches are not divided by the title's counts per unit. If they are "
+                f"counts, give --units {COUNTS}"
+            )
         elif COUNTS in self._units:
             raise WrenchToolsError(
                 f"--units {COUNTS} needs the lines 'Counts per Unit Force: …' and 'Counts per Unit "
@@ -108,18 +116,20 @@ class WrenchReader(StreamReader):
         sizes = (np.nan_to_num(abs(block.values), posinf=0) for block in self.stream.blocks())
         peaks = np.max([each.max(axis=0) for each in sizes], axis=0)
         peak = float(peaks[:3].max() or peaks.max())
-        if self._has_decimals:
-            return peak > _POSSIBLE[1]
         divided = peak / (self._counts[0] or self._counts[1] or 1)
-        if divided <= _POSSIBLE[0]:
-            return False
-        if divided < _USUAL[0] and peak <= _USUAL[1]:
+        if self._has_decimals:  # counts get them too, if a program averages them or saves floats
+            may_be_counts = peak > _USUAL[1]
+            may_be_units = peak <= _POSSIBLE[1]
+        else:
+            may_be_counts = divided > _POSSIBLE[0]
+            may_be_units = divided < _USUAL[0] and peak <= _USUAL[1]
+        if may_be_counts and may_be_units:
             raise WrenchToolsError(
-                "the wrenches are whole numbers, which may be counts or rounded values. The "
-                f"largest force is {divided:.3g} N in the first case, and {peak:.4g} N in the "
-                f"second. Give --units {COUNTS} or --units {NO_COUNTS}"
+                "the wrenches may be counts, or be divided already. The largest force is "
+                f"{divided:.3g} N in the first case, and {peak:.6g} N in the second. "
+                f"Give --units {COUNTS} or --units {NO_COUNTS}"
             )
-        return True
+        return may_be_counts
 
 
 def _shifted(wrench: Track, tcp_turn: Track, offset: Track) -> Track:

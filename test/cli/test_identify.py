@@ -206,7 +206,7 @@ def test_a_given_scale_is_applied_and_stored(tmp_path):
         (EFFORT * [1, 1, 1, 1, 1, 0], "effort of 'wrist_3' is missing or all zero"),
         (-EFFORT, "is reversed: give --effort-scale -1."),
         (EFFORT * [-1, 1, 1, 1, 1, -1], "give --effort-scale -1 1 1 1 1 -1."),
-        (EFFORT / 11, "may be motor currents. Give --effort-scale"),
+        (EFFORT / 11, "may be motor currents. If so, give --effort-scale"),
         (np.random.default_rng(0).normal(0, 0.3, Q.shape), "not the external torques"),
         (np.random.default_rng(0).normal(0, 30, Q.shape), "no better than"),
     ],

@@ -69,19 +69,19 @@ def check_efforts(
     if factor and not 1 / _URDF_ERROR < factor < _URDF_ERROR:
         finding = f"the URDF's torques are about {factor:.3g} times the scaled efforts"
         fix = (
-            "Give --effort-scale with each joint's factor, which is roughly "
+            "give --effort-scale with each joint's factor, which is roughly "
             f"{_words(factor * signs * scale)}, or find the factors with --loaded and --load-mass"
         )
         if factor > 1 and not is_measured:
             raise WrenchToolsError(
-                f"{finding}, so the efforts may be motor currents. {fix}. If the efforts are "
-                "torques, correct the URDF's masses"
+                f"{finding}, so the efforts may be motor currents. If so, {fix}. If the efforts "
+                "are torques, correct the URDF's masses"
             )
         is_stated_as_torque = is_given and (abs(scale) == 1).all()
         if factor < 1 / FAR and not (is_measured or is_stated_as_torque):
             raise WrenchToolsError(
                 f"{finding}. If the efforts are in N·m, as a UR's are with "
-                f"use_currents_as_efforts:=false, give --effort-scale 1. If not: {fix}"
+                f"use_currents_as_efforts:=false, give --effort-scale 1. If not, {fix}"
             )
         warnings.append(f"{finding}: check --effort-scale and the URDF's masses")
     if signs.min() < 0:

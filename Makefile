@@ -27,9 +27,11 @@ demo-kilted: setup-kilted
 test: setup
 	$(PYTHON) -m pytest $$($(PYTHON) -c "import xdist; print('-n 3 --dist worksteal')" 2>/dev/null)
 
-# This Python has no rclpy, so the tests of the nodes skip.
+# This Python has no rclpy, so the tests of the nodes skip. The slowest files are left out.
 test-humble: setup-humble
-	PYTHONPATH="$(CURDIR)" $(HUMBLE)/bin/python -m pytest -n 2 --dist worksteal
+	PYTHONPATH="$(CURDIR)" $(HUMBLE)/bin/python -m pytest -n 2 --dist worksteal \
+		--ignore test/sensor/test_doctor.py --ignore test/offline/test_pasted_block.py \
+		--ignore test/rod/test_motion.py --ignore test/tool/test_drift.py
 
 test-gazebo: setup setup-gazebo
 	WRENCH_TOOLS_GAZEBO=$(GAZEBO) $(PYTHON) -m pytest test/gazebo

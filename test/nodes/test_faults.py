@@ -71,12 +71,12 @@ def test_the_poses_stop_and_return(stream):
 
 
 def test_the_driver_is_killed_and_restarted(stream, rig):
-    stream.has_sensor, driver = False, rig.run([sys.executable, "-c", SENSOR, "2"])
+    stream.has_sensor, driver = False, rig.run([sys.executable, "-c", SENSOR, "1"])
     stream.start()
     driver.stop(signal.SIGKILL)
     stream.complaints("no input")
     heard = rig.collect(WrenchStamped, "wrench")
-    rig.run([sys.executable, "-c", SENSOR, "3"])
+    rig.run([sys.executable, "-c", SENSOR, "2"])
     rig.until(lambda: heard, stream.step)
     assert stream.flow() < 1
     rig.processes[-1].stop()

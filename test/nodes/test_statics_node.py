@@ -192,7 +192,7 @@ def test_the_wrench_estimated_from_joint_torques(rig):
 
 def test_the_user_must_declare_that_effort_is_torque(rig):
     node = rig.start("statics", estimate={"link": "tcp"})
-    assert (node.wait(), "on a UR it is current" in node.log) == (2, True)
+    assert (node.wait(), "If it is a current, as on a UR" in node.log) == (2, True)
 
 
 def test_a_cell_without_a_sensor_is_healthy_and_feels_a_touch(rig, tmp_path):

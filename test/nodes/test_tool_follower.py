@@ -5,7 +5,17 @@ import json
 import pytest
 
 from support import close, require
-from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, URDF, Wrist, holding_torque, tool_text, weight
+from support.wrist import (
+    BIAS,
+    BOX,
+    BOX_IN_TCP,
+    GRIPPER,
+    URDF,
+    Wrist,
+    holding_torque,
+    tool_text,
+    weight,
+)
 
 require("rclpy")
 from rclpy.serialization import serialize_message

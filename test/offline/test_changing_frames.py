@@ -9,7 +9,6 @@ from support.bags import START, Recorder
 from support.simulated import Tool, rewritten, save, tour
 from support.verbs import json_of, refusal_of
 from wrench_tools import Convention, Payload, Robot, WrenchToolsError, demo, process, read_recording
-from wrench_tools.plots import figures
 
 BASE = {"target_frames": ["base"]}
 TIMES = np.arange(0, 2.001, 0.01)

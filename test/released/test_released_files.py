@@ -12,8 +12,8 @@ from support.released import SAMPLES
 from support.simulated import save
 from support.verbs import json_of
 from wrench_tools import Convention, Payload, Robot, Rod
-from wrench_tools.tool.text import ToolMessage
 from wrench_tools.robot.arm import Arm
+from wrench_tools.tool.text import ToolMessage
 
 
 def test_a_payload_of_schema_1(tmp_path):
@@ -54,7 +54,11 @@ def test_an_arm_of_schema_1():
 
 def test_a_tool_state_of_schema_1():
     text = (SAMPLES / "tool_state.json").read_text()
-    assert json.loads(text).items() <= json.loads(ToolMessage.from_json(text).to_json()).items()
+    stored, read = json.loads(text), json.loads(ToolMessage.from_json(text).to_json())
+    for key in ("upcoming", "earlier"):  # a later release may add keys to each state
+        for old, new in zip(stored.pop(key), read[key], strict=True):
+            assert old.items() <= new.items()
+    assert stored.items() <= read.items()
 
 
 def test_process_obeys_a_file_with_every_parameter(tmp_path, monkeypatch):

@@ -1,5 +1,8 @@
 """What a node says about itself, on /diagnostics and in its log."""
 
+import json
+from collections.abc import Collection
+from contextlib import suppress
 from math import inf
 from time import monotonic
 from typing import NamedTuple
@@ -43,6 +46,7 @@ class _Problem(NamedTuple):
     words: object
     until: float
     level: bytes
+    tally: Tally | None  # that dropped samples for it
 
 
 class Health:
@@ -67,13 +71,25 @@ class Health:
         level: bytes = DiagnosticStatus.WARN,
         *,
         seconds: float = _LINGER,
+        tally: Tally | None = None,
     ) -> None:
         """Show a problem for a moment. Report it again at each tick for as long as it lasts."""
         level = DiagnosticStatus.OK if cause in _HARMLESS else level
-        self._problems[cause] = _Problem(words, monotonic() + seconds, level)
+        self._problems[cause] = _Problem(words, monotonic() + seconds, level, tally)
 
     def has(self, cause: Cause) -> bool:
         return cause in self._problems
+
+    def problems_to_json(self, left_out: Collection[Tally]) -> str:
+        """Return the present problems, except the drops of some tallies, for `repeat`."""
+        problems = [(c, p) for c, p in self._problems.items() if p.tally not in left_out]
+        return json.dumps([(c.value, self._words(c, p), p.level[0]) for c, p in problems])
+
+    def repeat(self, text: str, node: str) -> None:
+        """Show the problems of a node that this one depends on."""
+        with suppress(ValueError, TypeError):  # that node may be of another version
+            for cause, words, level in json.loads(text):
+                self.report(Cause(cause), f"{words} (from {node})", bytes([level]), seconds=0.1)
 
     def update(self) -> None:
         now = monotonic()
@@ -108,7 +124,10 @@ class Health:
             logger.warning(text)
 
     def _text(self, cause: Cause, problem: _Problem) -> str:
-        return f"{cause}: {problem.words}{self.more_words.get(cause, '')}"
+        return f"{cause}: {self._words(cause, problem)}"
+
+    def _words(self, cause: Cause, problem: _Problem) -> str:
+        return f"{problem.words}{self.more_words.get(cause, '')}"
 
     def _collect(self, tally: Tally, now: float) -> None:
         count, when = self._last_passed.get(tally, (0, -inf))
@@ -117,7 +136,7 @@ class Health:
             self._last_passed[tally] = tally.published, now
         level = DiagnosticStatus.WARN if now - when < _LINGER else DiagnosticStatus.ERROR
         for cause, error in tally.errors.items():
-            self.report(cause, error, level)
+            self.report(cause, error, level, tally=tally)
         tally.errors.clear()
 
     def _publish(self) -> None:

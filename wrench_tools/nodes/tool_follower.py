@@ -4,6 +4,7 @@ from math import inf
 from time import monotonic
 
 from diagnostic_msgs.msg import DiagnosticStatus
+from rclpy.subscription import Subscription
 from std_msgs.msg import String
 
 from wrench_tools.config.parameters import TRANSFORMER
@@ -28,6 +29,8 @@ class ToolFollower:
         self._statics, self._services, self._keeper = statics, services, statics.cell.tool
         self._grace_ends = self._last_seen = inf
         self._transformer = self._refusal = ""
+        self._problems = "[]"  # the transformer's
+        self._problems_input: Subscription | None = None
         self._keeper.is_awaited, self._started = True, monotonic()
         self._topic: str = statics.node.create_subscription(
             String, f"{TRANSFORMER}/tool", self._on_message, topics.latched(20)
@@ -51,6 +54,8 @@ class ToolFollower:
         if statics.cell.reads_contact and not keeper.is_following:
             words = f"{self._transformer} has stopped, so external and holding are withheld"
             statics.health.report(Cause.NO_TRANSFORMER, words, DiagnosticStatus.ERROR)
+        elif statics.cell.reads_contact:
+            statics.health.repeat(self._problems, self._transformer)
         if self._refusal:
             statics.health.report(Cause.BAD_TOOL_STATE, self._refusal)
         has_owner = keeper.is_following or statics.cell.reads_contact
@@ -72,6 +77,18 @@ class ToolFollower:
         if topic != statics.input.topic or statics.input.stage not in statics.core.stages:
             statics.input.close()
             statics.input = WrenchInput(statics, statics.core, topic)
+            self._listen_to_problems()
+
+    def _listen_to_problems(self) -> None:
+        node, topic = self._statics.node, f"{self._transformer}/{CONTACT}/problems"
+        if self._problems_input:
+            node.destroy_subscription(self._problems_input)
+        self._problems_input = node.create_subscription(
+            String, topic, self._on_problems, topics.latched()
+        )
+
+    def _on_problems(self, text: String) -> None:
+        self._problems = text.data
 
     def _on_message(self, text: String) -> None:
         statics, read_contact = self._statics, self._statics.cell.reads_contact

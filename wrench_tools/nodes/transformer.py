@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker
 
 from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.config.settings import Output, Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.source import UnknownFrame
-from wrench_tools.nodes.flag import Flag
+from wrench_tools.nodes.latched import Latched
 from wrench_tools.nodes.line_marker import LineMarker
 from wrench_tools.nodes.tool_markers import ToolMarkers
 from wrench_tools.nodes.tool_services import ToolServices
@@ -37,12 +38,14 @@ class TransformerNode(WrenchNode):
             self._check_frames()
         self._services = ToolServices(self)
         self._services.offer_parts()
-        self._touch, self._ready = Flag(node, "~/touch"), Flag(node, "~/ready")
+        self._touch = Latched(node, Bool, "~/touch", False)
+        self._ready = Latched(node, Bool, "~/ready", False)
         self._touch_stage, self._line = core.get(Touch), core.get(LineMarker)
         self._line.publisher = node.create_publisher(Marker, "~/line_of_action", 10)
         self._markers = ToolMarkers(node, self._touch_stage)
         self._share, self._samples_before = core.get(ShareContact), 0
         self._publishers = {CONTACT: WrenchPublisher(node, CONTACT)}
+        self._problems = Latched(node, String, f"~/{CONTACT}/problems", "[]")
         self._open_outputs(settings)
         self._announce_early(settings.outputs)
         self.publish_tool()
@@ -69,6 +72,12 @@ class TransformerNode(WrenchNode):
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
         if any(self.cell.settings.touch):
             self.loop.tick_within(min(seconds, 0.1) if seconds > 0 else _WHILE_NOT_READY)
+
+    def tick(self) -> float:
+        seconds = super().tick()
+        later = self.core.stages[self.core.stages.index(self._share) :]
+        self._problems.set(self.health.problems_to_json([stage.tally for stage in later]))
+        return seconds
 
     def stop(self) -> None:
         if self._ready.value:

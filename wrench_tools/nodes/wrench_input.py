@@ -84,10 +84,7 @@ class WrenchInput:
 
     def _why_silent(self) -> str:
         if self._is_contact:
-            return (
-                "the transformer sends no contact, so external and holding are withheld. Its own "
-                "diagnostics say why"
-            )
+            return "the transformer sends no contact, so external and holding are withheld"
         silence = f"nothing arrives on {self.topic}"
         for info in self._node.get_publishers_info_by_topic(self.topic):
             if info.topic_type != _TYPE:

@@ -27,7 +27,7 @@ def _check_frames(cell: Cell, new: Settings) -> None:
                 source.chain(frame, sensor or frame)
         except SampleError as error:
             raise WrenchToolsError(f"the output {output.name!r}: {error}") from error
-    if new.payload and new.payload is not old.payload:
+    if new.payload and new.payload is not old.payload and not cell.tool.is_following:
         try:
             if given.weight != "included" and "estimated" not in context.notes:
                 raise WrenchToolsError(f"the input's weight is already {given.weight}")

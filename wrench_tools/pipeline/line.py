@@ -42,8 +42,13 @@ class Line:
         self.queues: list[Queue] = []
 
     def line_up(self, stages: Sequence[Stage]) -> None:
-        """A stage of the same kind and name as an old one is the old one, with its memory."""
+        """A stage of the same kind and name as an old one is the old one, with its memory.
+
+        After another first stage comes another stream, so then all stages are new.
+        """
         old = {(type(queue.stage), queue.stage.name): queue for queue in self.queues}
+        if stages and (type(stages[0]), stages[0].name) not in old:
+            old = {}
         self.queues = [old.get((type(stage), stage.name)) or Queue(stage) for stage in stages]
         for index, queue in enumerate(self.queues):
             queue.context, queue.later = None, self.queues[index + 1 :]

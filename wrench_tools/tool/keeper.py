@@ -97,7 +97,10 @@ class ToolKeeper:
             while own.payload and present.payload and not entries[0][1].payload:
                 del entries[0]  # for those times, our own payload holds
             if entries[0][1].drift and not self.is_following:
-                entries[0] = 0, entries[0][1]  # no older state is known, and this one is the nearest
+                entries[0] = (
+                    0,
+                    entries[0][1],
+                )  # no older state is known, and this one is the nearest
             self.is_following = True
         if entries:
             self._take_over(entries)

@@ -69,6 +69,10 @@ def cases(payload_file):
     found["predict, 20 Hz"] = case(["link0"], slow, conventional=False, **predict)
     found["7 kHz"] = case(FIXED[:1], traffic(0, 7000), conventional=False)
     found["statics, 32 joints"] = {"ours": (statics(), Traffic(joint_states=1000, joints=32))}
+    both = replace(
+        statics(**payload, **source), partner=transformer(["link0"], **payload, **source)
+    )
+    found["both nodes, payload"] = {"ours": (both, replace(traffic(100), joint_states=100))}
     seven = Traffic(joint_states=1000, joints=7, efforts=True)
     estimate = {"link": "sensor", "effort_is_torque": True, "force_only": True}
     found["observer, 7 joints"] = {
@@ -97,6 +101,7 @@ def report(name, rounds):
             ratio(subject, "C++", "median"),
             ratio(subject, "C++", "p99"),
             ratio(subject, "conventional", "cpu") or ratio(subject, "without", "cpu"),
+            ratio(subject, f"{subject}, before", "cpu"),
         )
         for subject in rounds[0]
     ]
@@ -112,7 +117,13 @@ def report(name, rounds):
         "most lost %",
     )
     print(
-        table([(name, *figures, "CPU/C++", "median/C++", "p99/C++", "CPU/other"), *rows], 2),
+        table(
+            [
+                (name, *figures, "CPU/C++", "median/C++", "p99/C++", "CPU/other", "CPU/before"),
+                *rows,
+            ],
+            2,
+        ),
         end="\n\n",
         flush=True,
     )
@@ -123,6 +134,7 @@ if __name__ == "__main__":
     parser.add_argument("cases", nargs="*", help="parts of the cases' names; by default all")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--seconds", type=float, default=3.0)
+    parser.add_argument("--before", metavar="FOLDER", help="a checkout to run beside each of ours")
     arguments = parser.parse_args()
     print("" if PEER else "The C++ peer is not installed.\n", end="")
     print("" if HAS_TF else "tf2 is not installed, so poses come from the model.\n", end="")
@@ -130,6 +142,9 @@ if __name__ == "__main__":
         Payload("sensor", 1.0, (0, 0, 0.1)).save(payload_file := f"{folder}/tool.yaml")
         for name, subjects in cases(payload_file).items():
             if any(part in name for part in arguments.cases or [""]):
+                for key in subjects.keys() - {"C++", "conventional"} if arguments.before else ():
+                    subject, load = subjects[key]
+                    subjects[f"{key}, before"] = subject.in_checkout(arguments.before), load
                 rounds = [
                     {key: measure(*run, arguments.seconds) for key, run in subjects.items()}
                     for _ in range(arguments.rounds)

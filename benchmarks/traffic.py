@@ -8,8 +8,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from functools import partial
 from math import cos, dist, sin, tau
 from pathlib import Path
@@ -87,6 +87,12 @@ class Subject:
     outputs: list
     kind: type = WrenchStamped
     parameters: dict = field(default_factory=dict)
+    partner: "Subject | None" = None  # a node that runs beside it, and whose CPU counts too
+
+    def in_checkout(self, folder):
+        """Return the same node, run from another checkout of this package."""
+        partner = self.partner and self.partner.in_checkout(folder)
+        return replace(self, command=["env", "-C", folder, *self.command], partner=partner)
 
 
 def transformer(frames, **parameters):
@@ -226,8 +232,9 @@ def started(subject):
                     process.kill()
 
 
-def cpu_seconds(process):
-    return time.clock_gettime(~process.pid << 3 | 2)  # Linux's clock for a process's CPU time
+def cpu_seconds(processes):
+    """By Linux's clock for a process's CPU time."""
+    return sum(time.clock_gettime(~each.pid << 3 | 2) for each in processes)
 
 
 def listening(driver, subject):
@@ -257,7 +264,8 @@ def measure(subject, traffic, seconds):
     heard, judged = listening(driver, subject), []
     if traffic.is_judged:
         topics.listen(driver.node, WrenchStamped, subject.outputs[0], judged.append)
-    with started(subject) as process:
+    with ExitStack() as stack:
+        nodes = [stack.enter_context(started(each)) for each in (subject, subject.partner) if each]
 
         def is_up():
             return all(heard) if traffic.wrench else driver.node.count_publishers("/diagnostics")
@@ -267,11 +275,11 @@ def measure(subject, traffic, seconds):
             raise RuntimeError("the node stays silent")
         driver.run(1.0 if traffic.wrench else 3.0)
         judged.clear()
-        driver.sent, cpu = (sent := defaultdict(list)), cpu_seconds(process)
+        driver.sent, cpu = (sent := defaultdict(list)), cpu_seconds(nodes)
         driver.run(seconds)
-        driver.sent, cpu = defaultdict(list), cpu_seconds(process) - cpu
+        driver.sent, cpu = defaultdict(list), cpu_seconds(nodes) - cpu
         driver.run(0.3)
-        memory = psutil.Process(process.pid).memory_info().rss / 1e6
+        memory = sum(psutil.Process(each.pid).memory_info().rss for each in nodes) / 1e6
     driver.node.destroy_node()
     due = [
         (times, stamp)

@@ -9,6 +9,7 @@ from support.bags import START, Recorder
 from support.simulated import Tool, rewritten, save, tour
 from support.verbs import json_of, refusal_of
 from wrench_tools import Convention, Payload, Robot, WrenchToolsError, demo, process, read_recording
+from wrench_tools.plots import figures
 
 BASE = {"target_frames": ["base"]}
 TIMES = np.arange(0, 2.001, 0.01)
@@ -141,7 +142,7 @@ def test_the_report_applies_the_delay_to_the_joint_loads(tmp_path, monkeypatch):
     bag.text("/robot_description", demo.URDF.read_text())
     bag.joint_states(times, Robot.from_file(demo.URDF).joints, q)
     monkeypatch.setattr(
-        plots, "over_time", lambda _, found, __: panels.update({p[0]: p[2] for p in found}) or b""
+        figures, "over_time", lambda _, found, __: panels.update({p[0]: p[2] for p in found}) or b""
     )
     loads = []
     for delay in (0, 0.04):

@@ -100,7 +100,7 @@ class ToolKeeper:
                 entries[0] = (
                     0,
                     entries[0][1],
-                )  # no older state is known, and this one is the nearest
+                )  # no older state is known, and this is the nearest
             self.is_following = True
         if entries:
             self._take_over(entries)

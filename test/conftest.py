@@ -1,4 +1,5 @@
 import os
+from functools import partial
 
 # Before NumPy loads. On a busy machine, its threads wait for each other a hundred times too long.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -37,6 +38,18 @@ def cell(request, rig):
     from support.cell import Cell
 
     return Cell(rig, request.param)
+
+
+@pytest.fixture(params=["process-model", "process-tf2", "node-model", "node-tf2"])
+def play(request, tmp_path):
+    """Plays a `Script` with some parameters, to each driver and with each source of poses."""
+    from support import script
+
+    driver, source = request.param.split("-")
+    if driver == "process":
+        return partial(script.through_process, folder=tmp_path, source=source)
+    require(*["tf2"] * (source == "tf2"))
+    return partial(script.through_node, rig=request.getfixturevalue("rig"), source=source)
 
 
 if hasattr(pytest, "version_tuple"):  # from pytest 7 on

@@ -26,6 +26,7 @@ class Cause(str, Enum):
     NO_CONVENTION = "no convention"
     BAD_CONVENTION = "bad convention"
     FROZEN_SENSOR = "frozen sensor"
+    NEW_ZERO = "new zero"
     # The poses
     NO_POSE = "no pose"
     STALE_POSE = "stale pose"
@@ -44,6 +45,7 @@ class Cause(str, Enum):
     OUT_OF_ORDER = "out of order"
     CLOCK_WENT_BACK = "clock went back"
     CLOCK_OFFSET = "clock offset"
+    DELAY_FOUND = "delay found"
     CLOCK_JUMPED = "clock jumped"
     CLOCK_STANDS_STILL = "clock stands still"
     # The tool
@@ -53,6 +55,9 @@ class Cause(str, Enum):
     NOT_ON_THE_TOOL = "not on the tool"
     NO_TRANSFORMER = "no transformer"
     BAD_TOOL_STATE = "bad tool state"
+    SAVED_STATE = "saved state"
+    STATE_NOT_SAVED = "state not saved"
+    PART_COMPLETED = "part completed"
     WRONG_PAYLOAD = "wrong payload"
     DRIFT_LIMIT = "drift limit"
     # Joint torques

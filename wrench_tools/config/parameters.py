@@ -132,7 +132,9 @@ _WRENCH: dict[str, Parameter] = {
         "Seconds from a sample's measurement to its stamp", 0.0, -LONGEST_DELAY, LONGEST_DELAY
     ),
     "input.stamp": Text(
-        "The header's stamp, or the time of arrival", "header", ("header", "arrival")
+        "The header's stamp with its clock checked, or unchecked; or the time of arrival",
+        "auto",
+        ("auto", "header", "arrival"),
     ),
     "input.scale": Factors("On the raw components, force first: negated axes, counts", (1.0,) * 6),
     "input.force_range": Range("N, on all axes or on each, at which the sensor saturates", 0),
@@ -146,6 +148,9 @@ _WRENCH: dict[str, Parameter] = {
         ("stamp", "latest", "predict"),
     ),
     "payload_file": Text("A file from `calibrate`: its bias and weight are removed"),
+    "state_file": Text(
+        "Where the tool state is kept: under $ROS_HOME, or empty for nowhere", "auto"
+    ),
     "compensate_inertia": Switch("Also remove the payload's inertial load", False),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
     "tare_window": Number("Seconds that ~/tare and ~/weigh average", 0.25, 0.01, 10.0),

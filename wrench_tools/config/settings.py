@@ -28,7 +28,7 @@ class Input:
     convention_topic: str = "auto"
     limits: tuple[float, ...] = ()  # the range of each of the six numbers in SI, or empty for none
     scale: tuple[float, ...] = (1.0,) * 6
-    stamps_on_arrival: bool = False
+    stamp: str = "auto"
 
     @classmethod
     def of(cls, values: Values) -> Input:
@@ -41,8 +41,12 @@ class Input:
             values["input.convention"],
             tuple(limit or inf for limit in ranges) if any(ranges) else (),
             tuple(values["input.scale"]),
-            values["input.stamp"] == "arrival",
+            values["input.stamp"],
         )
+
+    @property
+    def stamps_on_arrival(self) -> bool:
+        return self.stamp == "arrival"
 
     @property
     def declared(self) -> dict[str, str]:

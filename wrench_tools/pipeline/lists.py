@@ -7,7 +7,9 @@ reads it. To add a stage, write its class in a file of stages/, and name it here
 from wrench_tools.pipeline.core import Lists
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.stage import Stage
+from wrench_tools.stages.choose_state import ChooseState
 from wrench_tools.stages.clock_check import CheckClock
+from wrench_tools.stages.complete_part import CompletePart
 from wrench_tools.stages.filters import RunFilters
 from wrench_tools.stages.find_tool import FindTool, FindToolForJoints
 from wrench_tools.stages.frozen import CheckFrozen
@@ -72,11 +74,13 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
         CheckClock(cell),
         ToSI(cell),
         CheckRange(cell) if cell.settings.input.limits else None,
+        ChooseState(cell),
         RemoveTool(cell),
         CheckFrozen(cell),
         LearnDrift(cell) if cell.settings.drift_rate else None,
         CheckPayload(cell),
         Measure(cell),
+        CompletePart(cell),
         RunFilters(cell) if cell.filters else None,
     ]
 

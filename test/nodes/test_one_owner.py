@@ -1,20 +1,21 @@
 """Beside a transformer, statics takes the contact from it and passes a tare on to it."""
 
 import json
+from itertools import count
 
 import numpy as np
 import pytest
 
 from support import close, require
-from support.wrist import BIAS, BOX, GRIPPER, holding_torque, push
+from support.wrist import BIAS, BOX, GRIPPER, URDF, holding_torque, push
 
 require("rclpy", "rosbags")
-from geometry_msgs.msg import InertiaStamped
+from geometry_msgs.msg import InertiaStamped, WrenchStamped
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
 from support.cell import STATICS, TRANSFORMER
-from support.rig import LATCHED, six, stamp_of
+from support.rig import LATCHED, MS, SECOND, joint_message, six, stamp_of
 from support.shift import Shift, part_message
 
 
@@ -92,3 +93,29 @@ def test_without_the_transformer_statics_withholds_the_contact_until_it_is_back(
     shift.flow(shift.external)
     shift.until(lambda: np.isclose(shift.external[-1].effort[0], -2))
     shift.until(lambda: "no transformer" not in shift.rig.statuses[STATICS][-1].message)
+
+
+@pytest.mark.parametrize("topic", ["wrench", f"{STATICS}/estimated/wrench"])
+def test_without_a_sensor_only_the_estimate_is_tared(rig, topic):
+    rig.latch("robot_description", URDF)
+    remap, estimate = ("-r", f"wrench:={topic}"), {"link": "tool", "effort": "external"}
+    rig.start("transformer", *remap, pose_source="model", target_frames=["tool"])
+    rig.start("statics", *remap, pose_source="model", estimate=estimate | {"force_only": True})
+    output = f"{STATICS}/estimated" if topic == "wrench" else f"{TRANSFORMER}/tool"
+    heard, stamps = rig.collect(WrenchStamped, f"{output}/wrench"), count(SECOND, 5 * MS)
+
+    def step():
+        message = joint_message(next(stamps), {"tilt": 0}, [0])
+        message.effort = [2.0]
+        rig.send("joint_states", message)
+
+    def follows():
+        values = [value for status in rig.statuses[STATICS] for value in status.values]
+        return any(each.key == "tool: follows" and each.value for each in values)
+
+    rig.until(lambda: len(heard) > 100 and follows(), step)
+    close(abs(six(heard[-1])[2]), 4, 1e-3)
+    assert rig.call(Trigger, f"{STATICS}/tare", Trigger.Request(), step).success
+    tared = next(stamps)
+    rig.until(lambda: stamp_of(heard[-1]) > tared + 100 * MS, step)
+    close(six(heard[-1]), 0, 1e-3)

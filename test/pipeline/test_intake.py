@@ -1,5 +1,10 @@
+from math import sin
+from types import SimpleNamespace
+
 import pytest
 
+from support import close
+from support.wrist import MS, Wrist
 from wrench_tools import Convention, Pipeline, Wrench
 from wrench_tools.config.presets import PRESETS
 from wrench_tools.errors import SampleError
@@ -47,3 +52,14 @@ def test_a_queue_is_bounded_and_counts_every_sample():
     assert pipeline.dropped == {"unknown frame": 5}
     pipeline._core.add(TimeWentBack())
     assert sum(pipeline.dropped.values()) == PoseRules.most_waiting + 5
+
+
+def test_a_change_of_parameters_keeps_the_delay_of_the_convention_topic(tmp_path):
+    pipeline = Wrist(tmp_path, payload_file="", target_frames=["base"]).pipeline
+    pipeline.add_message(SimpleNamespace(data=Convention("tool", "tool").to_json(delay=0.02)))
+    for k in range(1, 60):
+        if k == 30:
+            pipeline.set_parameters({"touch.force": 50.0})
+        pipeline.add_joint_state(k * 5 * MS, {"tilt": k / 100})
+        results = pipeline.add_wrench(k * 5 * MS, "tool", Wrench((0, 0, 20)))
+    close(results[-1].wrench.force[0], 20 * sin(0.55))

@@ -24,6 +24,15 @@ def test_setting_the_payload_after_a_tare_does_not_reset_the_low_pass(tmp_path, 
         assert wrist.pipeline.touch
 
 
+def test_a_caller_may_pause_between_a_tare_and_its_samples(tmp_path, monkeypatch):
+    clock = [0]
+    monkeypatch.setattr(answers, "monotonic_ns", lambda: clock[0])
+    wrist = Wrist(tmp_path)
+    answer = wrist.pipeline.tare()
+    clock[0] += 60_000 * MS
+    assert wrist.ask(lambda: answer).success
+
+
 def nothing(wrist, clock):
     clock[0] += 10 * MS
 
@@ -49,7 +58,7 @@ def test_a_measurement_without_usable_samples_ends_and_blocks_no_later_one(
     answer = getattr(wrist.pipeline, measure)()
     for _ in range(100):
         comes(wrist, clock)
-    assert not answer.done
+        assert not answer.done
     for _ in range(100):
         comes(wrist, clock)
     assert (answer.done, answer.success) == (True, False)

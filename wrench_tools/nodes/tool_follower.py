@@ -54,7 +54,7 @@ class ToolFollower:
         if statics.cell.reads_contact and not keeper.is_following:
             words = f"{self._transformer} has stopped, so external and holding are withheld"
             statics.health.report(Cause.NO_TRANSFORMER, words, DiagnosticStatus.ERROR)
-        elif statics.cell.reads_contact:
+        elif statics.cell.reads_contact and not statics.cell.only_estimates:
             statics.health.repeat(self._problems, self._transformer)
         if self._refusal:
             statics.health.report(Cause.BAD_TOOL_STATE, self._refusal)

@@ -58,7 +58,7 @@ class ToolServices:
     def _tare(self, reply: Reply) -> None:
         """A second call during a tare gets the same answer, so that the tare counts once."""
         if self._tare_answer is None or self._tare_answer.done:
-            if self._owner:
+            if self._owner and not self._cell.only_estimates:
                 self._tare_answer = self._forward("tare", "not tared", self._after_tare)
             else:
                 self._tare_answer = Answer(self._cell.settings.tare_window, "not tared")

@@ -97,7 +97,7 @@ class TransformerNode(WrenchNode):
                 self._publishers.pop(name).close()
 
     def _share_if_heard(self) -> None:
-        """Share in a pause too: statics may have come by the time of the next sample."""
+        """Keep sharing while no samples come: statics may start before the next one."""
         before, self._samples_before = self._samples_before, self.health.tallies[0].published
         self._share.is_idle = (
             self._samples_before > before and not self._publishers[CONTACT].is_heard

@@ -14,7 +14,7 @@ from wrench_tools.nodes import topics
 from wrench_tools.nodes.arrival import Arrivals
 from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.pipeline.core import Core
-from wrench_tools.stages.base.events import ConventionMayCome
+from wrench_tools.stages.base.events import WaitForConvention
 from wrench_tools.stages.read_input import ReadInput
 
 _GRACE = 0.25  # seconds for DDS to show the convention's publisher after the wrench's
@@ -39,7 +39,7 @@ class WrenchInput:
         self._grace_ends, self._last_sample, self._started = inf, -inf, monotonic()
         self._may_come = self._mode != "ignore"
         self._convention = self._subscribe_to_convention() if self._may_come else None
-        self._cell.announce(ConventionMayCome(self._may_come))
+        self._cell.announce(WaitForConvention(self._may_come))
 
     def close(self) -> None:
         for subscription in filter(None, (self._wrenches, self._convention)):
@@ -100,7 +100,7 @@ class WrenchInput:
     def _wait_for_convention(self, may_come: bool) -> None:
         if may_come != self._may_come:
             self._may_come = may_come
-            self._owner.add(ConventionMayCome(may_come))
+            self._owner.add(WaitForConvention(may_come))
 
     def _notice_new_publishers(self, now: float) -> None:
         """A new publisher may have another convention, so ask for it again."""

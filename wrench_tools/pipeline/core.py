@@ -37,7 +37,7 @@ class Core:
     def __init__(self, cell: Cell, make_lists: Callable[[Cell], Lists]) -> None:
         self.cell, self._make_lists, self._clock = cell, make_lists, cell.poses.clock
         self._wrenches, self._joints = Line(cell), Line(cell)
-        self.line_up()
+        self.set_stages()
 
     def add(self, message: object, row: int = 0) -> list[Result]:
         """Take a wrench, a pose, or an event. Return the results that are now complete."""
@@ -68,18 +68,18 @@ class Core:
         results, self.cell.results = self.cell.results, []
         return results
 
-    def line_up(self) -> None:
+    def set_stages(self) -> None:
         """Make the lists again, after a change of what they depend on."""
         lists = self._make_lists(self.cell)
-        self._wrenches.line_up(lists.for_wrenches)
-        self._joints.line_up(lists.for_joint_states)
+        self._wrenches.set_stages(lists.for_wrenches)
+        self._joints.set_stages(lists.for_joint_states)
         self.queues: list[Queue] = self._wrenches.queues + self._joints.queues
         self.stages = [queue.stage for queue in self.queues]
         self.cell.listeners = [self, *self.stages]
 
     def on_event(self, event: object) -> None:
         if isinstance(event, NewSettings):
-            self.line_up()
+            self.set_stages()
         elif isinstance(event, TimeWentBack):
             for queue in self.queues:
                 queue.drop_all(_CLOCK_WENT_BACK)

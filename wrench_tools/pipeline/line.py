@@ -41,10 +41,10 @@ class Line:
         self._rules, self._clock = cell.poses.settings.rules, cell.poses.clock
         self.queues: list[Queue] = []
 
-    def line_up(self, stages: Sequence[Stage]) -> None:
+    def set_stages(self, stages: Sequence[Stage]) -> None:
         """A stage of the same kind and name as an old one is the old one, with its memory.
 
-        After another first stage comes another stream, so then all stages are new.
+        If the first stage changes, the input is another one, and all stages start again.
         """
         old = {(type(queue.stage), queue.stage.name): queue for queue in self.queues}
         if stages and (type(stages[0]), stages[0].name) not in old:
@@ -79,16 +79,16 @@ class Line:
         """Go on with the samples whose poses have come. Drop those that arrived by `overdue`."""
         for queue in self.queues:
             if queue.waiting:
-                self._work_off(queue, overdue)
+                self._run_waiting(queue, overdue)
 
     def _wait(self, queue: Queue, sample: Sample, error: SampleError | None) -> None:
         queue.waiting.append(copy(sample) if queue.needs_copies else sample)
         if error and not self._give_up(queue, error, None):
             return
         if error or len(queue.waiting) > self._rules.most_waiting:
-            self._work_off(queue, None)
+            self._run_waiting(queue, None)
 
-    def _work_off(self, queue: Queue, overdue: int | None) -> None:
+    def _run_waiting(self, queue: Queue, overdue: int | None) -> None:
         waiting, stage = queue.waiting, queue.stage
         while waiting:
             sample = waiting[0]

@@ -155,7 +155,7 @@ class Pipeline:
         return [each for each in results if self._is_news(each)]
 
     def _show_stamp_to_answers(self, message: arguments.Message) -> None:
-        self._answers = [each for each in self._answers if not each.done]
+        self._answers = [each for each in self._answers if not each.is_given]
         stamps = [message.stamp] if isinstance(message, Reading | JointState) else []
         if isinstance(message, Transforms) and not message.static:
             stamps = [each[0] for each in message.transforms[:1]]

@@ -40,4 +40,4 @@ class LowPass(Stage):
 
     def on_event(self, event: object) -> None:
         if isinstance(event, Tared) and self._state:
-            self._state = ZERO  # that is what a tare has just made of the mean
+            self._state = ZERO  # after a tare, the mean is zero

@@ -45,7 +45,7 @@ class Measure(Branch):
 
     def run(self, sample: Sample) -> None:
         request = self._request
-        if not request or request.answer.done:
+        if not request or request.answer.is_given:
             self._request, self._rows, self.is_idle = None, [], True
             return
         try:
@@ -67,8 +67,7 @@ class Measure(Branch):
 
     def _start(self, request: Tare | Weigh) -> None:
         cell = self.cell
-        has_sensor = cell.has_wrenches and "estimated" not in cell.input.notes
-        if isinstance(request, Tare) and cell.settings.estimate and not has_sensor:
+        if isinstance(request, Tare) and cell.only_estimates:
             cell.announce(TareEstimate(request.answer))
         elif self._request and not self._request.answer.done:
             request.answer.refuse("a tare or a weighing is under way")

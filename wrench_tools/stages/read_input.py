@@ -12,7 +12,7 @@ from wrench_tools.messages import ConventionText
 from wrench_tools.spatial.convention import FACTS, Convention
 from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import ConventionMayCome
+from wrench_tools.stages.base.events import WaitForConvention
 from wrench_tools.stages.base.route import NAME_THE_FRAME
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Stage
@@ -42,6 +42,7 @@ class ReadInput(Stage):
     def run(self, sample: Sample) -> None:
         cell = self.cell
         if sample.frame != self._frame or cell.tool.is_awaited:
+            cell.delay = self._delay
             cell.input, self._frame = self._context(sample.frame), sample.frame
             cell.has_wrenches = True
             cell.parts.sensor = ToolState().sensor_frame(cell.input.convention)
@@ -56,8 +57,9 @@ class ReadInput(Stage):
     def on_event(self, event: object) -> None:
         if isinstance(event, ConventionText):
             self._declare(event.text)
-        elif isinstance(event, ConventionMayCome):
-            self._convention_may_come, self._frame = event.is_so, None
+            self.cell.delay = self._delay
+        elif isinstance(event, WaitForConvention):
+            self._convention_may_come, self._frame = event.may_come, None
 
     def details(self) -> dict[str, str]:
         cell = self.cell
@@ -92,7 +94,7 @@ class ReadInput(Stage):
         self._announced: Convention | None = None
         self._frame = None
         self._notes: dict[str, object] = {}
-        self.cell.delay, self._refusal = self._settings.delay, ""
+        self._delay, self._refusal = self._settings.delay, ""
         if text is None or self._settings.convention_topic == "ignore":
             return
         try:
@@ -104,7 +106,7 @@ class ReadInput(Stage):
         if notes.get("provisional") is True:
             return
         self._announced, self._notes = announced, notes
-        self.cell.delay = self._settings.delay or nanoseconds(delay)
+        self._delay = self._settings.delay or nanoseconds(delay)
         for fact, value in self._settings.declared.items():
             theirs = getattr(announced, fact)
             if fact not in announced.assumed and theirs not in (None, value):

@@ -10,7 +10,7 @@ _NO_STAMP = -(2**63)
 
 
 class WatchStamps(Stage):
-    """Announces that time went back, and tells the tool's keeper how late it is."""
+    """Announces that time went back, and sets the tool's present time."""
 
     name, is_counted = "stamps", False
     _before_last = _last = _NO_STAMP

@@ -10,14 +10,16 @@ class Answer:
 
     def __init__(self, window: int, refusal: str, message: str = "") -> None:
         self._patience, self._refusal = window + PATIENCE, refusal
-        self._done, self.success, self._message = False, False, message
+        self.is_given, self.success, self._message = False, False, message
         self.renew(0)
 
     @property
     def done(self) -> bool:
+        """The clock counts from the first look after a usable sample, so a caller may pause."""
+        self._deadline = self._deadline or monotonic_ns() + self._patience
         if monotonic_ns() > self._deadline:
             self.refuse(self.why_unusable)
-        return self._done
+        return self.is_given
 
     @property
     def message(self) -> str:
@@ -25,8 +27,8 @@ class Answer:
 
     def renew(self, count: int) -> None:
         """A usable sample has come, so the deadline starts again."""
-        self._deadline = monotonic_ns() + self._patience
-        self.why_unusable = f"{count} usable samples came. See /diagnostics"
+        self._deadline = 0
+        self.why_unusable = f"{count} usable samples came. See /diagnostics, or take_problems()"
         self._first_stamps: dict[type, int] = {}
 
     def see_stamp(self, kind: type, stamp: int) -> None:
@@ -39,16 +41,16 @@ class Answer:
 
     def succeed(self, words: str) -> None:
         self.add_words(words)
-        self._done = self.success = True
+        self.is_given = self.success = True
 
     def refuse(self, reason: object) -> None:
         """If the sensor is tared already, only the tare of the estimate has failed."""
-        if self._done:
+        if self.is_given:
             return
         if self._message:
             self.succeed(f"the estimated torques are {self._refusal}: {reason}")
         else:
-            self._done, self._message = True, f"{self._refusal}: {reason}"
+            self.is_given, self._message = True, f"{self._refusal}: {reason}"
 
     def __repr__(self) -> str:
         return f"Answer(done={self.done}, success={self.success}, message={self.message!r})"

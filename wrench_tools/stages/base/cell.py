@@ -1,4 +1,4 @@
-"""What the stages of one node share: the settings, the poses, the tool, and a way to be heard."""
+"""What the stages of one node share: the settings, the poses, the tool, and the events."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -40,6 +40,12 @@ class Cell:
         self.results: list[Result] = []
         self.listeners: Sequence[Listener] = ()
 
+    @property
+    def only_estimates(self) -> bool:
+        """Tell whether the node estimates the contact, and no sensor's wrench has come."""
+        has_sensor = self.has_wrenches and "estimated" not in self.input.notes
+        return bool(self.settings.estimate) and not has_sensor
+
     def announce(self, event: object) -> None:
         """Apply an event to the tool, and then tell each stage."""
         match event:
@@ -62,7 +68,7 @@ class Cell:
             listener.on_event(event)
 
     def _follow(self, message: ToolMessage, topic: str) -> None:
-        """If we were told more about the sensor than the transformer, its contact is not ours."""
+        """Use the transformer's contact only if the parameters about the sensor agree."""
         self.tool.follow(message, topic)
         agrees = self.settings.sensor_parameters.items() <= message.parameters.items()
         is_shared = bool(message.node) and message.input == topic

@@ -72,7 +72,7 @@ class Follow:
 
 
 @dataclass
-class ConventionMayCome:
+class WaitForConvention:
     """While this holds, samples wait for the input's convention topic."""
 
-    is_so: bool
+    may_come: bool

@@ -66,10 +66,7 @@ class Measure(Branch):
             self._finish(request)
 
     def _start(self, request: Tare | Weigh) -> None:
-        cell = self.cell
-        if isinstance(request, Tare) and cell.only_estimates:
-            cell.announce(TareEstimate(request.answer))
-        elif self._request and not self._request.answer.done:
+        if self._request and not self._request.answer.done:
             request.answer.refuse("a tare or a weighing is under way")
         else:
             self._request, self._rows, self.is_idle = request, [], False

@@ -8,7 +8,15 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause
 from wrench_tools.messages import HeldPart
 from wrench_tools.problems import Notices
-from wrench_tools.stages.base.events import ClearTare, Follow, NewSettings, Release, TimeWentBack
+from wrench_tools.stages.base.events import (
+    ClearTare,
+    Follow,
+    NewSettings,
+    Release,
+    Tare,
+    TareEstimate,
+    TimeWentBack,
+)
 from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.base.results import Result
@@ -54,6 +62,8 @@ class Cell:
             case Release():
                 self.parts.forget()
                 self.tool.hold(None, "")
+            case Tare(answer) if self.only_estimates:
+                event = TareEstimate(answer)
             case ClearTare():
                 self.tool.clear_tare()
             case TimeWentBack():

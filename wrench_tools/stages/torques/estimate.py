@@ -103,7 +103,7 @@ class Estimator(TorqueStage):
                 Cause.SETTLING, "the observer has just started, and has not settled yet"
             )
         torques, positions = observer.torques[self._joints], q[self._joints]
-        if self._tare and not self._tare.done:
+        if self._tare and not self._tare.is_given:
             self._add_to_tare(self._tare, sample.time, positions, torques)
         torques, results = torques - self._zero, self.cell.results
         stamp, row = sample.stamp, sample.row

@@ -18,8 +18,10 @@ from wrench_tools.nodes.wrench_publisher import WrenchPublisher
 from wrench_tools.pipeline import lists
 from wrench_tools.pipeline.core import Lists
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import NewSettings
+from wrench_tools.stages.base.events import NewSettings, Withheld
 from wrench_tools.stages.base.results import Label, Result, TouchResult, WrenchResult
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.output import output_convention
 from wrench_tools.stages.read_input import ReadInput
 from wrench_tools.stages.remove_tool import compensated
@@ -32,14 +34,14 @@ _WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
 
 class TransformerNode(WrenchNode):
     def __init__(self) -> None:
-        super().__init__(TRANSFORMER, _lists_with_marker)
+        super().__init__(TRANSFORMER, _live_lists)
         node, core, settings = self.node, self.core, self.cell.settings
         if self.poses.use_model and self.poses.description:
             self._check_frames()
         self._services = ToolServices(self)
         self._services.offer_parts()
         self._touch = Latched(node, Bool, "~/touch", False)
-        self._ready = Latched(node, Bool, "~/ready", False)
+        self._ready = core.get(_ClearReady).flag = Latched(node, Bool, "~/ready", False)
         self._touch_stage, self._line = core.get(Touch), core.get(LineMarker)
         self._line.publisher = node.create_publisher(Marker, "~/line_of_action", 10)
         self._markers = ToolMarkers(node, self._touch_stage)
@@ -134,5 +136,19 @@ class TransformerNode(WrenchNode):
                 ) from error
 
 
-def _lists_with_marker(cell: Cell) -> Lists:
-    return Lists([*lists.transformer(cell).for_wrenches, LineMarker(cell)])
+class _ClearReady(Branch):
+    """Turns `~/ready` false with the first withheld sample, and not only at the next tick."""
+
+    name, is_counted, is_idle = "ready", False, True
+    flag: Latched
+
+    def run(self, sample: Sample) -> None:
+        """Only events matter here."""
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, Withheld):
+            self.flag.set(False)
+
+
+def _live_lists(cell: Cell) -> Lists:
+    return Lists([*lists.transformer(cell).for_wrenches, LineMarker(cell), _ClearReady(cell)])

@@ -118,6 +118,6 @@ class Line:
         if not queue.stage.stop_waiting(first):
             queue.waiting.popleft()
             queue.tally.drop(error)
-            if not queue.is_branch:
+            if queue.stage.is_counted or not queue.is_branch:
                 self._cell.announce(Withheld(first, error))
         return True

@@ -12,7 +12,6 @@ from wrench_tools.stages.clock_check import CheckClock
 from wrench_tools.stages.complete_part import CompletePart
 from wrench_tools.stages.filters import RunFilters
 from wrench_tools.stages.find_tool import FindTool, FindToolForJoints
-from wrench_tools.stages.frozen import CheckFrozen
 from wrench_tools.stages.learn_drift import LearnDrift
 from wrench_tools.stages.low_pass import LowPass
 from wrench_tools.stages.measure import Measure
@@ -20,7 +19,8 @@ from wrench_tools.stages.output import WrenchOutput
 from wrench_tools.stages.payload_check import CheckPayload
 from wrench_tools.stages.read_input import ReadContact, ReadInput
 from wrench_tools.stages.remove_tool import RemoveTool
-from wrench_tools.stages.saturation import CheckRange
+from wrench_tools.stages.repeats import WatchRepeats
+from wrench_tools.stages.saturation import CheckClipping, CheckRange
 from wrench_tools.stages.share_contact import ShareContact
 from wrench_tools.stages.stamps import WatchStamps
 from wrench_tools.stages.to_si import ToSI
@@ -74,9 +74,10 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
         CheckClock(cell),
         ToSI(cell),
         CheckRange(cell) if cell.settings.input.limits else None,
+        CheckClipping(cell),
         ChooseState(cell),
         RemoveTool(cell),
-        CheckFrozen(cell),
+        WatchRepeats(cell),
         LearnDrift(cell) if cell.settings.drift_rate else None,
         CheckPayload(cell),
         Measure(cell),

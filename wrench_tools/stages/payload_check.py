@@ -18,7 +18,7 @@ from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
 from wrench_tools.stages.base.stage import Branch
-from wrench_tools.stages.frozen import DEAD_BAND
+from wrench_tools.stages.repeats import DEAD_BAND
 
 _EVERY, _BLOCK = 20_000_000, 100_000_000  # one sample is looked at in each; then they are averaged
 _NEW_DIRECTION = cos(radians(3))

@@ -17,6 +17,7 @@ from wrench_tools.tool.state import RELEASE
 _QUIET = 100_000_000  # a touch ends once the wrench has stayed below `RELEASE` for so long
 _SHORTEST_PATIENCE, _LONGEST_PATIENCE = 0.2, 1.0  # seconds without a verdict
 _MOST_SATURATED = 50_000
+_LEAST_PERIOD = 500_000  # for stamps that repeat
 
 
 class Touch(Branch):
@@ -28,13 +29,16 @@ class Touch(Branch):
         self._is_loaded, self._loaded_at = False, 0  # as of the last sample that was judged
         self._saturated: deque[int] = deque(maxlen=_MOST_SATURATED)  # ahead of the waiting samples
         self._judged_at, self._time, self._period, self._period_before = -inf, 0, 0, 0
+        self._doubt = 0  # for this long, samples must pass before the verdict counts again
         self._configure()
 
     def seconds_ready(self) -> float:
         """Return for how much longer the verdict counts, if no new sample comes."""
+        if self._doubt > 0 or not any(self.cell.settings.touch):
+            return -inf
         periods = 3 * min(self._period, self._period_before) / 1e9
         patience = min(max(periods, _SHORTEST_PATIENCE), _LONGEST_PATIENCE)
-        return self._judged_at + patience - monotonic() if any(self.cell.settings.touch) else -inf
+        return self._judged_at + patience - monotonic()
 
     def prepare(self, context: Context) -> None:
         given, sensor = context.convention, context.tool.frame
@@ -52,10 +56,12 @@ class Touch(Branch):
         self._tell(sample, self._is_loaded)
 
     def on_event(self, event: object) -> None:
-        if isinstance(event, Withheld) and event.error.cause is Cause.SATURATED:
-            self._saturated.append(event.sample.time)  # it needs no pose, so it is told at once
-            self.is_idle = False
-            self._tell(event.sample, True)
+        if isinstance(event, Withheld):
+            self._doubt = _QUIET
+            if event.error.cause is Cause.SATURATED:
+                self._saturated.append(event.sample.time)  # it needs no pose, so it is told at once
+                self.is_idle = False
+                self._tell(event.sample, True)
         elif isinstance(event, TimeWentBack):
             self._is_loaded |= bool(self._saturated)
             self._saturated.clear()
@@ -71,6 +77,8 @@ class Touch(Branch):
     def _judge(self, time: int, load: float) -> None:
         """`load` is 1 at a threshold."""
         self._period_before, self._period, self._time = self._period, time - self._time, time
+        if self._doubt > 0:  # the first step may span the withheld samples
+            self._doubt -= max(min(self._period, _QUIET // 2), _LEAST_PERIOD)
         while self._saturated and self._saturated[0] <= time:
             self._is_loaded, self._loaded_at = True, self._saturated.popleft()
         if load > (RELEASE if self._is_loaded else 1):

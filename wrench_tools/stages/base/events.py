@@ -24,7 +24,7 @@ class ToolChanged:
 
 @dataclass
 class Withheld:
-    """A sample was dropped before it reached the outputs."""
+    """A sample was dropped, for one output or for all."""
 
     sample: Sample
     error: SampleError

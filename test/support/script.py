@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from support.wrist import BIAS, GRIPPER, URDF, push, save_tool, weight
-from wrench_tools import process, read_recording
+from wrench_tools import Pipeline, Wrench, process, read_recording
 
 START = 1_700_000_000 * 10**9
 LEVER = np.repeat([1, 0.03], 3)
@@ -107,6 +107,26 @@ def through_process(script, folder, source="model", **changes):
     done = process(read_recording(record(script, folder, source)), parameters)
     values = done["tool"].wrench.as_vector("force_torque")
     return script.played(done["tool"].stamp.tolist(), values, " ".join(done.notes), done.dropped)
+
+
+def through_pipeline(script, folder, **changes):
+    (folder / "arm.urdf").write_text(script.urdf)
+    pipeline = Pipeline(script.parameters(folder, **changes), urdf=folder / "arm.urdf")
+    poses = ((at, False, k) for k, at in enumerate(script.pose_arrivals))
+    results = []
+    for _, is_wrench, k in sorted(
+        [*poses, *((at, True, k) for k, at in enumerate(script.arrivals))]
+    ):
+        if is_wrench:
+            wrench = Wrench.from_vector(script.readings[k], "force_torque")
+            results += pipeline.add_wrench(nanoseconds(script.stamps[k]), "tool", wrench)
+        else:
+            joints = {name: q[k] for name, q in script.joints.items()}
+            results += pipeline.add_joint_state(nanoseconds(script.pose_stamps[k]), joints)
+    found = [each for each in results if each.name == "tool"]
+    stamps, values = [each.stamp for each in found], [each.values for each in found]
+    words, dropped = " ".join(pipeline.take_problems()), sum(pipeline.dropped.values())
+    return script.played(stamps, values, words, dropped)
 
 
 def through_node(script, rig, source, **changes):

@@ -1,6 +1,5 @@
 """Running samples down one list of stages. In front of each stage is a queue; nothing blocks."""
 
-from collections import deque
 from collections.abc import Sequence
 from copy import copy
 
@@ -16,8 +15,7 @@ class Queue:
 
     def __init__(self, stage: Stage) -> None:
         self.stage, self.tally, self.is_branch = stage, stage.tally, isinstance(stage, Branch)
-        self.waiting: deque[Sample] = deque()
-        self.tally.waiting = self.waiting
+        self.waiting = stage.waiting
         self.later: Sequence[Queue] = ()
         self.needs_copies = False  # a later stage changes the sample while it waits here
         self.context: Context | None = None

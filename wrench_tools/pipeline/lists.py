@@ -10,6 +10,7 @@ from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.choose_state import ChooseState
 from wrench_tools.stages.clock_check import CheckClock
 from wrench_tools.stages.complete_part import CompletePart
+from wrench_tools.stages.driver_zero import FollowDriverZero
 from wrench_tools.stages.filters import RunFilters
 from wrench_tools.stages.find_tool import FindTool, FindToolForJoints
 from wrench_tools.stages.learn_drift import LearnDrift
@@ -76,6 +77,7 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
         CheckRange(cell) if cell.settings.input.limits else None,
         CheckClipping(cell),
         ChooseState(cell),
+        FollowDriverZero(cell),
         RemoveTool(cell),
         WatchRepeats(cell),
         LearnDrift(cell) if cell.settings.drift_rate else None,

@@ -8,6 +8,7 @@ from wrench_tools.errors import Cause, SampleError
 from wrench_tools.sensor.noise import chance_of_a_repeat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
 
@@ -36,7 +37,7 @@ class WatchRepeats(Stage):
 
     def run(self, sample: Sample) -> None:
         self._count += 1
-        if sample.reading != self._reading or sample.time < self._new.time:
+        if sample.reading != self._reading:
             self._reading, self._new, self._new_wrench = sample.reading, sample, sample.wrench
             self._context, self._repeats = sample.context, 0
             self._recent.append((sample.time, sample.reading, self._count))
@@ -60,6 +61,11 @@ class WatchRepeats(Stage):
                 self._new_wrench,
                 self._new.load,
             )
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, TimeWentBack):
+            self._reading = ()
+            self._recent.clear()
 
     def _first_repeat(self) -> None:
         self._why_frozen, self._is_noise_judged = "", False

@@ -65,16 +65,17 @@ class ToolKeeper:
         self._change_now(lambda state: state.with_tool(new, self._poses))
         self._own_tool = new
 
-    def tare(self, frame: str, reading: Offset) -> None:
+    def tare(self, frame: str, reading: Offset, since: int | None = None) -> None:
         """Add what the sensor reads at rest to its zero. The tare takes the drift over."""
+        since = self.now if since is None else since
 
         def change(state: ToolState) -> ToolState:
             tare = flat.add(state.tare or ZERO, reading)
             if state.drift:
-                tare = flat.add(tare, state.drift.at(self.now))
-            return state._replace(frame=frame, tare=offset(tare), drift=None, tare_id=self.now)
+                tare = flat.add(tare, state.drift.at(since))
+            return state._replace(frame=frame, tare=offset(tare), drift=None, tare_id=since)
 
-        self._change_now(change)
+        self.timeline.change(since, change)
 
     def clear_tare(self) -> None:
         """Go back to the payload's own bias. A follower has only the estimate's tare to clear."""

@@ -1,6 +1,7 @@
 """The base classes of the stages. To add a stage, write a subclass and name it in lists.py."""
 
 from abc import ABC, abstractmethod
+from collections import deque
 
 from wrench_tools.problems import Notices, Tally
 from wrench_tools.stages.base.cell import Cell
@@ -21,6 +22,8 @@ class Stage(ABC):
     def __init__(self, cell: Cell) -> None:
         self.cell, self.poses = cell, cell.poses.source
         self.tally = Tally(self.name)
+        self.waiting: deque[Sample] = deque()  # the core queues samples here, the present one first
+        self.tally.waiting = self.waiting
         self.waits_for_poses = not cell.poses.settings.rules.latest
 
     def prepare(self, context: Context) -> None:  # noqa: B027

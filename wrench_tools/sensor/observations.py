@@ -102,9 +102,11 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
     step = period * np.ceil(_STEP / period - 0.05)
     width = step * np.sqrt(2)
     starts = np.flatnonzero(np.diff((times - times[0]) // width, prepend=-1))
-    sizes = np.diff(starts, append=count)
+    is_new = _is_new(readings.wrenches, times)
+    has_new = np.logical_or.reduceat(is_new, starts)
+    counted = (is_new | np.repeat(~has_new, np.diff(starts, append=count)))[:, None] * 1.0
     centres, wrenches, poses = (
-        np.add.reduceat(each, starts) / sizes[:, None]
+        np.add.reduceat(each * counted, starts) / np.add.reduceat(counted, starts)
         for each in (times[:, None], readings.wrenches, readings.poses)
     )
     centres = centres[:, 0]
@@ -121,10 +123,18 @@ def observe(readings: Readings, margin: float = 0.0) -> Observations:
         for rows in np.split(np.arange(len(starts)), breaks)
         if still[rows[0]] and (len(rows) * width >= _LEAST_REST or room[rows].max() < _LEAST_REST)
     ]
-    parts = [*rests, windows[~still & (room >= 3 * step + margin)]]
+    parts = [*rests, windows[~still & has_new & (room >= 3 * step + margin)]]
     columns = {name: np.concatenate([getattr(p, name) for p in parts]) for name in _ROWS}
     joined = Observations(readings, step=step, fits_inertia=False, **columns)
     return joined[np.argsort(joined.times)]
+
+
+def _is_new(wrenches: Array, times: Array) -> Mask:
+    """A slow sensor's driver repeats each reading. Only the first belongs to the row's pose."""
+    changes = np.diff(wrenches, axis=0, prepend=np.nan) != 0
+    is_new = changes.any(axis=1)
+    is_slow = 20 < is_new.sum() < 0.7 * len(times) and np.median(np.diff(times[is_new])) < 1.1
+    return is_new if is_slow and changes[is_new].mean() > 0.5 else np.ones(len(times), bool)
 
 
 def _poses_at(readings: Readings, times: Array) -> Array:

@@ -58,9 +58,8 @@ def test_a_freeze_needs_no_payload_and_no_turn(tmp_path, rate, step, payload):
 
 
 def test_a_sensor_that_clips(play):
-    script = Script(
-        1.6, contact=lambda t: push(0, 0, np.interp(t, [0.5, 0.7, 1, 1.2], [0, 300, 300, 0]))
-    )
+    crash = [0.5, 0.7, 1, 1.2], [0, 300, 300, 0]
+    script = Script(1.6, contact=lambda t: push(0, 0, np.interp(t, *crash)))
     script.readings = script.readings.clip(-105, 105)
     played = play(script, touch=TOUCH)
     assert (played.errors > 1).sum() <= 5
@@ -108,10 +107,16 @@ def test_a_dead_sensor_leaves_no_zero_behind(tmp_path, noise):
     assert not played.between(1.5, 2).size
 
 
+def test_a_sensor_that_never_sent_anything_but_zeros(tmp_path):
+    script = Script(1)
+    script.readings[during(script, 0, 0.8)] = 0
+    played = through_pipeline(script, tmp_path)
+    assert is_right_but_for(played, script, 0, 0.8)
+    assert not played.between(0.25, 0.8).size
+
+
 def test_an_impact_that_passes_through_zero_is_a_contact(tmp_path):
-    script = Script(
-        1, lambda t: 0, lambda t: push(0, 0, np.clip((t - 0.5007) * 9.81 / 0.005, 0, 60))
-    )
+    script = Script(1, lambda t: 0, lambda t: push(0, 0, np.clip((t - 0.5007) * 1962, 0, 60)))
     script.tool, script.bias = (1.0, (0, 0, 0.05)), push(0)
     script.readings = weight(0, script.tool) + script.contacts + script.noise
     assert abs(script.readings).max(axis=1).min() < 0.2
@@ -121,7 +126,7 @@ def test_an_impact_that_passes_through_zero_is_a_contact(tmp_path):
 def test_a_part_that_leaves_before_it_is_released_is_no_new_zero(tmp_path):
     wrist = Wrist(tmp_path, noise=0.05)
     wrist.zero = -weight(0, GRIPPER)
-    wrist.run(0.2)
+    wrist.ask(wrist.pipeline.tare)
     wrist.pipeline.hold(BOX_IN_TCP)
     for wrist.bodies in ([GRIPPER, BOX], [GRIPPER]):
         for _ in range(50):
@@ -142,9 +147,8 @@ def test_a_slow_reading_turns_with_the_pose_of_its_own_time(tmp_path, every, noi
     script = Script(2, lambda t: t, noise=noise)
     script.readings += script.loads - BIAS
     hold(script, every)
-    played = through_pipeline(
-        script, tmp_path, payload_file="", outputs={"tool": {"axes": "base"}}, target_frames=[""]
-    )
+    in_base = {"outputs": {"tool": {"axes": "base"}}, "target_frames": [""]}
+    played = through_pipeline(script, tmp_path, payload_file="", **in_base)
     assert len(played.times) == len(script.times)
     close(played.values[2 * every :, :3] - (0, 0, -2 * 9.81), 0, 0.3)
 

@@ -113,10 +113,9 @@ def through_pipeline(script, folder, **changes):
     (folder / "arm.urdf").write_text(script.urdf)
     pipeline = Pipeline(script.parameters(folder, **changes), urdf=folder / "arm.urdf")
     poses = ((at, False, k) for k, at in enumerate(script.pose_arrivals))
+    wrenches = ((at, True, k) for k, at in enumerate(script.arrivals))
     results = []
-    for _, is_wrench, k in sorted(
-        [*poses, *((at, True, k) for k, at in enumerate(script.arrivals))]
-    ):
+    for _, is_wrench, k in sorted([*poses, *wrenches]):
         if is_wrench:
             wrench = Wrench.from_vector(script.readings[k], "force_torque")
             results += pipeline.add_wrench(nanoseconds(script.stamps[k]), "tool", wrench)

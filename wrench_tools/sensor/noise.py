@@ -16,6 +16,10 @@ def noise_of(values: Array) -> Array:
     return 0.6 * np.median(abs(np.diff(values, 2, axis=0)), axis=0)
 
 
+def is_noisy(times: Sequence[int], wrenches: Sequence[Sequence[float]]) -> bool:
+    return sum(chance_of_a_repeat(times, each) < 1 for each in zip(*wrenches, strict=True)) > 1
+
+
 def chance_of_a_repeat(times: Sequence[int], values: Sequence[float]) -> float:
     """Return how likely one component is to read the same twice, or 1 if it shows no noise."""
     if len(values) < _FEWEST:

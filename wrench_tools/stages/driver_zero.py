@@ -8,7 +8,7 @@ from math import dist, hypot, inf
 import numpy as np
 
 from wrench_tools.errors import Cause, NotYet
-from wrench_tools.sensor.noise import chance_of_a_repeat, noise_of
+from wrench_tools.sensor.noise import is_noisy, noise_of
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import Six
@@ -23,6 +23,7 @@ from wrench_tools.tool.state import LEVER, ZERO, ToolState, offset
 
 _JUMP, _NEAR = 0.8, 8.0  # N: a smaller jump does not matter, and a larger reading is no noise
 _SLACK = 0.2 * np.repeat([1, LEVER], 3)  # beside five times the noise
+_UNKNOWN_NOISE = 0.25 * np.repeat([1, LEVER / 2], 3)
 _WINDOW, _LONGEST_WAIT = 30_000_000, 1.0  # an impact may pass through zero, but does not stay there
 _RECENT_TOOLS = 8
 
@@ -45,7 +46,8 @@ class FollowDriverZero(Stage):
 
     def run(self, sample: Sample) -> None:
         wrench = sample.wrench
-        if not (jump := dist(wrench, self._last)):
+        jump = dist(wrench, self._last)
+        if not jump or not (self._recent or any(wrench)):  # a driver may start with exact zeros
             return
         is_jump = jump > _JUMP + 4 * self._usual_jump and sample.time != self._judged
         if is_jump and (self._moved_by or hypot(*wrench) < _NEAR):
@@ -75,10 +77,11 @@ class FollowDriverZero(Stage):
             return
         waiting = self._waiting_after(sample)
         readings = [*self._recent, *dict.fromkeys(tuple(each.wrench) for each in waiting)]
-        tolerance = _SLACK + (5 * noise_of(np.array(readings)) if len(readings) > 4 else _SLACK)
+        noise = noise_of(np.array(readings)) if len(readings) > 4 else _UNKNOWN_NOISE
+        tolerance = _SLACK + 5 * noise
         is_undone = self._moved_by and (abs(contact + self._moved_by) < tolerance).all()
         is_zero = (abs(reading) < tolerance).all()
-        if len(self._recent) > 4 and not (is_undone or is_zero):
+        if not (is_undone or (is_zero and self._no_tool_reads_zero(sample, state, tolerance))):
             return
         if waiting[-1].time < sample.time + _WINDOW and not sample.is_unstamped:
             raise NotYet(Cause.NEW_ZERO, "the sensor may have a new zero", _LONGEST_WAIT)
@@ -86,9 +89,7 @@ class FollowDriverZero(Stage):
         if (np.ptp(contacts, axis=0) > 2 * tolerance).any():
             return
         is_only_zeros = not any(any(each.wrench) for each in waiting)
-        if is_only_zeros and self._needs_no_zero_for_zeros(contact):
-            return
-        if is_undone or (is_zero and self._no_tool_reads_zero(sample, state, tolerance)):
+        if not (is_only_zeros and self._zeros_have_another_cause(contact)):
             self._take_zero(sample, state, contacts.mean(axis=0))
             self._is_only_zeros = is_only_zeros
 
@@ -98,13 +99,11 @@ class FollowDriverZero(Stage):
         count = sum(1 for _ in takewhile(lambda each: each.time < end, waiting))
         return list(waiting)[: count + 1]
 
-    def _needs_no_zero_for_zeros(self, contact: Array) -> bool:
+    def _zeros_have_another_cause(self, contact: Array) -> bool:
         """A dead band gives exact zeros too. So does a dead sensor, which was noisy before."""
-        times = range(len(self._recent))
-        was_noisy = any(
-            chance_of_a_repeat(times, each) < 1 for each in zip(*self._recent, strict=True)
+        return (
+            is_noisy(range(len(self._recent)), self._recent) or abs(contact[:3]).max() < DEAD_BAND
         )
-        return was_noisy or abs(contact[:3]).max() < DEAD_BAND
 
     def _no_tool_reads_zero(self, sample: Sample, state: ToolState, tolerance: Array) -> bool:
         """A part may be let go, or a tool be changed, a moment before we are told."""

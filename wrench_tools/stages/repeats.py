@@ -5,7 +5,7 @@ from math import dist
 from operator import ne
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.sensor.noise import chance_of_a_repeat
+from wrench_tools.sensor.noise import is_noisy
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import TimeWentBack
@@ -92,7 +92,10 @@ class WatchRepeats(Stage):
             return ""
         if not self._is_noise_judged:
             self._is_noise_judged = True
-            if self._was_noisy():
+            times, readings, _ = zip(*self._recent, strict=True)
+            if len(readings) == 1 and not any(sample.reading):
+                return "the tool's weight must show"
+            if is_noisy(times, readings):
                 return "it was noisy until then"
         if not load or age <= self._longest_hold:
             return ""
@@ -101,10 +104,6 @@ class WatchRepeats(Stage):
         if has_changed and _differ(load, self._later_load, _STILL_CHANGING, _STILL_CHANGING):
             return "the arm has turned and the tool's weight must show"
         return ""
-
-    def _was_noisy(self) -> bool:
-        times, readings, _ = zip(*self._recent, strict=True)
-        return sum(chance_of_a_repeat(times, each) < 1 for each in zip(*readings, strict=True)) > 1
 
 
 def _differ(one: Six, other: Six, force: float, torque: float) -> bool:

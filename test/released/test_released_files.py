@@ -55,9 +55,8 @@ def test_an_arm_of_schema_1():
 def test_a_tool_state_of_schema_1():
     text = (SAMPLES / "tool_state.json").read_text()
     stored, read = json.loads(text), json.loads(ToolMessage.from_json(text).to_json())
-    for key in ("upcoming", "earlier"):  # a later release may add keys to each state
-        for old, new in zip(stored.pop(key), read[key], strict=True):
-            assert old.items() <= new.items()
+    for old, new in zip(stored.pop("upcoming"), read["upcoming"], strict=True):
+        assert old.items() <= new.items()  # a later release may add keys to each state
     assert stored.items() <= read.items()
 
 

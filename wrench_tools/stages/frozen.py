@@ -18,7 +18,7 @@ DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
 class CheckFrozen(Stage):
     """Follows the present run of equal readings. Once frozen, a run stays so until it ends."""
 
-    name = "frozen check"
+    name = "sensor check"
 
     def prepare(self, context: Context) -> None:
         self._reading: Six = ()

@@ -11,6 +11,7 @@ class Answer:
     def __init__(self, window: int, refusal: str, message: str = "") -> None:
         self._patience, self._refusal = window + PATIENCE, refusal
         self.is_given, self.success, self._message = False, False, message
+        self._deadline, self.why_unusable = 0, ""
         self.renew(0)
 
     @property

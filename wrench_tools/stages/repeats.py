@@ -1,22 +1,25 @@
 """A reading that comes again: it is a slow sensor's, a steady one, or that of a frozen sensor."""
 
 from collections import deque
-from math import dist
+from math import dist, hypot
 from operator import ne
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.sensor.noise import is_noisy
+from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
+from wrench_tools.tool.state import ZERO
 
 DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
 LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
 _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
 _FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
 _FORCE, _TORQUE = 2.0, 1.0  # a dead band or a coarse resolution can hide a change of this much
+_INTO_DEAD_BAND, _SUPPORTED = 3 * DEAD_BAND, 0.5  # N
 _STILL_CHANGING = 0.1  # a simulated arm may jump to a pose, so the load must go on changing
 
 
@@ -27,18 +30,19 @@ class WatchRepeats(Stage):
     reading changes.
     """
 
-    name = "frozen check"
+    name = "sensor check"
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._reading: Six = ()
         self._recent: deque[tuple[int, Six, int]] = deque(maxlen=32)  # time, reading, count
-        self._count = 0
+        self._count, self._new = 0, Sample(0, 0)
 
     def run(self, sample: Sample) -> None:
         self._count += 1
         if sample.reading != self._reading:
-            self._reading, self._new, self._new_wrench = sample.reading, sample, sample.wrench
+            self._before, self._new, self._new_wrench = self._new, sample, sample.wrench
+            self._reading = sample.reading
             self._context, self._repeats = sample.context, 0
             self._recent.append((sample.time, sample.reading, self._count))
             return
@@ -55,12 +59,9 @@ class WatchRepeats(Stage):
             raise SampleError(
                 Cause.FROZEN_SENSOR, f"{words}. Check its cable, and restart its driver"
             )
-        if age <= self._longest_hold and (self._period or sample.load != self._new.load):
-            sample.time, sample.wrench, sample.load = (
-                self._new.time,
-                self._new_wrench,
-                self._new.load,
-            )
+        if age <= self._longest_hold and (self._period or self._weight_has_turned(sample, 0, 0)):
+            sample.time = self._new.time
+            sample.wrench, sample.load = self._new_wrench, self._new.load
 
     def on_event(self, event: object) -> None:
         if isinstance(event, TimeWentBack):
@@ -68,7 +69,7 @@ class WatchRepeats(Stage):
             self._recent.clear()
 
     def _first_repeat(self) -> None:
-        self._why_frozen, self._is_noise_judged = "", False
+        self._why_frozen, self._is_past_judged = "", False
         self._later_load: Six = ()
         self._period = self._slow_period()
         self._longest_hold = max(_USUAL_PERIOD, 3 * self._period // 2)
@@ -85,25 +86,38 @@ class WatchRepeats(Stage):
         return period if (is_whole or is_regular) and period <= LONGEST_PERIOD else 0
 
     def _judge(self, sample: Sample, age: int) -> str:
+        """Return why the sensor must be frozen, or nothing."""
         if age < max(_FROZEN_AFTER, _FROZEN_PERIODS * self._period) or self._repeats < 3:
             return ""
-        load, first_load = sample.load, self._new.load
-        if not any(sample.reading) and max(map(abs, load[:3]), default=0) < DEAD_BAND:
+        if not self._is_past_judged:
+            self._is_past_judged = True
+            if reason := self._judge_the_past(sample):
+                return reason
+        if not sample.load or age <= self._longest_hold:
             return ""
-        if not self._is_noise_judged:
-            self._is_noise_judged = True
-            times, readings, _ = zip(*self._recent, strict=True)
-            if len(readings) == 1 and not any(sample.reading):
-                return "the tool's weight must show"
-            if is_noisy(times, readings):
-                return "it was noisy until then"
-        if not load or age <= self._longest_hold:
-            return ""
-        self._later_load = self._later_load or load
-        has_changed = _differ(load, first_load, _FORCE, _TORQUE)
-        if has_changed and _differ(load, self._later_load, _STILL_CHANGING, _STILL_CHANGING):
+        self._later_load = self._later_load or sample.load
+        is_changing = _differ(sample.load, self._later_load, _STILL_CHANGING, _STILL_CHANGING)
+        if is_changing and self._weight_has_turned(sample, _FORCE, _TORQUE):
             return "the arm has turned and the tool's weight must show"
         return ""
+
+    def _judge_the_past(self, sample: Sample) -> str:
+        times, readings, _ = zip(*self._recent, strict=True)
+        if not any(sample.reading):  # these may be the zeros of a dead band
+            if max(map(abs, sample.load[:3]), default=0) < DEAD_BAND:
+                return ""
+            if len(readings) == 1 or hypot(*self._before.measured[:3]) > _INTO_DEAD_BAND:
+                return "the tool's weight must show"
+            if not all(readings[-2]):
+                return ""
+        return "it was noisy until then" if is_noisy(times, readings) else ""
+
+    def _weight_has_turned(self, sample: Sample, force: float, torque: float) -> bool:
+        """A sensor whose tool lies on a support reads its own zero, however it turns."""
+        if not (sample.load and _differ(sample.load, self._new.load, force, torque)):
+            return False
+        zero = flat.add(sample.context.tool.bias, sample.context.tool.tare or ZERO)
+        return _differ(sample.measured, zero, _SUPPORTED, _SUPPORTED)
 
 
 def _differ(one: Six, other: Six, force: float, torque: float) -> bool:

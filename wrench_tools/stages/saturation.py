@@ -4,7 +4,7 @@ from collections import deque
 from operator import eq
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.sensor.noise import chance_of_a_repeat
+from wrench_tools.sensor.noise import chance_of_a_repeat, is_noisy
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
@@ -63,8 +63,10 @@ class CheckClipping(Stage):
         """Only an extreme value counts."""
         if any(wrench[k] / value > 1 for _, wrench in reversed(self._recent)):
             return 1.0
-        others = [(time, wrench[k]) for time, wrench in self._recent if wrench[k] != value]
-        return chance_of_a_repeat(*zip(*others, strict=True)) if others else 1.0
+        times = [time for time, wrench in self._recent if wrench[k] != value]
+        wrenches = [wrench for _, wrench in self._recent if wrench[k] != value]
+        chance = chance_of_a_repeat(times, [each[k] for each in wrenches])
+        return chance if chance < 1 and is_noisy(times, wrenches) else 1.0
 
 
 def _saturated(words: str) -> SampleError:

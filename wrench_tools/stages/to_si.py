@@ -20,4 +20,4 @@ class ToSI(Stage):
     def run(self, sample: Sample) -> None:
         if self._factors:
             sample.wrench = tuple(map(mul, sample.wrench, self._factors))
-        sample.context = self._context
+        sample.measured, sample.context = sample.wrench, self._context

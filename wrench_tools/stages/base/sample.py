@@ -43,4 +43,5 @@ class Sample(Moment):
     wrench: Six = ()
     context: Context = NO_CONTEXT
     load: Six = ()
+    measured: Six = ()  # the reading in SI
     joints: JointRates = NO_RATES  # in place of a wrench, in the list for joint states

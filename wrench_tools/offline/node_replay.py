@@ -45,6 +45,7 @@ class NodeReplay(Replay):
         self._failures = 0  # how many samples the estimator had dropped by then
         self._label: Label | None = None
         self._is_joined = bool(self.transformer and self.statics and source.has_wrenches)
+        self._is_apart = changes.statics_has_own_tool
         self._timeline = self.cores[0].cell.tool.timeline
         if self._is_joined:
             self._share_tool()
@@ -91,6 +92,9 @@ class NodeReplay(Replay):
         (transformer, statics), topic = self.cores, self.source.topic
         self._timeline.has_news = False
         message = transformer.cell.tool.message(transformer.cell.settings, topic)
+        if self._is_apart and not message.present.payload:
+            return
+        self._is_apart = False
         statics.cell.announce(Follow(message, topic))
         if share := transformer.find(ShareContact):
             share.is_idle = not statics.cell.reads_contact
@@ -102,7 +106,7 @@ class NodeReplay(Replay):
             if self._is_joined:
                 self._share_tool()
             if last is not first:
-                self.changes.apply(change, last, has_owner=self._is_joined)
+                self.changes.apply(change, last, has_owner=self._is_joined and not self._is_apart)
 
     def _add_estimates(self, estimator: Estimator, stamp: int, row: int) -> None:
         """Each row gets the last estimate before it, unless that is old or the next has failed."""

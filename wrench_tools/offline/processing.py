@@ -94,7 +94,7 @@ def process(
     nodes, notes = outcome.nodes, outcome.warnings
     with open_writer(str(output)) if output else nullcontext() as writer:
         for source in recording.sources:
-            changes = ToolChanges(source, ignore_tool=ignore_tool)
+            changes = ToolChanges(source, nodes, ignore_tool=ignore_tool)
             replay = NodeReplay(source, nodes, changes, filters)
             for batch in replay.batches():
                 series = [

@@ -7,7 +7,8 @@ from itertools import groupby, pairwise
 from math import hypot, inf
 from typing import NamedTuple
 
-from wrench_tools.config.parameters import STATICS
+from wrench_tools.config.parameters import STATICS, TRANSFORMER
+from wrench_tools.config.settings import Nodes
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import HeldPart, Reading, ToolText
@@ -23,6 +24,8 @@ _MOST_AHEAD = 50_000  # messages, in case the times of the log stand still
 _EARLY = 100_000_000  # a joint state may be this far ahead of the wrenches
 _SMALLEST_ZERO = 0.05  # N: a smaller tare or drift is worth no note
 
+Messages = list[tuple[int, ToolMessage]]  # of one node, each with the time when it was logged
+
 
 class EstimateTare(NamedTuple):
     stamp: int
@@ -34,12 +37,14 @@ class Change(NamedTuple):
 
     After a restart or a step back, `old_states_until` is the last start of the states that are
     gone. The new states hold for no sample up to it, whatever their stamps say.
+    `only_for` names a node, while statics has a tool state of its own.
     """
 
     logged: int
     starts: tuple[int, ...]
     message: HeldPart | EstimateTare | ToolMessage
     old_states_until: float = -inf
+    only_for: str = ""
 
     def entries(self, first_time: int) -> list[Entry]:
         """The first message also tells of the time before the recording, which is left out."""
@@ -54,9 +59,10 @@ class ToolChanges:
     `followed` has a recorded state for each payload that took the place of the parameters' one.
     """
 
-    def __init__(self, source: Source, *, ignore_tool: bool = False) -> None:
+    def __init__(self, source: Source, nodes: Nodes, *, ignore_tool: bool = False) -> None:
         self._topic, self._time, self._ignore_tool = source.topic, -(2**63), ignore_tool
-        self.coming = deque(_read_changes(source))
+        self.coming = deque(_read_changes(source, nodes))
+        self.statics_has_own_tool = any(each.only_for == STATICS for each in self.coming)
         self.followed: dict[Body, ToolState] = {}
         self._steps_back = deque[int]()  # when they were logged
         self._payload_note, self._unused_zero, self._unused_payloads = "", 0.0, set[Body]()
@@ -113,6 +119,8 @@ class ToolChanges:
     def apply(self, change: Change, cell: Cell, *, has_owner: bool = False) -> None:
         """With `has_owner`, the cell may have got the change from the transformer already."""
         keeper, was_following = cell.tool, cell.tool.is_following
+        if change.only_for not in ("", cell.settings.node):
+            return
         if isinstance(change.message, EstimateTare):
             if cell.settings.estimate and not self._ignore_tool:
                 keeper.tare_estimate(change.message.torques, change.message.stamp)
@@ -170,7 +178,7 @@ def heaviest_part(sources: Iterable[Source]) -> float:
 
 
 def _heaviest_part_in(source: Source) -> float:
-    if not (changes := _read_changes(source)):
+    if not (changes := _read_changes(source, Nodes())):
         return 0.0
     first = _first_time(source, changes[0].message)
     masses = [each.message.values[0] for each in changes if isinstance(each.message, HeldPart)]
@@ -187,22 +195,46 @@ def _first_time(source: Source, message: HeldPart | EstimateTare | ToolMessage) 
     return 0
 
 
-def _read_changes(source: Source) -> list[Change]:
+def _read_changes(source: Source, nodes: Nodes) -> list[Change]:
     """A tool state knows of each part and each release. Statics adds the estimate's tare."""
     parts: list[Change] = []
-    of_transformer: list[tuple[int, ToolMessage]] = []
-    of_statics: list[tuple[int, ToolMessage]] = []
+    of_transformer: Messages = []
+    of_statics: Messages = []
     for logged, recorded in source.tool_changes():
         if isinstance(recorded, HeldPart):
             parts.append(Change(logged, (recorded.stamp,), recorded))
         elif isinstance(recorded, ToolText):
             message = ToolMessage.from_json(recorded.text)
             (of_statics if message.kind == STATICS else of_transformer).append((logged, message))
-    changes = [*_tool_changes(of_transformer or of_statics)] or parts
+    if _starts_with_own_tool(nodes, of_transformer, of_statics):
+        changes = _changes_of_each_node(of_transformer, of_statics, parts)
+    else:
+        changes = [*_tool_changes(of_transformer or of_statics)] or parts
     return sorted([*changes, *_estimate_tares(of_statics)], key=lambda each: each.logged)
 
 
-def _tool_changes(messages: list[tuple[int, ToolMessage]]) -> Iterator[Change]:
+def _starts_with_own_tool(nodes: Nodes, of_transformer: Messages, of_statics: Messages) -> bool:
+    """Tell whether only statics has a payload, so that it does not follow the transformer."""
+    if not (of_statics and nodes.statics) or (nodes.transformer and nodes.transformer.payload):
+        return False
+    if of_transformer:
+        return bool(of_statics[0][1].present.payload and not of_transformer[0][1].present.payload)
+    return bool(nodes.transformer and nodes.statics.payload)
+
+
+def _changes_of_each_node(
+    of_transformer: Messages, of_statics: Messages, parts: list[Change]
+) -> list[Change]:
+    """Statics has its own changes until the transformer gets a payload."""
+    end = next((logged for logged, each in of_transformer if each.present.payload), inf)
+    own = [each._replace(only_for=STATICS) for each in _tool_changes(of_statics)]
+    return [each for each in own if each.logged < end] + [
+        each._replace(only_for=TRANSFORMER) if each.logged < end else each
+        for each in [*_tool_changes(of_transformer)] or parts
+    ]
+
+
+def _tool_changes(messages: Messages) -> Iterator[Change]:
     if messages:  # the first was latched, so it held before it was logged
         yield Change(0, (), messages[0][1])
     for (_, last), (logged, message) in pairwise(messages):
@@ -210,7 +242,7 @@ def _tool_changes(messages: list[tuple[int, ToolMessage]]) -> Iterator[Change]:
         yield Change(logged, starts, message.news_after(last), until)
 
 
-def _estimate_tares(messages: list[tuple[int, ToolMessage]]) -> Iterator[Change]:
+def _estimate_tares(messages: Messages) -> Iterator[Change]:
     last = None
     for index, (logged, message) in enumerate(messages):
         tares = [EstimateTare(start, state.estimate_tare) for start, state in message.all_entries]

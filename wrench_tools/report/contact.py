@@ -55,7 +55,8 @@ class Run:
         self._outcome = outcome = Outcome(recording.sources, nodes)
         self.nodes, self._has_holes = outcome.nodes, False
         for source in recording.sources:
-            self._replay(recording, source, ToolChanges(source, ignore_tool=ignore_tool))
+            changes = ToolChanges(source, self.nodes, ignore_tool=ignore_tool)
+            self._replay(recording, source, changes)
         self.notes = outcome.reasons() + outcome.warnings
         # It is usual that poses are missing where a recording starts and ends.
         self.are_notes_harmless = outcome.only_lacks_a_few_poses and not self._has_holes

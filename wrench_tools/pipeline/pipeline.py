@@ -151,10 +151,11 @@ class Pipeline:
         results = self._unreturned + core.add(message) + core.flush(poses.overdue())
         self._unreturned = []
         if self._answers:
-            self._show_stamp_to_answers(message)
-        return [each for each in results if self._is_news(each)]
+            self._time_out_answers(message)
+        return [each for each in results if self._should_return(each)]
 
-    def _show_stamp_to_answers(self, message: arguments.Message) -> None:
+    def _time_out_answers(self, message: arguments.Message) -> None:
+        """Refuse a tare or a weighing that has waited too long, by this message's stamp."""
         self._answers = [each for each in self._answers if not each.is_given]
         stamps = [message.stamp] if isinstance(message, Reading | JointState) else []
         if isinstance(message, Transforms) and not message.static:
@@ -163,7 +164,7 @@ class Pipeline:
             for stamp in stamps:
                 answer.see_stamp(type(message), stamp)
 
-    def _is_news(self, result: Result) -> bool:
+    def _should_return(self, result: Result) -> bool:
         """A touch is returned only when it changes."""
         if not isinstance(result, TouchResult):
             return True

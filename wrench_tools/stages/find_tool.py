@@ -56,7 +56,7 @@ class FindTool(Stage):
 
 
 class FindToolForJoints(FindTool):
-    """For joint states. Without a sensor, their stamps tell the tool's keeper how late it is."""
+    """For joint states. Without a sensor, their stamps set `ToolKeeper.now`."""
 
     def run(self, sample: Sample) -> None:
         if self.cell.tool.is_awaited:
@@ -69,4 +69,4 @@ class FindToolForJoints(FindTool):
         return given._replace(tool=state._replace(drift=None))
 
     def announce(self, event: object) -> None:
-        """The filters must hear of a change just before the first wrench that has it."""
+        """Say nothing: the wrenches' stage tells the filters, at the first changed wrench."""

@@ -25,8 +25,8 @@ class RemoveTool(FindTool):
             load = self._to_input.follow(load, sample)
             sample.wrench = flat.subtract(sample.wrench, load)
             sample.load = load if self._body else ()
-        if time >= keeper.unused_from and not sample.is_unstamped:
-            keeper.unused_from = time + 1
+        if time >= keeper.compensated_until and not sample.is_unstamped:
+            keeper.compensated_until = time + 1
         sample.context = self._context
 
     def context_with(self, given: Context, state: ToolState) -> Context:

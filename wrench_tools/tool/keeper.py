@@ -17,14 +17,14 @@ _EARLIER_STATES = 6  # in a message. Drift makes two a second
 class ToolKeeper:
     """Owns the state, or follows that of a transformer: live, or as a bag recorded it.
 
-    `now` is just after the newest sample that has arrived, and `unused_from` just after the newest
-    one that was compensated. Both are in the samples' own time, whatever clock that is.
-    `is_awaited` says that a state to follow may be about to come.
+    `now` is just after the newest sample that has arrived. `compensated_until` is just after the
+    newest one that was compensated. Both are on the clock of the samples' stamps.
+    While `is_awaited` is true, samples wait for the first tool state of the transformer.
     """
 
     def __init__(self, settings: Settings, poses: PoseSource) -> None:
         self._poses, self._own_tool = poses, ToolState.of(settings.payload, settings.payload_file)
-        self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
+        self.timeline, self.now, self.compensated_until = Timeline(self._own_tool), 0, 0
         self._announced: dict[int, ToolState] = {}  # parts, by their stamps
         self._estimate_since = 0  # the start of the estimate's last tare
         self.is_following = self.is_awaited = False
@@ -34,11 +34,11 @@ class ToolKeeper:
         return self.timeline.at(self.now)
 
     def hold(self, part: Body | None, frame: str, stamp: int = 0) -> None:
-        """Hold a part from a stamp on, or from now. It cannot change samples that are out.
+        """Hold a part from a stamp on, or from now. Published samples do not change.
 
         Parts that were announced for later stay, unless their stamps are far ahead.
         """
-        since = max(stamp, self.unused_from) if stamp else self.now
+        since = max(stamp, self.compensated_until) if stamp else self.now
         self._set_part(since, ToolState(frame, part=part))
         soon = range(self.now + 1, max(since, self.now + _FAR_AHEAD))
         self._announced = {start: each for start, each in self._announced.items() if start in soon}
@@ -97,10 +97,7 @@ class ToolKeeper:
             while own.payload and present.payload and not entries[0][1].payload:
                 del entries[0]  # for those times, our own payload holds
             if entries[0][1].drift and not self.is_following:
-                entries[0] = (
-                    0,
-                    entries[0][1],
-                )  # no older state is known, and this is the nearest
+                entries[0] = 0, entries[0][1]  # no older state is known, so use the oldest
             self.is_following = True
         if entries:
             self._take_over(entries)
@@ -134,11 +131,11 @@ class ToolKeeper:
     def rewind(self) -> None:
         self.timeline.rewind(self.now)
         self._announced = {t: each for t, each in self._announced.items() if t > self.now}
-        self.now = self.unused_from = self._estimate_since = 0
+        self.now = self.compensated_until = self._estimate_since = 0
 
 
 def awaited() -> NotYet:
-    """No sample may go out without a tare or a part that holds already."""
+    """Return the error that makes a sample wait for the tool state of the transformer."""
     return NotYet(Cause.NO_TRANSFORMER, "the transformer's tool state has not come yet", 60)
 
 

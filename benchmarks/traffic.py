@@ -218,7 +218,8 @@ def started(subject):
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
         with Path(folder, "log").open("w+") as log:
             command = [*subject.command, "--params-file", str(file)]
-            process = subprocess.Popen(command, stdout=log, stderr=log)
+            environment = {**os.environ, "ROS_HOME": folder}  # no saved state of another run
+            process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)
             try:
                 yield process
             except RuntimeError:

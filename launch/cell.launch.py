@@ -66,6 +66,8 @@ def nodes(context):
             ],
             output="screen",
             on_exit=stop_if_refused,
+            respawn=True,
+            respawn_delay=1.0,  # time for stop_if_refused to end the launch
         )
         for executable, files in own.items()
     ]

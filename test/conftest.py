@@ -1,5 +1,6 @@
 import os
 from functools import partial
+from uuid import uuid4
 
 # Before NumPy loads. On a busy machine, its threads wait for each other a hundred times too long.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
@@ -19,6 +20,11 @@ os.environ.update(demo.isolation(DOMAIN))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _own_saved_state(monkeypatch):
+    monkeypatch.setenv("ROS_HOME", os.path.join(os.environ["ROS_HOME"], uuid4().hex))
 
 
 @pytest.fixture

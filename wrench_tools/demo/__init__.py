@@ -1,6 +1,9 @@
 """The real nodes beside a made-up arm, on a network of their own."""
 
+import atexit
 import os
+import shutil
+import tempfile
 from pathlib import Path
 
 URDF = Path(__file__).with_name("arm.urdf")
@@ -20,7 +23,12 @@ _WAYS_OUT = (
 
 
 def isolation(domain: int) -> dict[str, str]:
-    """Return the variables that keep ROS and Gazebo on this host, in a domain of its own."""
+    """Return the variables that keep ROS and Gazebo on this host, in a domain of its own.
+
+    The logs and the saved tool state go to a new folder, which is removed when this process ends.
+    """
+    home = tempfile.mkdtemp(prefix="wrench_tools_")
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
     changes = {name: "" for name in _WAYS_OUT if os.environ.get(name)}
     if os.environ.get("ROS_DISTRO") == "humble":  # which has only the older switch
         changes["ROS_LOCALHOST_ONLY"] = "1"
@@ -28,7 +36,7 @@ def isolation(domain: int) -> dict[str, str]:
         changes["RMW_IMPLEMENTATION"] = "rmw_fastrtps_cpp"
     local = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_DOMAIN_ID": str(domain)}
     gazebo = {"GZ_IP": "127.0.0.1", "GZ_PARTITION": f"wrench_tools_{domain}"}
-    return {**changes, **local, **gazebo, _MARK: "1"}
+    return {**changes, **local, **gazebo, "ROS_HOME": home, _MARK: "1"}
 
 
 def is_isolated() -> bool:

@@ -5,6 +5,7 @@ A measurement is answered once its window is over, so that no callback blocks.
 
 from collections.abc import Callable
 from functools import partial
+from time import monotonic
 
 from std_srvs.srv import Trigger
 
@@ -17,6 +18,7 @@ Reply = Callable[[Trigger.Response], None]
 
 _WHILE_MEASURING = 0.02  # seconds between two ticks
 _LONGEST_FORWARD = 10_000_000_000
+_WHILE_SAVING, _LONGEST_SAVE = 0.002, 0.2  # seconds
 
 
 class ToolServices:
@@ -25,6 +27,7 @@ class ToolServices:
     def __init__(self, node: WrenchNode) -> None:
         self._node, self._cell = node, node.cell
         self._running: list[tuple[Answer, Reply]] = []
+        self._replies: list[tuple[float, Reply, Trigger.Response]] = []
         self._tare_answer: Answer | None = None
         self._owner, self._callers = "", dict[str, Caller]()
         node.loop.serve_later(Trigger, "~/tare", self._tare)
@@ -54,6 +57,7 @@ class ToolServices:
                 self._reply(reply, answer.message, success=answer.success)
             else:
                 self._wait_for(answer, reply)
+        self._send_replies()
 
     def _tare(self, reply: Reply) -> None:
         """A second call during a tare gets the same answer, so that the tare counts once."""
@@ -113,11 +117,20 @@ class ToolServices:
         self._node.loop.tick_within(_WHILE_MEASURING)
 
     def _reply(self, reply: Reply, words: str, *, success: bool = True) -> None:
-        """`~/tool` goes out before the reply."""
+        """`~/tool` goes out before the reply, and the state is saved."""
         if success:
             self._node.publish_tool()
             self._node.node.get_logger().info(words)
-        reply(Trigger.Response(success=success, message=words))
+        response = Trigger.Response(success=success, message=words)
+        self._replies.append((monotonic() + _LONGEST_SAVE, reply, response))
+        self._send_replies()
+
+    def _send_replies(self) -> None:
+        while self._replies and (self._node.is_saved() or monotonic() > self._replies[0][0]):
+            _, reply, response = self._replies.pop(0)
+            reply(response)
+        if self._replies:
+            self._node.loop.tick_within(_WHILE_SAVING)
 
 
 def _pass_on(

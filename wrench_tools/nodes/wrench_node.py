@@ -1,5 +1,6 @@
 """The live driver of the pipeline: messages go in, and results go out to publishers."""
 
+import os
 from abc import abstractmethod
 from array import array
 from collections.abc import Callable, Sequence
@@ -11,19 +12,21 @@ from std_msgs.msg import String
 
 from wrench_tools.config.parameters import belongs_to_ros
 from wrench_tools.config.settings import Settings
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.held_part_input import HeldPartInput
 from wrench_tools.nodes.pose_node import PoseNode
 from wrench_tools.nodes.wrench_input import WrenchInput
 from wrench_tools.pipeline.changes import checked_change
 from wrench_tools.pipeline.core import Core, Lists
+from wrench_tools.pipeline.state_file import StateFile
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import NewSettings, TimeWentBack
 from wrench_tools.stages.base.results import Result
 from wrench_tools.tool.text import ToolMessage
 
 _WHILE_WAITING = 0.02  # seconds between two ticks
+_SHORT_SAVE, _LAST_SAVE = 0.02, 2.0  # seconds to wait for the disk
 
 
 class WrenchNode(PoseNode):
@@ -33,10 +36,13 @@ class WrenchNode(PoseNode):
         settings = Settings.of(name, self.values, node.get_fully_qualified_name())
         self.open_poses(needs_root=bool(settings.payload and not settings.poses.gravity_frame))
         self.cell = Cell(settings, self.poses)
+        self._state_file = self._open_state_file()
         self.core = Core(self.cell, lists)
         self.input = WrenchInput(self, self.core, "wrench")
         self.sensor_topic = self.input.topic
-        self._held_part = HeldPartInput(node, self.health, self.cell.parts.tally, self.add)
+        self._held_part = HeldPartInput(self, self.cell.parts.tally)
+        if self._state_file:
+            self._held_part.remember_in(self._state_file.latched_parts)
         self._tool = node.create_publisher(String, "~/tool", topics.latched())
         self._tool_message: ToolMessage | None = None
         self._prediction_error: dict[str, str] = {}
@@ -72,6 +78,17 @@ class WrenchNode(PoseNode):
         if message != self._tool_message:
             self._tool_message = message
             self._tool.publish(String(data=message.to_json()))
+        if self._state_file:
+            self._state_file.save()
+
+    def is_saved(self, seconds: float = 0) -> bool:
+        """Tell whether the last change of the tool state is on the disk within this time."""
+        return not self._state_file or self._state_file.wait(seconds)
+
+    def stop(self) -> None:
+        self.publish_tool()
+        self.is_saved(_LAST_SAVE)
+        super().stop()
 
     def on_rewind(self) -> None:
         self.add(TimeWentBack())
@@ -85,6 +102,8 @@ class WrenchNode(PoseNode):
             self._prediction_error["prediction: largest error"] = self.poses.take_prediction_error()
         self.health.details = self.core.details() | self._prediction_error
         self.notices.update(self.core.warnings())
+        if words := self.notices.pop(Cause.SAVED_STATE, ""):
+            self.node.get_logger().info(str(words))
         if self._has_changed_parameters:
             self._forget_removed_parameters()
         self.publish_tool()
@@ -96,6 +115,19 @@ class WrenchNode(PoseNode):
         self.loop.queues = [queue.waiting for queue in self.core.queues]
         of_poses = [each for each in self.health.tallies if each in self.poses.tallies.values()]
         self.health.tallies = self.core.tallies() + of_poses
+
+    def _open_state_file(self) -> StateFile | None:
+        """By default, each domain has its own files, and so has a simulation."""
+        node, path = self.node, self.values["state_file"]
+        if not path:
+            return None
+        if path == "auto":
+            home = os.environ.get("ROS_HOME") or "~/.ros"
+            cell = f"domain_{node.context.get_domain_id()}{'_simulated' * self.clock.is_simulated}"
+            path = f"{home}/wrench_tools/{cell}{node.get_fully_qualified_name()}.json"
+        state_file = StateFile(path, self.cell, node.resolve_topic_name("wrench"))
+        node.get_logger().info(state_file.restore())
+        return state_file
 
     def _on_parameters(self, given: Sequence[Parameter]) -> SetParametersResult:
         """rclpy stores the values only if this accepts them."""
@@ -110,6 +142,8 @@ class WrenchNode(PoseNode):
         self.values, self._has_changed_parameters = self.cell.settings.values, True
         self.watch_queues()
         self.publish_tool()
+        if "payload_file" in changes:  # rclpy cannot answer later
+            self.is_saved(_SHORT_SAVE)
         return SetParametersResult(successful=True)
 
     def _forget_removed_parameters(self) -> None:

@@ -16,6 +16,7 @@ from wrench_tools.messages import JointState, Reading, Transforms
 from wrench_tools.pipeline import arguments, lists
 from wrench_tools.pipeline.changes import checked_change
 from wrench_tools.pipeline.core import Core
+from wrench_tools.pipeline.state_file import StateFile
 from wrench_tools.problems import Notices, Tally
 from wrench_tools.robot.urdf import parse, read_file
 from wrench_tools.spatial.payload import Payload
@@ -31,6 +32,7 @@ from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.touch import Touch
 
 _LISTS = {TRANSFORMER: lists.transformer, STATICS: lists.statics}
+_LONGEST_SAVE = 0.1  # seconds that a call which changes the tool state waits for the disk
 
 
 class Pipeline:
@@ -48,6 +50,10 @@ class Pipeline:
         check_choice("node", node, _LISTS)
         settings = read_nodes(config, [node], namespace=namespace).first
         self._cell = Cell(settings, _poses(settings.poses, urdf), arguments.filters(filters))
+        path = settings.values["state_file"]
+        self._state_file = StateFile(path, self._cell) if path not in ("", "auto") else None
+        if self._state_file:
+            self._cell.poses.notices[Cause.SAVED_STATE] = self._state_file.restore()
         self._core = Core(self._cell, _LISTS[node])
         self._answers: list[Answer] = []
         self._unreturned: list[Result] = []
@@ -77,6 +83,7 @@ class Pipeline:
     def hold(self, part: Payload, stamp_ns: int = 0) -> None:
         """Add a part to the tool, from a stamp on or from now."""
         self._cell.parts.add_now(arguments.held_part(stamp_ns, part))
+        self._save()
 
     def release(self) -> None:
         self._ask(Release())
@@ -134,6 +141,11 @@ class Pipeline:
 
     def _ask(self, event: object) -> None:
         self._unreturned += self._core.add(event)
+        self._save()
+
+    def _save(self) -> None:
+        if self._state_file and self._state_file.save():
+            self._state_file.wait(_LONGEST_SAVE)
 
     def _measure(self, request: Tare | Weigh) -> Answer:
         self._answers = [*(each for each in self._answers if not each.done), request.answer]
@@ -150,6 +162,8 @@ class Pipeline:
             message = message._replace(stamp=poses.clock.stamp_now())
         results = self._unreturned + core.add(message) + core.flush(poses.overdue())
         self._unreturned = []
+        if self._state_file:
+            self._save()
         if self._answers:
             self._time_out_answers(message)
         return [each for each in results if self._should_return(each)]

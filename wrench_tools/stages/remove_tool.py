@@ -5,11 +5,44 @@ from dataclasses import replace
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.flat import Six
+from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.find_tool import FindTool
 from wrench_tools.tool.load import BodyLoad
-from wrench_tools.tool.state import ZERO, ToolState
+from wrench_tools.tool.state import ZERO, Drift, ToolState
+
+
+class ToolReading:
+    """What the input reads with a tool state and no contact."""
+
+    def __init__(self, cell: Cell, given: Context, state: ToolState) -> None:
+        convention, poses = given.convention, cell.poses.source
+        is_estimated = "estimated" in given.notes  # by a model that carries the tool already
+        if state.payload and convention.weight != "included" and not is_estimated:
+            raise SampleError(
+                Cause.BAD_CONVENTION,
+                f"payload_file is set, but the input's weight is already {convention.weight}",
+            )
+        self.frame = frame = state.sensor_frame(convention)
+        body, bias = state.body if given.has_part else state.payload, state.bias
+        if is_estimated:
+            body, bias = None, ZERO
+        self.body = BodyLoad(body, frame, poses, cell.settings) if body else None
+        self.to_input = None
+        if body or state.tare or state.drift:
+            place = convention.axes, convention.about
+            self.to_input = Route(poses, convention, place, (frame, frame))
+        self._zero = flat.add(bias, state.tare or ZERO)
+
+    def at(self, sample: Sample, drift: Drift | None) -> Six:
+        if not self.to_input:
+            return ZERO
+        load = flat.add(self.body.at(sample), self._zero) if self.body else self._zero
+        if drift:
+            load = flat.add(load, drift.at(sample.time))
+        return self.to_input.follow(load, sample)
 
 
 class RemoveTool(FindTool):
@@ -18,36 +51,17 @@ class RemoveTool(FindTool):
     def run(self, sample: Sample) -> None:
         time, keeper = sample.time, self.cell.tool
         drift = self.state_at(time).drift
-        if self._to_input:
-            load = flat.add(self._body.at(sample), self._zero) if self._body else self._zero
-            if drift:
-                load = flat.add(load, drift.at(time))
-            load = self._to_input.follow(load, sample)
+        if self._expected.to_input:
+            load = self._expected.at(sample, drift)
             sample.wrench = flat.subtract(sample.wrench, load)
-            sample.load = load if self._body else ()
+            sample.load = load if self._expected.body else ()
         if time >= keeper.compensated_until and not sample.is_unstamped:
             keeper.compensated_until = time + 1
         sample.context = self._context
 
     def context_with(self, given: Context, state: ToolState) -> Context:
-        convention, settings = given.convention, self.cell.settings
-        is_estimated = "estimated" in given.notes  # by a model that carries the tool already
-        if state.payload and convention.weight != "included" and not is_estimated:
-            raise SampleError(
-                Cause.BAD_CONVENTION,
-                f"payload_file is set, but the input's weight is already {convention.weight}",
-            )
-        frame = state.sensor_frame(convention)
-        body, bias = state.body if given.has_part else state.payload, state.bias
-        if is_estimated:
-            body, bias = None, ZERO
-        load = BodyLoad(body, frame, self.poses, settings) if body else None
-        to_input = None
-        if body or state.tare or state.drift:
-            place = convention.axes, convention.about
-            to_input = Route(self.poses, convention, place, (frame, frame))
-        self._body, self._to_input = load, to_input
-        self._zero = flat.add(bias, state.tare or ZERO)
+        self._expected = ToolReading(self.cell, given, state)
+        convention, settings, frame = given.convention, self.cell.settings, self._expected.frame
         return Context(
             compensated(convention, state._replace(frame=frame)),
             state._replace(frame=frame, drift=None),

@@ -6,6 +6,7 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, NotYet, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial import flat
+from wrench_tools.tool.choice import Choice, after_restart, after_tool_change
 from wrench_tools.tool.state import ZERO, Body, Offset, ToolState, offset
 from wrench_tools.tool.text import ToolMessage
 from wrench_tools.tool.timeline import Entry, Timeline
@@ -20,6 +21,7 @@ class ToolKeeper:
     `now` is just after the newest sample that has arrived. `compensated_until` is just after the
     newest one that was compensated. Both are on the clock of the samples' stamps.
     While `is_awaited` is true, samples wait for the first tool state of the transformer.
+    `choice` is set while the readings must still show which of several states is right.
     """
 
     def __init__(self, settings: Settings, poses: PoseSource) -> None:
@@ -28,6 +30,7 @@ class ToolKeeper:
         self._announced: dict[int, ToolState] = {}  # parts, by their stamps
         self._estimate_since = 0  # the start of the estimate's last tare
         self.is_following = self.is_awaited = False
+        self.choice: Choice | None = None
 
     @property
     def state(self) -> ToolState:
@@ -53,7 +56,7 @@ class ToolKeeper:
     def _set_part(self, since: int, held: ToolState) -> None:
         def change(state: ToolState) -> ToolState:
             if held.part is None:
-                return _without_unused_frame(state._replace(part=None))
+                return state._replace(part=None).without_unused_frame()
             moved = held.in_frame(state.frame or held.frame, self._poses)
             return state._replace(frame=moved.frame, part=moved.part)
 
@@ -62,8 +65,15 @@ class ToolKeeper:
     def change_tool(self, new: ToolState) -> None:
         if self.is_following:
             raise WrenchToolsError("this node follows wrench_transformer: set payload_file there")
+        old = self.state
         self._change_now(lambda state: state.with_tool(new, self._poses))
         self._own_tool = new
+        self.choice = after_tool_change(old, self.state, self.now, self._poses)
+
+    def restore(self, entries: Sequence[Entry], input_frame: str) -> None:
+        """Start with saved states, which were made for an input in this frame."""
+        self.timeline.replace(entries)
+        self.choice = after_restart(self.state, self._own_tool, input_frame)
 
     def tare(self, frame: str, reading: Offset, since: int | None = None) -> None:
         """Add what the sensor reads at rest to its zero. The tare takes the drift over."""
@@ -81,7 +91,8 @@ class ToolKeeper:
         """Go back to the payload's own bias. A follower has only the estimate's tare to clear."""
         self.tare_estimate(None, self.now)
         if not self.is_following:
-            self._change_now(lambda s: _without_unused_frame(s._replace(tare=None, drift=None)))
+            self._change_now(lambda s: s._replace(tare=None, drift=None).without_unused_frame())
+            self.choice = None
 
     def tare_estimate(self, torques: tuple[float, ...] | None, since: int) -> None:
         self._estimate_since = since
@@ -101,6 +112,7 @@ class ToolKeeper:
                 entries[0] = 0, entries[0][1]  # no older state is known, so use the oldest
             self.is_following = True
         if entries:
+            self.choice = None
             self._take_over(entries)
 
     def _take_over(self, entries: Sequence[Entry]) -> None:
@@ -131,6 +143,7 @@ class ToolKeeper:
 
     def rewind(self) -> None:
         self.timeline.rewind(self.now)
+        self.choice = self.choice and self.choice._replace(since=0)
         self._announced = {t: each for t, each in self._announced.items() if t > self.now}
         self.now = self.compensated_until = self._estimate_since = 0
 
@@ -138,7 +151,3 @@ class ToolKeeper:
 def awaited() -> NotYet:
     """Return the error that makes a sample wait for the tool state of the transformer."""
     return NotYet(Cause.NO_TRANSFORMER, "the transformer's tool state has not come yet", 60)
-
-
-def _without_unused_frame(state: ToolState) -> ToolState:
-    return state if state.needs_frame else state._replace(frame="")

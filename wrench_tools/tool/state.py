@@ -115,6 +115,9 @@ class ToolState(NamedTuple):
     def needs_frame(self) -> bool:
         return bool(self.payload or self.part or self.tare or self.drift)
 
+    def without_unused_frame(self) -> ToolState:
+        return self if self.needs_frame else self._replace(frame="")
+
     def in_frame(self, frame: str, poses: PoseSource) -> ToolState:
         """Return the same state in another frame, which must be fixed to this one."""
         if frame == self.frame or not self.needs_frame:

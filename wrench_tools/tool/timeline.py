@@ -47,10 +47,14 @@ class Timeline:
                 states.append(state)
         del starts[:-_LONGEST], states[:-_LONGEST]
 
-    def rewind(self, now: int) -> None:
-        """Time went back from `now`. The state of that time holds from the start, and what was
-        announced for later keeps its stamp."""
+    def restarted(self, now: int) -> list[Entry]:
+        """Return the entries for a clock that starts again. The state of `now` holds from the
+        start, and what was announced for later keeps its stamp."""
         (_, state), *later = self.entries_from(now)
         drift = state.drift and Drift((0,), (offset(state.drift.at(now)),))
+        return [(start, each._replace(drift=drift)) for start, each in [(0, state), *later]]
+
+    def rewind(self, now: int) -> None:
+        entries = self.restarted(now)
         self.starts, self.states = [], []
-        self.replace([(start, each._replace(drift=drift)) for start, each in [(0, state), *later]])
+        self.replace(entries)

@@ -8,7 +8,7 @@ import pytest
 
 from support import close, require
 from support.released import SAMPLES
-from support.wrist import BIAS, BOX, BOX_IN_TCP, DRILL, GRIPPER, MS, Wrist, push, save_tool
+from support.wrist import BIAS, BOX, BOX_IN_TCP, DRILL, GRIPPER, MS, Wrist, push, save_tool, weight
 from wrench_tools import Pipeline, Wrench, WrenchToolsError, process, read_recording
 
 ZERO = BIAS + push(3, 4, 0, 0.1)
@@ -41,7 +41,7 @@ def wrist(tmp_path):
 @pytest.mark.parametrize(
     ("bodies", "zero", "words"),
     [
-        ([DRILL, BOX], ZERO, "it explains the readings"),
+        ([DRILL, BOX], ZERO, "no other fits"),
         ([DRILL, BOX], BIAS, "without its tare"),
         ([GRIPPER], BIAS, "the configured state replaces"),
     ],
@@ -51,7 +51,7 @@ def wrist(tmp_path):
 def test_the_first_sample_after_a_restart_is_right(tmp_path, bodies, zero, words, noise):
     wrist = busy(tmp_path, noise=noise)
     wrist.bodies, wrist.zero, wrist.angle = bodies, zero, -0.5
-    for expected in (words, "it explains the readings"):
+    for expected in (words, "no other fits"):
         assert "the saved state holds" in restart(wrist)
         close(wrist.run(0.1), 0, 1e-6 + 4 * noise)
         assert expected in wrist.pipeline.take_problems()[0]
@@ -64,6 +64,14 @@ def test_a_contact_keeps_the_saved_state_until_the_tool_is_free(wrist, zero):
     close(wrist.run(2) - (zero - ZERO), [push(0, 20)] * 400)
     wrist.contact = push(0)
     close(wrist.run(1.5)[-1], 0)
+
+
+def test_a_sensor_that_zeroed_itself_while_the_node_was_down(tmp_path):
+    restart(wrist := busy(tmp_path, noise=0.05))
+    wrist.zero = -weight(wrist.angle, DRILL, BOX)
+    outputs = [each for _ in range(200) if (each := wrist.step()) is not None]
+    assert len(outputs) > 100
+    close(outputs, 0, 0.5)
 
 
 def test_a_contact_that_passes_through_the_other_zero_changes_nothing(wrist):

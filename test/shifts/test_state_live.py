@@ -43,7 +43,7 @@ def test_the_state_comes_back_and_a_fresh_calibration_wins(rig, source):
     shift.until(lambda: shift.tools and json.loads(shift.tools[-1].data)["part"])
     shift.bodies = [DRILL, BOX]
     for shift.angle in (0.3, 1.3):
-        shift.flow(*heard)
+        shift.flow(*heard, seconds=0.3)
         assert shift.call("weigh").success
     killed = shift.flow(*heard, gravity)
     node.stop(signal.SIGKILL)

@@ -109,6 +109,7 @@ def _size_of_mean(wrenches: tuple[Six, ...]) -> float:
 def _winner(sizes: list[float]) -> int | None:
     """Take what each state leaves, the present one first. Return None if none clearly fits."""
     present, best_other = sizes[0], min(sizes[1:])
-    if present <= max(_LEAST_WRONG, min(_MOST_LEFT, _MOST_SHARE * best_other)):
+    is_only_one = len(set(sizes)) == 1
+    if is_only_one or present <= max(_LEAST_WRONG, min(_MOST_LEFT, _MOST_SHARE * best_other)):
         return 0
     return sizes.index(best_other) if best_other <= min(_MOST_LEFT, _MOST_SHARE * present) else None

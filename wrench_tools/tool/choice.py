@@ -64,7 +64,7 @@ def after_restart(saved: ToolState, configured: ToolState, input_frame: str) -> 
     others = [Candidate(configured, "the configured state replaces the saved one")]
     if saved.tare or saved.drift:
         others.insert(0, Candidate(_without_zero(saved), "the saved state holds without its tare"))
-    words = "the saved state holds: it explains the readings"
+    words = "the saved state holds: no other fits the readings better"
     return Choice(saved, others, Cause.SAVED_STATE, 0, words, input_frame)
 
 

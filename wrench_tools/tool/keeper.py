@@ -6,6 +6,7 @@ from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, NotYet, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial import flat
+from wrench_tools.tool.choice import Choice, after_restart, after_tool_change
 from wrench_tools.tool.state import ZERO, Body, Offset, ToolState, offset
 from wrench_tools.tool.text import ToolMessage
 from wrench_tools.tool.timeline import Entry, Timeline
@@ -17,28 +18,30 @@ _EARLIER_STATES = 6  # in a message. Drift makes two a second
 class ToolKeeper:
     """Owns the state, or follows that of a transformer: live, or as a bag recorded it.
 
-    `now` is just after the newest sample that has arrived, and `unused_from` just after the newest
-    one that was compensated. Both are in the samples' own time, whatever clock that is.
-    `is_awaited` says that a state to follow may be about to come.
+    `now` is just after the newest sample that has arrived. `compensated_until` is just after the
+    newest one that was compensated. Both are on the clock of the samples' stamps.
+    While `is_awaited` is true, samples wait for the first tool state of the transformer.
+    `choice` is set while the readings must still show which of several states is right.
     """
 
     def __init__(self, settings: Settings, poses: PoseSource) -> None:
         self._poses, self._own_tool = poses, ToolState.of(settings.payload, settings.payload_file)
-        self.timeline, self.now, self.unused_from = Timeline(self._own_tool), 0, 0
+        self.timeline, self.now, self.compensated_until = Timeline(self._own_tool), 0, 0
         self._announced: dict[int, ToolState] = {}  # parts, by their stamps
         self._estimate_since = 0  # the start of the estimate's last tare
         self.is_following = self.is_awaited = False
+        self.choice: Choice | None = None
 
     @property
     def state(self) -> ToolState:
         return self.timeline.at(self.now)
 
     def hold(self, part: Body | None, frame: str, stamp: int = 0) -> None:
-        """Hold a part from a stamp on, or from now. It cannot change samples that are out.
+        """Hold a part from a stamp on, or from now. Published samples do not change.
 
         Parts that were announced for later stay, unless their stamps are far ahead.
         """
-        since = max(stamp, self.unused_from) if stamp else self.now
+        since = max(stamp, self.compensated_until) if stamp else self.now
         self._set_part(since, ToolState(frame, part=part))
         soon = range(self.now + 1, max(since, self.now + _FAR_AHEAD))
         self._announced = {start: each for start, each in self._announced.items() if start in soon}
@@ -53,7 +56,7 @@ class ToolKeeper:
     def _set_part(self, since: int, held: ToolState) -> None:
         def change(state: ToolState) -> ToolState:
             if held.part is None:
-                return _without_unused_frame(state._replace(part=None))
+                return state._replace(part=None).without_unused_frame()
             moved = held.in_frame(state.frame or held.frame, self._poses)
             return state._replace(frame=moved.frame, part=moved.part)
 
@@ -62,8 +65,15 @@ class ToolKeeper:
     def change_tool(self, new: ToolState) -> None:
         if self.is_following:
             raise WrenchToolsError("this node follows wrench_transformer: set payload_file there")
+        old = self.state
         self._change_now(lambda state: state.with_tool(new, self._poses))
         self._own_tool = new
+        self.choice = after_tool_change(old, self.state, self.now, self._poses)
+
+    def restore(self, entries: Sequence[Entry], input_frame: str) -> None:
+        """Start with saved states, which were made for an input in this frame."""
+        self.timeline.replace(entries)
+        self.choice = after_restart(self.state, self._own_tool, input_frame)
 
     def tare(self, frame: str, reading: Offset, since: int | None = None) -> None:
         """Add what the sensor reads at rest to its zero. The tare takes the drift over."""
@@ -81,7 +91,8 @@ class ToolKeeper:
         """Go back to the payload's own bias. A follower has only the estimate's tare to clear."""
         self.tare_estimate(None, self.now)
         if not self.is_following:
-            self._change_now(lambda s: _without_unused_frame(s._replace(tare=None, drift=None)))
+            self._change_now(lambda s: s._replace(tare=None, drift=None).without_unused_frame())
+            self.choice = None
 
     def tare_estimate(self, torques: tuple[float, ...] | None, since: int) -> None:
         self._estimate_since = since
@@ -98,12 +109,10 @@ class ToolKeeper:
             while own.payload and present.payload and not entries[0][1].payload:
                 del entries[0]  # for those times, our own payload holds
             if entries[0][1].drift and not self.is_following:
-                entries[0] = (
-                    0,
-                    entries[0][1],
-                )  # no older state is known, and this is the nearest
+                entries[0] = 0, entries[0][1]  # no older state is known, so use the oldest
             self.is_following = True
         if entries:
+            self.choice = None
             self._take_over(entries)
 
     def _take_over(self, entries: Sequence[Entry]) -> None:
@@ -134,14 +143,11 @@ class ToolKeeper:
 
     def rewind(self) -> None:
         self.timeline.rewind(self.now)
+        self.choice = self.choice and self.choice._replace(since=0)
         self._announced = {t: each for t, each in self._announced.items() if t > self.now}
-        self.now = self.unused_from = self._estimate_since = 0
+        self.now = self.compensated_until = self._estimate_since = 0
 
 
 def awaited() -> NotYet:
-    """No sample may go out without a tare or a part that holds already."""
+    """Return the error that makes a sample wait for the tool state of the transformer."""
     return NotYet(Cause.NO_TRANSFORMER, "the transformer's tool state has not come yet", 60)
-
-
-def _without_unused_frame(state: ToolState) -> ToolState:
-    return state if state.needs_frame else state._replace(frame="")

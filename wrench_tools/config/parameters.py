@@ -42,6 +42,10 @@ class Text(Parameter):
         return value
 
 
+class Unstated(float):
+    """A default that adapts to the input. The same number from the user does not."""
+
+
 @dataclass(frozen=True)
 class Number(Parameter):
     least: float = 0.0
@@ -51,7 +55,7 @@ class Number(Parameter):
         if not (_is_number(value) and self.least <= value <= self.most):
             span = f"to {self.most:g}" if self.most < math.inf else "up"
             raise _refusal(name, value, f"a number from {self.least:g} {span}")
-        return float(value)
+        return value if isinstance(value, Unstated) else float(value)
 
 
 class Switch(Parameter):
@@ -111,8 +115,12 @@ class Scale(Parameter):
 
 _POSES: dict[str, Parameter] = {
     "pose_source": Text("tf2, or the model on joint_states", "tf2", ("tf2", "model")),
-    "tf_timeout": Number("Seconds a sample may wait, or the latest pose be old", 0.1, 0.0, 3600.0),
-    "max_pose_gap": Number("Seconds of silence that may be interpolated", 0.25, 0.0, 3600.0),
+    "tf_timeout": Number(
+        "Seconds a sample may wait, or the latest pose be old", Unstated(0.1), 0.0, 3600.0
+    ),
+    "max_pose_gap": Number(
+        "Seconds of silence that may be interpolated", Unstated(0.25), 0.0, 3600.0
+    ),
     "robot_description": Text("URDF text; by default the latched topic of that name"),
     "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
     "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),

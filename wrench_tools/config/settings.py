@@ -9,7 +9,7 @@ from math import inf
 from typing import NamedTuple
 
 from wrench_tools.config import parameters
-from wrench_tools.config.parameters import Values, output_names
+from wrench_tools.config.parameters import Unstated, Values, output_names
 from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
@@ -110,6 +110,8 @@ class PoseSettings:
             nanoseconds(values["tf_timeout"]),
             nanoseconds(values["max_pose_gap"]),
             predict=values.get("pose_time") == "predict",
+            timeout_adapts=isinstance(values["tf_timeout"], Unstated),
+            max_gap_adapts=isinstance(values["max_pose_gap"], Unstated),
         )
         return cls(
             values["pose_source"],

@@ -3,22 +3,20 @@
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
-from copy import deepcopy
 from enum import Enum, auto
 from itertools import pairwise
 from statistics import median_low
-from typing import Generic, TypeVar
+from weakref import WeakValueDictionary
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment
-from wrench_tools.frames.conflict import SMALLEST_JUMP, Conflicts
-from wrench_tools.frames.rules import IN_FLIGHT, REORDERING, PoseRules, note_disorder
+from wrench_tools.frames.conflict import SMALLEST_JUMP, Stamped, Values, Watch, why_in_doubt
+from wrench_tools.frames.rules import IN_FLIGHT, REORDERING, SLOW_PERIOD, Disorder, PoseRules
 from wrench_tools.problems import Notices
-
-Value = TypeVar("Value")
 
 _IF_SLOW = "If it is only slow, raise tf_timeout"
 _BACKLOG = 500_000_000  # how long a node may take to work off the messages that waited in DDS
+_FEWEST_FOR_A_JUMP = 3  # values, to know what is usual
 
 
 class Step(Enum):
@@ -29,51 +27,56 @@ class Step(Enum):
     CLOCK = auto()
 
 
-class History(ABC, Generic[Value]):
-    """Values in the order of their stamps. At least the last `length` are kept."""
+class PoseIsDue(SampleError):
+    """The next pose of this history may settle the matter."""
+
+    def __init__(self, history: "History", cause: Cause, words: str, live_advice: str = "") -> None:
+        super().__init__(cause, words, may_arrive=True, live_advice=live_advice)
+        self.history = history
+
+
+class History(ABC):
+    """Values in the order of their stamps. At least the last `length` are kept.
+
+    Whoever uses the values holds one of the `watches`, and asks it whether they can be trusted.
+    """
 
     def __init__(self, name: str, rules: PoseRules, clock: Clock, notices: Notices) -> None:
         self.name, self.length = name, rules.history_length
         self._rules, self._clock, self._notices = rules, clock, notices
         self.takes_latest = rules.latest
         self.stamps: list[int] = []
-        self.values: list[Value] = []
+        self.values: list[Values] = []
         self._arrivals: list[int] = []  # when the history first reached each stamp
         self._step: Step | None = None
         self._step_ends: int | None = None  # a stamp
         self._clocks_agree, self._backlog_ends = False, 0
-        self.conflicts = Conflicts()
-        self._last_two: tuple[tuple[int, Value], ...] = ()  # in the order of arrival
-        self._last_move = 0.0
-        self.has_just_jumped, self.is_in_use = False, True
+        self._disorder = Disorder(f"the pose of {name}", notices)
+        self.watches = WeakValueDictionary[object, Watch]()
+        self._last_two: tuple[Stamped, ...] = ()  # in the order of arrival
+        self._has_moved = False
 
     @abstractmethod
-    def distance(self, one: Value, other: Value) -> float:
+    def distance(self, one: Values, other: Values) -> float:
         """Return how far two values are apart, in radians or metres."""
 
-    def add(self, stamp: int, value: Value) -> bool:
+    def add(self, stamp: int, value: Values) -> bool:
         """Store a value, unless its stamp has one. Return False if older values were forgotten."""
         stamps, is_intact, last_two = self.stamps, True, self._last_two
         if last_two:
-            move, move_before = self.distance(last_two[1][1], value), self._last_move
-            self._last_two, self._last_move = (last_two[1], (stamp, value)), move
-            self.has_just_jumped = move > SMALLEST_JUMP + 3 * move_before
-            if self.has_just_jumped:
-                self.conflicts.jumps.append(last_two[1][0])
-            if move > SMALLEST_JUMP / 2 and move_before > SMALLEST_JUMP / 2:
-                three_stamps = last_two[0][0], last_two[1][0], stamp
-                across = self.distance(last_two[0][1], value)
-                if self.conflicts.judge(three_stamps, move_before, move, across) and self.is_in_use:
-                    self._notices[Cause.TWO_PUBLISHERS] = self._why_conflict()
+            has_moved = self.distance(last_two[1][1], value) > SMALLEST_JUMP / 2
+            if has_moved or self._has_moved:
+                self._judge(last_two[0], last_two[1], (stamp, value))
+            self._last_two, self._has_moved = (last_two[1], (stamp, value)), has_moved
         else:
             self._last_two = ((stamp, value),) * 2
         if len(stamps) > self.length + self.length // 32:  # to free more at once delays a sample
             self._forget(0, -self.length)
-            self.conflicts.forget_before(stamps[0])
+            for watch in self.watches.values():
+                watch.forget_before(stamps[0])
         if stamps and stamp <= stamps[-1]:
-            note_disorder(self._notices, f"the pose of {self.name}", stamps[-1] - stamp)
             index = bisect_left(stamps, stamp)
-            if stamps[-1] - stamp <= REORDERING:
+            if not self._disorder.is_step(stamps[-1], stamp):
                 if stamps[index] != stamp:
                     stamps.insert(index, stamp)
                     self.values.insert(index, value)
@@ -92,11 +95,30 @@ class History(ABC, Generic[Value]):
         self._arrivals.append(self._clock.now)
         return is_intact
 
+    def _judge(self, first: Stamped, middle: Stamped, last: Stamped) -> None:
+        for watch in self.watches.values():
+            if watch.judge(first, middle, last) and self.is_worth_a_notice(watch):
+                self._notices[Cause.TWO_PUBLISHERS] = why_in_doubt(self.name)
+            if len(self.stamps) < _FEWEST_FOR_A_JUMP:
+                watch.jump = None
+
+    def is_worth_a_notice(self, watch: Watch) -> bool:
+        return True
+
+    @property
+    def has_just_jumped(self) -> bool:
+        return any(watch.jump for watch in self.watches.values())
+
+    def doubted_times(self) -> list[tuple[int, int]]:
+        return [each for watch in self.watches.values() for each in watch.stretches]
+
     def note_step(self, step: Step) -> None:
         if step is Step.CLOCK:
             self._forget(0)
         if step is not Step.SAMPLES:
-            self.conflicts = Conflicts()
+            self._last_two = ()
+            for watch in self.watches.values():
+                watch.reset()
         if {self._step, step} == {Step.POSES, Step.SAMPLES}:
             self._step = None
         elif self._step is not Step.CLOCK:
@@ -125,18 +147,40 @@ class History(ABC, Generic[Value]):
         """Return how many of the values were there when a sample arrived."""
         return bisect_right(self._arrivals, arrived)
 
-    def copy_from(self, other: "History[Value]", part: Callable[[Value], Value]) -> None:
+    def copy_from(self, other: "History", part: Callable[[Values], Values]) -> None:
         """Start with a part of each value of another history."""
         self.stamps, self._arrivals = other.stamps.copy(), other._arrivals.copy()
         self.values = list(map(part, other.values))
         self._step, self._step_ends = other._step, other._step_ends
-        self.conflicts = deepcopy(other.conflicts)
+        self._disorder = other._disorder
 
     def period(self) -> int:
         """Return the usual time between two values."""
         if len(self.stamps) < 4:
             raise SampleError(Cause.NO_POSE, f"{self.name} has only just started", may_arrive=True)
         return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
+
+    def usual_step(self) -> int:
+        """Return the present period, but no more than that of a slow publisher."""
+        steps = [after - before for before, after in pairwise(self.stamps[-16:])]
+        return min(median_low(steps or [SLOW_PERIOD]), SLOW_PERIOD)
+
+    def max_gap(self) -> int:
+        return self._limit(self._rules.max_gap, self._rules.max_gap_adapts)
+
+    def timeout(self) -> int:
+        return self._limit(self._rules.timeout, self._rules.timeout_adapts)
+
+    def _limit(self, given: int, adapts: bool) -> int:
+        """A healthy publisher may jitter, or lose one message."""
+        return max(given, self.usual_step() * 9 // 4) if adapts else given
+
+    def is_worth_waiting_for(self, arrived: int) -> bool:
+        """A sample has waited for `tf_timeout`. By default it waits on while poses come."""
+        if not (self._rules.timeout_adapts and self.stamps):
+            return False
+        now, timeout = self._clock.now, self.timeout()
+        return now - self._arrivals[-1] < timeout and now - arrived < timeout + self._rules.timeout
 
     def time_for(self, moment: Moment) -> int:
         """Return the time to look up for a sample: its own, or that of the latest value."""
@@ -164,7 +208,7 @@ class History(ABC, Generic[Value]):
         elif age > timeout:  # the pose is old, unless the sensor's clock runs ahead
             stamp_at_arrival = self._clock.stamp_now() - (self._clock.now - arrived)
             age = min(age, abs(stamp_at_arrival - newest))
-        if age > timeout:
+        if age > timeout and age > self.timeout():
             raise SampleError(
                 Cause.STALE_POSE,
                 f"the latest pose of {self.name} is {age / 1e9:.3f} s old. "
@@ -179,20 +223,18 @@ class History(ABC, Generic[Value]):
             self._clocks_agree, self._backlog_ends = False, arrived + _BACKLOG
         return arrived < self._backlog_ends
 
-    def around(self, time: int, max_gap: int = 0) -> tuple[Value, Value, float]:
+    def around(self, time: int, max_gap: int = 0) -> tuple[Values, Values, float]:
         """Return the values before and after a time, and how far it lies between them."""
         stamps = self.stamps
         if self._step or not stamps:
             raise self._not_ready()
-        if self.conflicts.stretches:
-            self.check_conflicts(time)
         index = bisect_left(stamps, time)
         if index == len(stamps):
-            raise SampleError(
+            raise PoseIsDue(
+                self,
                 Cause.STALE_POSE,
                 f"the newest pose of {self.name} is {(time - stamps[-1]) / 1e9:.3g} s older than "
                 "the sample. Has its publisher stopped, or do the clocks differ?",
-                may_arrive=True,
                 live_advice=_IF_SLOW,
             )
         if stamps[index] == time:
@@ -204,7 +246,7 @@ class History(ABC, Generic[Value]):
                 f"{self.name}. If this lasts, the sensor and the robot stamp with different clocks",
             )
         gap = stamps[index] - stamps[index - 1]
-        if gap > (max_gap or self._rules.max_gap):
+        if gap > (max_gap or self._rules.max_gap) and (max_gap or gap > self.max_gap()):
             raise SampleError(
                 Cause.GAP_IN_THE_POSES,
                 f"{self.name} was silent for {gap / 1e9:.3f} s, and no pose is invented in a gap. "
@@ -216,8 +258,6 @@ class History(ABC, Generic[Value]):
     def same_verdict(self, time: int, arrived: int) -> range:
         """A sample has just got its value. Return the times for which the rules say the same."""
         stamps = self.stamps
-        if self.conflicts.stretches:
-            return range(0)
         if self.takes_latest:
             margin = self._rules.timeout // 2
             fresh = range(stamps[-1] - margin, stamps[-1] + margin)
@@ -225,15 +265,17 @@ class History(ABC, Generic[Value]):
         index = bisect_left(stamps, time)
         return range(stamps[index - 1], stamps[index] + 1) if stamps[index] != time else range(0)
 
-    def check_conflicts(self, time: int) -> None:
-        if self.conflicts.covers(time):
-            raise SampleError(Cause.TWO_PUBLISHERS, self._why_conflict())
+    def check(self, watch: Watch, time: int) -> None:
+        """Raise if the value for this time may be an outlier, or another publisher's."""
+        if watch.covers(time):
+            raise SampleError(Cause.TWO_PUBLISHERS, why_in_doubt(self.name))
+        if watch.jump and watch.is_undecided(time, trusts_new_value=self.may_jump(watch)):
+            words = f"{self.name} has jumped, and no later pose has shown that it stays there"
+            raise PoseIsDue(self, Cause.NO_POSE, words)
 
-    def _why_conflict(self) -> str:
-        return (
-            f"{self.name} jumps to and fro between two values, so it has two publishers, such as a "
-            "driver and a joint_state_publisher. Stop the one that is wrong"
-        )
+    def may_jump(self, watch: Watch) -> bool:
+        """A simulator may set a joint at once."""
+        return True
 
     def lead(self, stamp: int, arrived: int) -> int | None:
         """Return how far this stream's clock is ahead of a stamp that has just arrived."""

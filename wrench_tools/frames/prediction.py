@@ -12,7 +12,7 @@ from wrench_tools.errors import SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.curves import POINTS, Values, best_curve
 from wrench_tools.frames.rules import PoseRules
-from wrench_tools.frames.source import AnyHistory, Chain
+from wrench_tools.frames.source import AnyHistory, Chain, Rivals
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
 
@@ -101,9 +101,7 @@ class Predictor(ABC):
         is_present = counts == [len(each.stamps) for each in histories]
         self._ends = [each.stamps[-1:] for each in histories] if is_present else []
         self._arrived = arrived
-        if min(counts) < POINTS or any(
-            each.conflicts.covers(each.stamps[-1]) for each in histories
-        ):
+        if min(counts) < POINTS or any(map(_is_in_doubt, histories)):
             self._newest, self._period, self._curves = 0, 0, {}
             return
         newest = [each.stamps[count - 1] for each, count in zip(histories, counts, strict=True)]
@@ -152,6 +150,15 @@ class Predictor(ABC):
         return Curve(self._newest, origin, *best_curve(seconds, points, velocities))
 
 
+def _is_in_doubt(history: AnyHistory) -> bool:
+    """A curve through an outlier would be wrong too."""
+    oldest = history.stamps[-POINTS]
+    return any(
+        watch.jump or (watch.stretches and watch.stretches[-1][1] > oldest)
+        for watch in history.watches.values()
+    )
+
+
 class PredictedChain(Predictor, Chain):
     """For transforms. A difference is a rotation vector in the origin's axes, and a shift."""
 
@@ -161,6 +168,9 @@ class PredictedChain(Predictor, Chain):
 
     def at_stamp(self, moment: Moment) -> FlatPose:
         return self._chain.at(moment)
+
+    def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
+        return self._chain.with_rivals(moment)
 
     def known_at(self, stamp: int) -> FlatPose:
         return self._chain.at_time(stamp)

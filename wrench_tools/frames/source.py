@@ -1,7 +1,8 @@
 """What every source of poses offers."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from math import dist, hypot
 
 from wrench_tools.errors import Cause, SampleError, suggestion
 from wrench_tools.frames.clock import Moment
@@ -9,7 +10,10 @@ from wrench_tools.frames.history import History
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import FlatPose
 
-AnyHistory = History[Sequence[float]]
+AnyHistory = History
+Rivals = list[tuple[FlatPose, FlatPose]]
+
+_SAME = 0.003  # the share by which two poses may differ in what is needed of them
 
 
 class Chain(ABC):
@@ -25,6 +29,23 @@ class Chain(ABC):
     def at_time(self, time: int) -> FlatPose:
         """Return the pose at a time for which it is known already."""
         return self.at(Moment(time, 0))
+
+    def at_for(self, moment: Moment, needed: Callable[[FlatPose], Sequence[float]]) -> FlatPose:
+        """Return a pose of which only `needed` is sure. A doubt about the rest does not matter."""
+        try:
+            return self.at(moment)
+        except SampleError as error:
+            if error.cause not in (Cause.TWO_PUBLISHERS, Cause.NO_POSE):
+                raise
+            pose, rivals = self.with_rivals(moment)
+            most = _SAME * hypot(*needed(pose))
+            if not rivals or any(dist(needed(a), needed(b)) > most for a, b in rivals):
+                raise
+            return pose
+
+    def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
+        """Return the pose, trusted or not, and two contradicting poses for each doubt."""
+        return self.at(moment), []
 
     def then(self, other: "Chain") -> "Chain":
         """Join `a_T_b` and `b_T_c`."""
@@ -50,6 +71,13 @@ class JoinedChain(Chain):
 
     def at(self, moment: Moment) -> FlatPose:
         return flat.compose(self._a_T_b.at(moment), self._b_T_c.at(moment))
+
+    def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
+        a_T_b, first = self._a_T_b.with_rivals(moment)
+        b_T_c, second = self._b_T_c.with_rivals(moment)
+        rivals = [(flat.compose(one, b_T_c), flat.compose(other, b_T_c)) for one, other in first]
+        rivals += [(flat.compose(a_T_b, one), flat.compose(a_T_b, other)) for one, other in second]
+        return flat.compose(a_T_b, b_T_c), rivals
 
 
 class PoseSource(ABC):

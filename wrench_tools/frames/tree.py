@@ -6,16 +6,15 @@ The nodes extend this tree with tf2, which then composes and interpolates. Witho
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from math import dist, hypot
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Times
-from wrench_tools.frames.conflict import SMALLEST_JUMP
-from wrench_tools.frames.history import History, Step
+from wrench_tools.frames.history import Step
 from wrench_tools.frames.lineage import branches, lineage
 from wrench_tools.frames.prediction import PredictedChain
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
+from wrench_tools.frames.transform_history import TransformHistory
 from wrench_tools.frames.tree_chain import UNIT_TOLERANCE, Changes, Edge, TreeChain
 from wrench_tools.messages import Transform, Transforms
 from wrench_tools.problems import Notices
@@ -23,15 +22,6 @@ from wrench_tools.spatial.flat import LARGEST
 
 _MOST_FRAMES = 4096
 _FLICKER_COUNT, _FLICKER_TIME = 4, 1_200_000_000  # so many new parents in this time: two publishers
-
-
-class TransformHistory(History[Sequence[float]]):
-    def distance(self, one: Sequence[float], other: Sequence[float]) -> float:
-        roughly = dist(one, other)
-        if roughly < SMALLEST_JUMP / 4:  # the usual case, and too small to matter
-            return roughly
-        turn = min(dist(one[3:], other[3:]), dist(one[3:], [-x for x in other[3:]]))  # q is also −q
-        return hypot(dist(one[:3], other[:3]), 2 * turn)
 
 
 class FrameTree(PoseSource):
@@ -151,7 +141,6 @@ class FrameTree(PoseSource):
         history = TransformHistory(repr(child), self._rules, self._clock, self._notices)
         # Until a frame is used, it keeps fewer values, and the fewer the more frames there are.
         history.length = min(history.length // 4, 8 * history.length // (len(self._edges) + 1))
-        history.is_in_use = False
         old_parent, self.parents[child] = self.parents.get(child, parent), parent
         self._frames |= {parent, child}
         if old_parent != parent:
@@ -188,5 +177,5 @@ class FrameTree(PoseSource):
 def _note_new_parent(before: Edge, edge: Edge, stamp: int) -> None:
     edge.new_parent_stamps = stamps = (*before.new_parent_stamps, stamp)[-_FLICKER_COUNT:]
     if len(stamps) == _FLICKER_COUNT and 0 <= stamp - stamps[0] < _FLICKER_TIME:
-        edge.history.conflicts = before.history.conflicts
-        edge.history.conflicts.add(stamps[0], stamp, is_repeated=True)
+        edge.history.watch.stretches = before.history.watch.stretches
+        edge.history.watch.add(stamps[0], stamp, is_held=True)

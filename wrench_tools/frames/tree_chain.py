@@ -9,7 +9,8 @@ import numpy as np
 
 from wrench_tools.frames.clock import Moment, Times
 from wrench_tools.frames.interpolation import between, between_each, flat_pose
-from wrench_tools.frames.source import AnyHistory, Chain
+from wrench_tools.frames.source import Chain, Rivals
+from wrench_tools.frames.transform_history import TransformHistory
 from wrench_tools.messages import Transform
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
@@ -30,7 +31,7 @@ class Edge:
     parent: str
     child: str
     static: Sequence[float] | None
-    history: AnyHistory
+    history: TransformHistory
     in_use: bool = False
     new_parent_stamps: tuple[int, ...] = ()
 
@@ -56,6 +57,7 @@ class TreeChain(Chain):
         self._above_target, self._above_source = above_target, above_source
         self._moving = [edge for edge in above_target + above_source if not edge.static]
         self.histories = [edge.history for edge in self._moving]
+        self._watches = [edge.history.watch for edge in self._moving]
         self._changes, self._seen = changes, Changes(-1, -1)
         self._answers: dict[int, FlatPose] = {}
         self._computed = 0  # of those answers, the ones that were not read ahead
@@ -72,7 +74,7 @@ class TreeChain(Chain):
                 return self._latest
         # With `latest`, this is the time that all edges have reached.
         pose = self.at_time(min([history.time_for(moment) for history in self.histories]))
-        if not moment.is_unstamped:
+        if not (moment.is_unstamped or any(w.stretches or w.jump for w in self._watches)):
             spans = [history.same_verdict(time, arrived) for history in self.histories]
             self._checked = range(max([s.start for s in spans]), min([s.stop for s in spans]))
             self._seen.all, self._arrived = self._changes.all, arrived
@@ -82,9 +84,28 @@ class TreeChain(Chain):
     def at_time(self, time: int) -> FlatPose:
         if self._seen.late != self._changes.late:
             self._seen.late, self._answers = self._changes.late, {}
-        for history in self.histories:
+        for history, watch in zip(self.histories, self._watches, strict=True):
             history.around(time)  # raises if the rules refuse this time
+            if watch.stretches or watch.jump:
+                history.check(watch, time)
         return self._answers.get(time) or self._look_up(time)
+
+    def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
+        time = min(history.time_for(moment) for history in self.histories)
+        poses = {edge.child: between(*edge.history.around(time)) for edge in self._moving}
+
+        def joined(changes: Mapping[str, FlatPose]) -> FlatPose:
+            return self._joined(lambda edge: changes.get(edge.child) or poses[edge.child])
+
+        rivals = []
+        for edge, watch in zip(self._moving, self._watches, strict=True):
+            pairs = watch.rivals(time)
+            if not pairs and watch.covers(time):  # the frame keeps changing its parent
+                edge.history.check(watch, time)
+            for pair in pairs:
+                one, other = (joined({edge.child: flat_pose(value)}) for value in pair)
+                rivals.append((one, other))
+        return joined({}), rivals
 
     def read_ahead(self, coming: Mapping[tuple[str, str], list[Transform]], times: Times) -> None:
         """Find the poses at these times at once, from the transforms that are about to come.

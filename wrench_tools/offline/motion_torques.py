@@ -4,6 +4,7 @@ from math import tau
 
 import numpy as np
 
+from wrench_tools.frames.clock import Moment
 from wrench_tools.problems import Notices
 from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.robot.urdf import Inertial
@@ -16,6 +17,7 @@ from wrench_tools.stages.torques.torque_stage import TorqueStage
 _OFFSETS = range(-5, 6)
 _FIT = np.linalg.pinv(np.vander(_OFFSETS, 5, increasing=True))[1:3]  # Savitzky and Golay's quartic
 _SAMPLES_PER_STEP = 100  # so often, the joints' period is asked for again
+_LARGEST_TURN = tau / 3  # in a step. A spindle that is faster has no speed that positions can tell
 
 
 class MotionTorques(TorqueStage):
@@ -53,6 +55,8 @@ class MotionTorques(TorqueStage):
         rates = np.zeros((2, len(q)))
         for group in heard:
             q[group.places], rates[:, group.places] = _fit(group, sample.time, self._step)
+        for k in _OFFSETS:
+            self._check_joints(Moment(sample.time + k * self._step, sample.arrived))
         seconds, sensed = self._step / 1e9, self._sensed_joints
         state = q, rates[0] / seconds, rates[1] * (2 / seconds**2)
         torques = self._whole_robot.torques(*state, {}).copy()
@@ -74,4 +78,6 @@ def _fit(group: JointGroup, time: int, step: int) -> tuple[Array, Array]:
     if np.ptp(pairs, axis=(0, 1)).max() > tau / 2:  # an angle may wrap
         pairs -= tau * np.round((pairs - pairs[0, len(_OFFSETS) // 2]) / tau) * group.turns
     path = pairs[0] + (pairs[1] - pairs[0]) * np.array(shares)[:, None]
-    return path[len(_OFFSETS) // 2], _FIT @ (path - path[0])
+    steps = np.vstack([np.diff(path, axis=0), pairs[1] - pairs[0]])
+    is_followed = abs(steps).max(axis=0) < _LARGEST_TURN
+    return path[len(_OFFSETS) // 2], _FIT @ (path - path[0]) * is_followed

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from copy import copy
 
 from wrench_tools.errors import SampleError
+from wrench_tools.frames.history import PoseIsDue
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import Withheld
 from wrench_tools.stages.base.sample import Context, Sample
@@ -110,6 +111,8 @@ class Line:
             may_wait = self._clock.now - first.arrived < error.patience
         else:
             is_overdue = overdue is not None and first.arrived <= overdue
+            if is_overdue and self._clock.is_live and isinstance(error, PoseIsDue):
+                is_overdue = not error.history.is_worth_waiting_for(first.arrived)
             may_wait = error.may_arrive and queue.stage.waits_for_poses and not is_overdue
         if may_wait and len(queue.waiting) <= self._rules.most_waiting:
             return False

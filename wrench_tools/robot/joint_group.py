@@ -5,19 +5,23 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import partial
 from math import dist, hypot, pi, tau
+from operator import mul
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment
-from wrench_tools.frames.curves import Values
-from wrench_tools.frames.history import History
+from wrench_tools.frames.conflict import Values, Watch
+from wrench_tools.frames.history import History, PoseIsDue
 from wrench_tools.frames.prediction import Predictor
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.problems import Notices
 from wrench_tools.spatial.flat import LARGEST
 
+_CATCH_UP = 256  # the values that a new watch looks back on
 
-class JointGroup(History[Values]):
+
+class JointGroup(History):
     """An arm's driver names all its joints at once, so the rules need to be asked only once.
 
     `indices` are the joints' places in the robot, and `turns` says which of them are angles.
@@ -37,19 +41,24 @@ class JointGroup(History[Values]):
         others = f" (and {len(joints) - 1} more in its messages)" if len(joints) > 1 else ""
         super().__init__(f"joint {self.joints[0]!r}{others}", rules, clock, notices)
         self.needed: set[int] = set()  # the indices of the joints that lie on some chain
+        self.usual_watch: Watch | None = None  # names a stray even if no sample needs it
         self.predictor = _JointPredictor(self, rules) if rules.predict else None
 
     def difference(self, origin: Values, value: Values) -> Values:
-        """Return `value` less `origin`, with each angle's change between −π and π."""
-        steps = [b - a for a, b in zip(origin, value, strict=True)]
-        if hypot(*steps) < pi:
-            return steps
-        return [
-            (s + pi) % tau - pi if turns else s for s, turns in zip(steps, self.turns, strict=True)
-        ]
+        return _difference(self.turns, origin, value)
 
     def distance(self, one: Values, other: Values) -> float:
         return plain if (plain := dist(one, other)) < pi else hypot(*self.difference(one, other))
+
+    def watch_for(self, weights: Sequence[float]) -> Watch:
+        """Return the watch that gives each of the robot's joints this weight, from 0 to 1."""
+        own = tuple(weights[index] for index in self.indices)
+        if (watch := self.watches.get(own)) is None:
+            watch = self.watches[own] = Watch(partial(_weighted_distance, self.turns, own))
+            past = list(zip(self.stamps, self.values, strict=True))[-_CATCH_UP:]
+            for three in zip(past, past[1:], past[2:], strict=False):
+                watch.judge(*three)
+        return watch
 
     def at(self, moment: Moment) -> Values:
         return self.predictor.at(moment) if self.predictor else self.at_time(self.time_for(moment))
@@ -63,23 +72,23 @@ class JointGroup(History[Values]):
 
     def longest_hold(self) -> int:
         last = self.stamps[-2:]
-        return self._rules.longest_hold(last[-1] - last[0])
+        return max(self._rules.longest_hold(last[-1] - last[0]), self.max_gap())
 
     def held_at(self, time: int) -> Values:
         """Return the positions without waiting: the last ones hold for a while."""
-        if self.conflicts.stretches:
-            self.check_conflicts(time)
         if not (lag := time - self.stamps[-1]):
+            return self.values[-1]
+        if 0 < lag <= self._rules.max_gap:
             return self.values[-1]
         most = self.longest_hold()
         if 0 < lag <= most:
             return self.values[-1]
         if lag > 0:
-            raise SampleError(
+            raise PoseIsDue(
+                self,
                 Cause.STALE_POSE,
                 f"{self.name} has been silent for {lag / 1e9:.3f} s. "
                 "If it is always that slow, raise max_pose_gap",
-                may_arrive=True,
             )
         if 0 < self.stamps[0] - time <= most:
             return self.values[0]
@@ -90,6 +99,18 @@ class JointGroup(History[Values]):
         with suppress(SampleError):
             return self.held_at(time)
         return self.values[max(bisect_right(self.stamps, time) - 1, 0)]
+
+
+def _difference(turns: Sequence[bool], origin: Values, value: Values) -> Values:
+    """Return `value` less `origin`, with each angle's change between −π and π."""
+    steps = [b - a for a, b in zip(origin, value, strict=True)]
+    if hypot(*steps) < pi:
+        return steps
+    return [(s + pi) % tau - pi if turn else s for s, turn in zip(steps, turns, strict=True)]
+
+
+def _weighted_distance(turns: Sequence[bool], weights: Values, one: Values, other: Values) -> float:
+    return hypot(*map(mul, weights, _difference(turns, one, other)))
 
 
 class _JointPredictor(Predictor):

@@ -12,10 +12,11 @@ from wrench_tools.errors import Cause, SampleError, listed
 from wrench_tools.frames.clock import Clock, Moment
 from wrench_tools.frames.history import Step
 from wrench_tools.frames.rules import PoseRules
-from wrench_tools.frames.source import Chain, FixedChain, PoseSource, UnknownFrame
+from wrench_tools.frames.source import Chain, FixedChain, PoseSource, Rivals, UnknownFrame
 from wrench_tools.messages import JointState
 from wrench_tools.problems import Notices
 from wrench_tools.robot.joint_group import JointGroup
+from wrench_tools.robot.leverage import leverage
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import LARGEST, FlatPose
 
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
 
 _MOST_ANSWERS, _MOST_LAYOUTS = 500, 64
+_GARBLED = 50_000_000  # for this long, or one period, a bad position spoils its whole message
 
 
 class JointRates(NamedTuple):
@@ -56,15 +58,31 @@ class ModelChain(Chain):
         self.histories = [group for group in groups if moving & set(group.indices)]
         for group in self.histories:
             group.needed |= moving
+        weights = [float(index in moving) for index in range(len(tree.joints))]
+        self._watches = [(group, group.watch_for(weights)) for group in self.histories]
         self._indices = np.array([k for group in self.histories for k in group.indices], int)
         self._q = np.zeros(len(tree.joints))
         self._answers: dict[tuple[float, ...], FlatPose] = {}
 
     def at(self, moment: Moment) -> FlatPose:
         positions: tuple[float, ...] = ()
-        for group in self.histories:
+        for group, watch in self._watches:
             positions += tuple(group.at(moment))
+            if watch.stretches or watch.jump:
+                group.check(watch, group.time_for(moment))
         return self.pose(positions)
+
+    def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
+        values = {group: group.at(moment) for group in self.histories}
+
+        def pose(changes: Mapping[JointGroup, Sequence[float]]) -> FlatPose:
+            return self.pose(tuple(x for each in {**values, **changes}.values() for x in each))
+
+        return pose({}), [
+            (pose({group: one}), pose({group: other}))
+            for group, watch in self._watches
+            for one, other in watch.rivals(group.time_for(moment))
+        ]
 
     def pose(self, positions: tuple[float, ...]) -> FlatPose:
         """Stages share a chain, so it keeps its latest answers."""
@@ -90,6 +108,7 @@ class ModelPoses(PoseSource):
         self._layouts: dict[tuple[str, ...], _Layout] = {}
         self.chains: dict[tuple[str, str], Chain] = {}
         self._rates = NO_RATES
+        self._leverage: list[float] = []
 
     @property
     def tree(self) -> Tree:
@@ -101,6 +120,7 @@ class ModelPoses(PoseSource):
         """Joints that the new tree has too keep their histories."""
         self._tree, new = tree, set(tree.joints) - self._places.keys()
         self._places = {name: (k, not tree.is_prismatic[k]) for k, name in enumerate(tree.joints)}
+        self._leverage = leverage(tree)
         kept = [self._part(group, self._places) for group in self.groups]
         self._set_groups([*kept, self._group([name for name in tree.joints if name in new])])
 
@@ -117,6 +137,8 @@ class ModelPoses(PoseSource):
 
     def _set_groups(self, groups: Sequence[JointGroup | None]) -> None:
         self.groups = [group for group in groups if group]
+        for group in self.groups:
+            group.usual_watch = group.watch_for(self._leverage)
         self.version, self.chains, self._layouts = self.version + 1, {}, {}
 
     def _layout(self, names: tuple[str, ...]) -> _Layout:
@@ -178,10 +200,18 @@ class ModelPoses(PoseSource):
         good = {
             name: position for name, position in pairs if abs(position) < LARGEST / len(pairs) / 2
         }
-        is_ours = self.add(JointState(state.stamp, tuple(good), list(good.values())))
-        if bad := [name for name in state.names if name in self._places and name not in good]:
-            raise SampleError(Cause.BAD_JOINT_STATE, f"the position of {listed(bad)} is not finite")
-        return is_ours
+        bad = [name for name in state.names if name in self._places and name not in good]
+        rest = JointState(state.stamp, tuple(good), list(good.values()))
+        if not bad:
+            return self.add(rest)
+        # If a joint that was fine just now turns to garbage, the rest of the message may be too.
+        groups = (group for group in self.groups if group.stamps and bad[0] in group.joints)
+        if not any(
+            abs(state.stamp - group.stamps[-1]) < max(group.usual_step() * 3 // 2, _GARBLED)
+            for group in groups
+        ):
+            self.add(rest)
+        raise SampleError(Cause.BAD_JOINT_STATE, f"the position of {listed(bad)} is not finite")
 
     def rates(self, state: JointState) -> JointRates:
         """Merge a joint state with the joints of other messages."""

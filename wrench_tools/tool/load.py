@@ -26,12 +26,15 @@ class BodyLoad:
 
     def at(self, moment: Moment) -> Six:
         if not self._step:
-            return self._weight(self._chain.at(moment))
+            return self._weight(self._chain.at_for(moment, self._force))
         if moment.is_unstamped:
             raise SampleError(Cause.NO_POSE, "compensate_inertia needs a stamp, but the stamp is 0")
         # The latest pose comes first, because it is the one to wait for.
         after, before, now = (self._pose(moment, steps) for steps in (1, -1, 0))
         return flat.subtract(self._weight(now), self._inertial_load(before, now, after))
+
+    def _force(self, world_T_body: FlatPose) -> Six:
+        return self._weight(world_T_body)[:3]
 
     def _weight(self, world_T_body: FlatPose) -> Six:
         a, b, c, d, e, f, g, h, i, _, _, _ = world_T_body

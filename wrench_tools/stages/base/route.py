@@ -1,5 +1,7 @@
 """Taking a wrench from its own axes and point to others."""
 
+from operator import itemgetter
+
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.source import Chain, PoseSource, UnknownFrame
@@ -9,6 +11,7 @@ from wrench_tools.spatial.flat import Six
 
 NAME_THE_FRAME = "Name the sensor's frame with input.axes and input.about"
 Place = tuple[str, str]  # the frame of a wrench's axes, and the frame that its torque is about
+_ROTATION = itemgetter(slice(9))
 
 
 class Route:
@@ -39,8 +42,10 @@ class Route:
 
     def follow(self, wrench: Six, moment: Moment) -> Six:
         for moves_point, chain in self._steps:
-            pose = chain.fixed or chain.at(moment)
-            wrench = flat.transform(pose, wrench) if moves_point else flat.rotate(pose, wrench)
+            if moves_point:
+                wrench = flat.transform(chain.fixed or chain.at(moment), wrench)
+            else:
+                wrench = flat.rotate(chain.fixed or chain.at_for(moment, _ROTATION), wrench)
         return wrench
 
 

@@ -74,14 +74,21 @@ class SilentJoints:
             self._poses.notices[Cause.SILENT_JOINT] = self.words
         return bool(silent)
 
+    def needed_joints(self, tree: Tree) -> list[int]:
+        """Return the joints that move the sensor, and those that were required."""
+        link = self._loaded_link()
+        return [*self._needed, *(tree.joints_between(tree.root, link) if link else ())]
+
+    def _loaded_link(self) -> str | None:
+        with suppress(SampleError):  # there may be no wrench yet, or none at all
+            return loaded_link(self._poses.extended, self._context.convention, False)
+        return None
+
     def _optional_joints(self, tree: Tree) -> list[int]:
         """Return the joints that do not move the sensor, and lie beyond it or move little mass."""
         if self._optional is None:
-            needed: list[int] = []
-            beyond: list[str] = []
-            with suppress(SampleError):  # there may be no wrench yet, or none at all
-                link = loaded_link(self._poses.extended, self._context.convention, False)
-                needed, beyond = tree.joints_between(tree.root, link), tree.links_from(link)
+            needed, loaded = self.needed_joints(tree), self._loaded_link()
+            beyond = tree.links_from(loaded) if loaded else []
             masses = {link: each.mass for link, each in tree.description.links.items()}
             carried = np.zeros(len(tree.joints))
             for link, mass in masses.items():
@@ -89,7 +96,7 @@ class SilentJoints:
             self._optional = [
                 index
                 for index, name in enumerate(tree.joints)
-                if index not in (*needed, *self._needed)
+                if index not in needed
                 and (tree.link_of(name) in beyond or carried[index] <= _LIGHT * carried.max())
             ]
         return self._optional

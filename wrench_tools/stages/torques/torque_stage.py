@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
+from wrench_tools.frames.clock import Moment
+from wrench_tools.frames.conflict import Watch
 from wrench_tools.problems import Notices
 from wrench_tools.robot.joint_group import JointGroup
+from wrench_tools.robot.leverage import leverage
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.flat import FlatPose
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.results import TorqueResult
 from wrench_tools.stages.base.sample import Context, Sample
@@ -33,6 +37,7 @@ class TorqueStage(Branch):
         super().__init__(cell)
         self._model, self._silent = cell.poses.model, SilentJoints(cell.poses)
         self._loads: list[Array] = []  # what the motors supplied since the last warning
+        self._watches: list[tuple[JointGroup, Watch]] | None = None
 
     def prepare(self, context: Context) -> None:
         poses = self.cell.poses
@@ -41,11 +46,11 @@ class TorqueStage(Branch):
             raise SampleError(Cause.NO_ROBOT_MODEL, "the robot's URDF has no joint that moves")
         if self._loads and tree.joints != self._tree.joints:
             self._loads = []
-        self._tree = tree
+        self._tree, self._watches = tree, None
         self._silent.prepare(tree, context)
         self._root_T_world = self.poses.chain(self._root, poses.world())
         if self._root_T_world.fixed:
-            tree.set_gravity(flat.turn(self._root_T_world.fixed, *poses.settings.gravity))
+            tree.set_gravity(self._gravity(self._root_T_world.fixed))
 
     def stop_waiting(self, sample: Sample) -> bool:
         return self._silent.use_defaults(sample)
@@ -62,9 +67,26 @@ class TorqueStage(Branch):
         if self._silent.defaults:
             self._silent.forget_those_that_spoke()
         if not self._root_T_world.fixed:
-            gravity = self.cell.poses.settings.gravity
-            self._tree.set_gravity(flat.turn(self._root_T_world.at(sample), *gravity))
-        return self._model.positions(sample, exact, self._silent.defaults)
+            self._tree.set_gravity(self._gravity(self._root_T_world.at_for(sample, self._gravity)))
+        q = self._model.positions(sample, exact, self._silent.defaults)
+        self._check_joints(sample, exact)
+        return q
+
+    def _check_joints(self, moment: Moment, exact: Sequence[JointGroup] = ()) -> None:
+        for group, watch in self._watches or self._watch_joints():
+            if (watch.stretches or watch.jump) and group.indices[0] not in self._silent.defaults:
+                group.check(watch, group.time_for(moment) if group in exact else moment.time)
+
+    def _watch_joints(self) -> list[tuple[JointGroup, Watch]]:
+        """A joint that does not move the sensor is judged by the weight that it shifts."""
+        weights = leverage(self._tree)
+        for index in self._silent.needed_joints(self._tree):
+            weights[index] = 1.0
+        self._watches = [(group, group.watch_for(weights)) for group in self._model.groups]
+        return self._watches
+
+    def _gravity(self, root_T_world: FlatPose) -> Sequence[float]:
+        return flat.turn(root_T_world, *self.cell.poses.settings.gravity)
 
     def _rates(self, given: Array) -> Array:
         """Return a joint state's velocities or efforts. A silent joint has none."""

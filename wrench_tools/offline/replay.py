@@ -82,7 +82,7 @@ class Replay:
             self._magnitudes.note_frames_in_use(core.cell.poses)
         for core in self.cores:
             histories, delay = core.cell.poses.histories_in_use(), core.cell.delay
-            for start, end in {each for h in histories for each in h.conflicts.stretches}:
+            for start, end in {each for h in histories for each in h.doubted_times()}:
                 self._batches.withdraw(range(start + delay, end + delay))
         waiting = [q.waiting[0].row for core in self.cores for q in core.queues if q.waiting]
         kept_back = 0 if is_last else _MOST_MESSAGES // 4  # rows that may still be withdrawn

@@ -1,7 +1,8 @@
 """The rules about stamps, for the stream of wrenches."""
 
 from wrench_tools.frames.history import Step
-from wrench_tools.frames.rules import REORDERING, note_disorder
+from wrench_tools.frames.rules import Disorder
+from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
@@ -14,6 +15,10 @@ class WatchStamps(Stage):
 
     name, is_counted = "stamps", False
     _before_last = _last = _NO_STAMP
+
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._disorder = Disorder("the wrench", cell.poses.notices)
 
     def run(self, sample: Sample) -> None:
         stamp = sample.stamp
@@ -32,8 +37,7 @@ class WatchStamps(Stage):
 
     def _note_fall(self, stamp: int) -> None:
         cell = self.cell
-        note_disorder(cell.poses.notices, "the wrench", self._last - stamp)
-        if self._last - stamp <= REORDERING:
+        if not self._disorder.is_step(self._last, stamp):
             return
         if _NO_STAMP < self._before_last <= stamp:  # only the last stamp was wrong
             cell.tool.now = self._before_last - cell.delay + 1

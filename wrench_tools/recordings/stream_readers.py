@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from wrench_tools.errors import WrenchToolsError, listed
+from wrench_tools.errors import Cause, WrenchToolsError, listed
 from wrench_tools.recordings.columns import (
     JOINT_FIELDS,
     MATRIX,
@@ -21,7 +21,7 @@ from wrench_tools.recordings.sheet import Block, Sheet
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
 from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
-from wrench_tools.spatial.arrays import Array, Indices
+from wrench_tools.spatial.arrays import Array, Indices, Mask
 from wrench_tools.spatial.flat import LARGEST
 
 _GRAVITY_ROWS = 100_000  # enough to know the strength and the direction of gravity
@@ -165,9 +165,23 @@ class JointReader:
                         rows = names == joint
                         factor = self._factor(indices[field], joint)
                         by_joint[joint][rows, k] = numbers[rows] * factor
+        is_sound = ~self._garbled_rows(block, by_joint)
         for joint, values in by_joint.items():
-            if (rows := abs(values[:, 0]) < LARGEST).any():
+            if (rows := (abs(values[:, 0]) < LARGEST) & is_sound).any():
                 self._streams[joint].append(Track(times.stamps(self.group, rows), values[rows]))
+
+    def _garbled_rows(self, block: Block, by_joint: dict[str, Array]) -> Mask:
+        """If a joint that is mostly fine has a huge position, the whole row may be garbage."""
+        rows = np.zeros(len(block.lines), bool)
+        for joint, values in by_joint.items():
+            is_huge = abs(values[:, 0]) >= LARGEST
+            if 0 < is_huge.mean() < 0.5:
+                rows |= is_huge
+                self._sheet.note(
+                    f"{Cause.BAD_JOINT_STATE}: the position of {joint!r} is not finite in some "
+                    "rows, so the joints of those rows are left out"
+                )
+        return rows
 
     def streams(self) -> Iterator[JointStream]:
         """Joints with the same stamps share their messages."""

@@ -26,6 +26,8 @@ from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.base.results import Result
+from wrench_tools.stages.clock_watch import WatchClock
+from wrench_tools.stages.read_input import ReadInput
 
 _FEWEST_MESSAGES, _MOST_MESSAGES = 8, 4000  # read at once. The first show which poses matter
 _HISTORY_LENGTH, _MOST_WAITING = 8192, 200_000
@@ -48,12 +50,16 @@ class Replay:
         source = self.source
         check_source(source, settings)
         poses = self._poses(settings.poses, settings.input.delay)
-        settings = replace(settings, poses=poses.settings, input=input_for(source, settings.input))
+        given = input_for(source, settings.input)
+        if not source.has_times:
+            given = replace(given, stamp="header")
+        settings = replace(settings, poses=poses.settings, input=given)
         self.cores.append(Core(Cell(settings, poses, filters), lists))
         return self.cores[-1]
 
     def batches(self) -> Iterator[Batch]:
         """Replay the whole source."""
+        self._find_offset()
         messages, size = iter(self.messages()), _FEWEST_MESSAGES
         while some := list(islice(messages, size)):
             yield from self.take(some)
@@ -76,6 +82,8 @@ class Replay:
                     self.add_reading(message, row)
             else:
                 self._add_other(message)
+        if is_last:
+            clock.now += _PATIENCE  # nothing is left to wait for
         for core in self.cores:
             patience = _PATIENCE + core.cell.poses.settings.rules.max_gap + abs(core.cell.delay)
             self.keep(core.flush(_NEVER if is_last else clock.now - patience))
@@ -99,6 +107,24 @@ class Replay:
 
     def keep(self, results: list[Result]) -> None:
         self._batches.results += results
+
+    def _find_offset(self) -> None:
+        """Without times of arrival, only the load shows an offset, and late. So look ahead."""
+        first = self.cores[0]
+        settings = first.cell.settings
+        is_open = settings.input.stamp == "auto" and not settings.input.delay
+        if not (is_open and settings.payload and first.find(WatchClock)):
+            return
+        scout = Replay(self.source)
+        core = scout.open(settings, lambda cell: Lists([ReadInput(cell), WatchClock(cell)]))
+        watch = core.get(WatchClock)
+        for scout._clock.now, message in self.source.messages():
+            has_arrival = isinstance(message, Reading) and scout._clock.now != message.stamp
+            if watch.is_proved or (has_arrival and self.source.is_bag):
+                break
+            scout._add_other(message)
+        for stage in filter(None, (each.find(WatchClock) for each in self.cores)):
+            stage.start_with(core.cell.offset)
 
     def _add_other(self, message: Message) -> None:
         """The last node comes first, so that it has the poses for what the others give it."""

@@ -1,74 +1,159 @@
-"""Noticing that the wrench's stamps come from another clock than the poses'.
+"""Putting each sample on the robot's clock, and withholding those that a doubt would change."""
 
-A wrench and a pose that arrive together should have about the same stamp. Only the two streams are
-compared, so it does not matter whether the node's own clock agrees with them.
-"""
+from math import dist, hypot
 
-from wrench_tools.errors import Cause
+from wrench_tools.errors import Cause, NotYet, SampleError
+from wrench_tools.frames.clock import Moment
+from wrench_tools.frames.rules import REORDERING
 from wrench_tools.problems import Notices
-from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import TimeWentBack
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import Branch
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.flat import Six
+from wrench_tools.stages.base.clock_stage import ClockStage
+from wrench_tools.stages.base.doubt import Doubt
+from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
 
-_EVERY, _WINDOW = 23_000_000, 700_000_000  # an odd period, to meet each phase of the poses
-_TOLERANCE = 70_000_000
+_TOLERANCE, _LEVER = 0.5, 0.2  # N; and the metres by which a torque counts as a force
+_LONGEST_WAIT = 1_500_000_000  # for the load to settle a doubt
+_REST = 250_000_000  # for this long the arm must have stood, if the stamp has no pose
 
 
-class CheckClock(Branch):
-    name, is_counted = "clock check", False
+class CheckClock(ClockStage):
+    name = "clock"
+    _offset = 0  # the last one in use
+    _doubt: Doubt | None = None
+    _given_up: Sample | None = None
+    _contact: Six = (0.0, 0.0, 0.0)  # the last one that no doubt changed
 
-    def __init__(self, cell: Cell) -> None:
-        super().__init__(cell)
-        self._warning, self._next_at, self._window_ends = "", 0, 0
-        self._leads: list[tuple[int, int]] = []  # a stamp, and how far the poses were ahead of it
+    def prepare(self, context: Context) -> None:
+        super().prepare(context)
+        self._context = NO_CONTEXT
 
     def run(self, sample: Sample) -> None:
-        """One wrench in each `_EVERY` is enough. One that was held back says nothing."""
-        arrived, poses, delay = sample.arrived, self.cell.poses, self.cell.delay
-        if arrived < self._next_at or arrived != poses.clock.now or sample.is_unstamped:
+        if not self.is_on or sample.is_unstamped:
             return
-        self._next_at, histories = arrived + _EVERY, poses.histories_in_use()
-        if not histories or poses.settings.rules.latest:
-            self._warning = ""
-        elif (lead := histories[0].lead(sample.stamp, arrived)) is not None:
-            if not self._leads:
-                self._window_ends = arrived + _WINDOW
-            self._leads.append((sample.stamp, lead))
-            if min(lead, lead + delay) >= _TOLERANCE:
-                self._next_at = arrived  # this may be the oldest of a burst, so see the next too
-            if arrived >= self._window_ends and len(self._leads) > 2:
-                self._warning, self._leads = _verdict(self._leads, delay), []
-                if self._warning:
-                    poses.notices[Cause.CLOCK_OFFSET] = self._warning
+        doubt = self._doubt = sample.doubt
+        offset = self._choose(sample, doubt) if doubt else self.cell.offset
+        if offset != self.cell.delay or self._context is NO_CONTEXT:
+            self._use(offset)
+        sample.time -= offset
+        sample.context = self._context
 
-    def on_event(self, event: object) -> None:
-        if isinstance(event, TimeWentBack):
-            self._next_at, self._leads = 0, []
+    def stop_waiting(self, sample: Sample) -> bool:
+        is_first_time, self._given_up = sample is not self._given_up, sample
+        return is_first_time
+
+    def details(self) -> dict[str, str]:
+        return {"input: delay": f"{self.cell.delay / 1e9:.3f} s"} if self.cell.delay else {}
 
     def warnings(self) -> Notices:
-        return {Cause.CLOCK_OFFSET: self._warning}
+        doubt = self._doubt
+        is_open = doubt and not doubt.is_settled and doubt.is_old and not self.world_T_input
+        return {Cause.CLOCK_OFFSET: self._words(doubt)} if doubt and is_open else {}
 
+    def _use(self, offset: int) -> None:
+        cell, notes = self.cell, self.given.notes
+        notes = {**notes, "delay": offset / 1e9} if offset else notes
+        self._context = self.given._replace(notes=notes)
+        now = cell.tool.now + cell.delay - offset
+        if offset - self._offset > REORDERING:  # a tare must not slip into the future
+            cell.tool.rewind()
+        cell.delay = self._offset = offset
+        cell.tool.now = now
 
-def _verdict(pairs: list[tuple[int, int]], delay: int) -> str:
-    leads = [lead for _, lead in pairs]
-    by_stamp = dict(reversed(pairs))
-    if (
-        len(by_stamp) <= len(pairs) / 3
-        and max(lead - by_stamp[s] for s, lead in pairs) > _TOLERANCE
-    ):
-        how = "count whole seconds" if all(s % 10**9 == 0 for s in by_stamp) else "stand still"
+    def _choose(self, sample: Sample, doubt: Doubt) -> int:
+        """Return the offset for a sample in doubt, or withhold it."""
+        if doubt.is_settled or not self.find_chains():
+            return doubt.offset
+        may_wait = sample is not self._given_up
+        try:
+            ours, in_outputs = self._outcome(sample, sample.time - doubt.offset)
+        except SampleError as error:
+            return self._without_pose(sample, doubt, error, may_wait=may_wait)
+        try:
+            theirs, rival = self._outcome(sample, self._guessed_time(sample, doubt))
+        except SampleError:
+            return doubt.offset
+        change = dist(in_outputs, rival)
+        if change < _TOLERANCE / 5:
+            self._contact = ours
+        if change < _TOLERANCE:
+            return doubt.offset
+        doubt.matters = True
+        is_ours = self._surprise(ours) < min(self._surprise(theirs) / 2, _TOLERANCE)
+        is_theirs = self._surprise(theirs) < min(self._surprise(ours) / 2, 2 * _TOLERANCE)
+        if is_ours or not (doubt.is_firm or (is_theirs and may_wait)):
+            return doubt.offset
+        raise self._withheld(sample, doubt)
+
+    def _without_pose(
+        self, sample: Sample, doubt: Doubt, error: SampleError, *, may_wait: bool
+    ) -> int:
+        """An arm at rest has the same pose at any time, so there the guess is good enough."""
+        poses, ahead = self.cell.poses, doubt.guess - doubt.offset
+        if error.cause not in (Cause.NO_POSE, Cause.STALE_POSE):
+            return doubt.offset
+        is_near = 0 < ahead < (poses.settings.rules.timeout if poses.clock.is_live else 4 * _REST)
+        if may_wait and is_near and error.may_arrive and (doubt.is_firm or self.world_T_input):
+            raise error
+        if not doubt.is_firm:
+            if may_wait and not is_near and doubt.until - doubt.since < 3 * _REST:
+                raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
+            return doubt.offset
+        time = self._guessed_time(sample, doubt)
+        if sample.time - doubt.guess - time > _REST:  # the poses have stopped
+            return doubt.offset
+        try:
+            contact, now = self._outcome(sample, time)
+            start = max(time - _REST, *(history.stamps[0] for history in self.histories))
+            before = self._outcome(sample, start)[1]
+        except SampleError:
+            return doubt.offset
+        # The reading may be that of a free tool in a pose which has not arrived.
+        weight = self.mass * hypot(*poses.settings.gravity) if self.world_T_input else 0
+        is_turned = weight and abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
+        is_turned = is_turned and self._surprise(contact) > _TOLERANCE and abs(ahead) < 10**10
+        if dist(now, before) < _TOLERANCE and not (is_turned and may_wait):
+            self._contact = contact if dist(now, before) < _TOLERANCE / 5 else self._contact
+            return doubt.guess
+        doubt.matters = True
+        raise self._withheld(sample, doubt)
+
+    def _guessed_time(self, sample: Sample, doubt: Doubt) -> int:
+        newest = (history.stamps[-1] for history in self.histories if history.stamps)
+        return min([sample.time - doubt.guess, *newest])
+
+    def _outcome(self, sample: Sample, time: int) -> tuple[Six, Six]:
+        """Return the contact force if the sample has this time, and what the outputs make of it."""
+        moment, force = Moment(time, sample.arrived), self.force(sample)
+        if self.world_T_input:
+            input_T_world = flat.inverse(self.world_T_input.at(moment))
+            gravity = flat.turn(input_T_world, *self.cell.poses.settings.gravity)
+            force = [f - self.mass * g for f, g in zip(force, gravity, strict=True)]
+        outputs = [] if self.turns else list(force)
+        for chain in self.turns:
+            wrench = flat.transform(chain.at(moment), (*force, 0.0, 0.0, 0.0))
+            outputs += flat.scale(wrench, 1, _LEVER)
+        return force, outputs
+
+    def _surprise(self, contact: Six) -> float:
+        """Return how far a contact is from none, or from the last one."""
+        if not self.world_T_input:
+            return 0.0
+        return min(hypot(*contact), dist(contact, self._contact))
+
+    def _withheld(self, sample: Sample, doubt: Doubt) -> SampleError:
+        may_settle = bool(self.world_T_input) or not doubt.is_old
+        if may_settle and doubt.until - sample.stamp < _LONGEST_WAIT:
+            return NotYet(Cause.CLOCK_OFFSET, self._words(doubt), _LONGEST_WAIT / 1e9)
+        self._given_up = sample
+        return SampleError(Cause.CLOCK_OFFSET, self._words(doubt))
+
+    def _words(self, doubt: Doubt) -> str:
+        side, late = ("behind", "wrenches") if doubt.guess < 0 else ("ahead of", "poses")
+        proof = "Tilt the free tool to settle it" if self.world_T_input else "No payload can tell"
         return (
-            f"the wrench's stamps {how}, and are up to {max(leads) / 1e9:.2f} s behind the robot's "
-            "clock, so a sample meets the wrong pose. Set input.stamp to arrival"
+            f"the wrench's stamps are {abs(doubt.guess) / 1e9:.2f} s {side} the robot's, or the "
+            f"{late} arrive that late. {proof}. If they are late, set input.stamp to header. If "
+            "not, synchronise the clocks, or set input.stamp to arrival, or input.delay to "
+            f"{doubt.guess / 1e9:.3f}"
         )
-    # A message can be late but not early, so the lead nearest to zero is the one to trust.
-    offset = min(leads) if min(leads) > 0 else min(max(leads), 0)
-    if min(abs(offset), abs(offset + delay)) < _TOLERANCE:
-        return ""
-    side, late = ("behind", "wrenches") if offset > 0 else ("ahead of", "poses")
-    return (
-        f"the wrench's stamps are {abs(offset) / 1e9:.2f} s {side} the robot's. Unless the {late} "
-        "really arrive that late, a sample meets the wrong pose: synchronise the clocks, or set "
-        f"input.stamp to arrival, or input.delay to {-offset / 1e9:.3f}"
-    )

@@ -4,7 +4,7 @@ import json
 from dataclasses import replace
 from math import hypot
 
-from wrench_tools.config.parameters import LONGEST_DELAY, Number
+from wrench_tools.config.parameters import Number
 from wrench_tools.config.settings import Input, nanoseconds
 from wrench_tools.errors import Cause, NotYet, SampleError, WrenchToolsError
 from wrench_tools.frames.source import UnknownFrame
@@ -20,7 +20,7 @@ from wrench_tools.tool.keeper import awaited
 from wrench_tools.tool.state import ToolState
 
 _LONGEST_WAIT = 1.0  # seconds for a convention that may come
-_DELAY = Number("", 0, -LONGEST_DELAY, LONGEST_DELAY)
+_DELAY = Number("", 0, -(2**31), 2**31)  # a clock that starts at 0 is decades behind
 
 
 class ReadInput(Stage):
@@ -48,7 +48,7 @@ class ReadInput(Stage):
             cell.parts.sensor = ToolState().sensor_frame(cell.input.convention)
         sample.context = cell.input
         if sample.stamp or not self._clock.is_live:
-            sample.time = sample.stamp - cell.delay
+            sample.time = sample.stamp - self._delay
         else:
             sample.time, sample.is_unstamped = self._clock.stamp_now(), True
         if not hypot(*sample.reading) < LARGEST:
@@ -120,7 +120,7 @@ class ReadInput(Stage):
         self._wait_for_latched_topics()
         convention, theirs = self.convention(frame), self._notes
         # Outputs keep the input's stamp, so their readers must know of its delay.
-        notes: dict[str, object] = {"delay": self.cell.delay / 1e9} if self.cell.delay else {}
+        notes: dict[str, object] = {"delay": self._delay / 1e9} if self._delay else {}
         if self.cell.poses.settings.rules.predict:
             notes["pose_predicted"] = True
         if theirs.get("estimated") is True:

@@ -23,7 +23,7 @@ class WatchStamps(Stage):
         if stamp <= self._last:
             self._note_fall(stamp)
         if stamp > self._last:
-            self.cell.tool.now = sample.time + 1
+            self.cell.tool.now = stamp - self.cell.delay + 1
         self._before_last, self._last = self._last, stamp
 
     def on_event(self, event: object) -> None:

@@ -34,6 +34,7 @@ class Listener(Protocol):
 class Cell:
     """`input` is what the last reading meant, and `delay` how long before its stamp it was made.
 
+    `offset` is the delay that the data have proved. It is used unless a delay is stated.
     `reads_contact` says that the readings are the contact that a transformer shares.
     """
 
@@ -44,7 +45,7 @@ class Cell:
         self.parts = HeldParts(settings, poses.source, self.tool)
         known = replace(NO_CONTEXT.convention, acts_on=settings.input.facts.get("acts_on"))
         self.input = NO_CONTEXT._replace(convention=known)
-        self.delay = settings.input.delay
+        self.delay, self.offset = settings.input.delay, 0
         self.results: list[Result] = []
         self.listeners: Sequence[Listener] = ()
 

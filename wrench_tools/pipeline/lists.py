@@ -9,6 +9,7 @@ from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.choose_state import ChooseState
 from wrench_tools.stages.clock_check import CheckClock
+from wrench_tools.stages.clock_watch import WatchClock
 from wrench_tools.stages.complete_part import CompletePart
 from wrench_tools.stages.driver_zero import FollowDriverZero
 from wrench_tools.stages.filters import RunFilters
@@ -71,6 +72,7 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
     """The stages of the node that owns the tool."""
     return [
         ReadInput(cell),
+        WatchClock(cell),
         WatchStamps(cell),
         CheckClock(cell),
         ToSI(cell),

@@ -8,6 +8,7 @@ from wrench_tools.frames.clock import Moment
 from wrench_tools.robot.poses import NO_RATES, JointRates
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
+from wrench_tools.stages.base.doubt import Doubt
 from wrench_tools.tool.state import ToolState
 
 
@@ -43,4 +44,5 @@ class Sample(Moment):
     wrench: Six = ()
     context: Context = NO_CONTEXT
     load: Six = ()
+    doubt: Doubt | None = None  # about the clock of its stamp
     joints: JointRates = NO_RATES  # in place of a wrench, in the list for joint states

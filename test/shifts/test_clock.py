@@ -1,6 +1,7 @@
 """Clocks that differ, and late or coarse sensors that look like them."""
 
 import re
+from itertools import count
 from math import cos, sin
 
 import numpy as np
@@ -9,10 +10,16 @@ import pytest
 from support import close
 from support.script import START, Script, nanoseconds, record, through_process
 from support.simulated import save
-from support.wrist import GRIPPER, push, weight
+from support.wrist import GRIPPER, Wrist, push, weight
 from wrench_tools import Pipeline, Wrench, process, read_recording
 
 DECADES = -START / 1e9 + 5  # a clock that starts near 0
+
+
+@pytest.fixture(autouse=True)
+def fast_caller(monkeypatch):
+    """A `Pipeline` measures `tf_timeout` by the wall clock, which a busy machine would stretch."""
+    monkeypatch.setattr("wrench_tools.pipeline.pipeline.monotonic_ns", count(1, 1000).__next__)
 
 
 def swing(t):
@@ -97,6 +104,21 @@ def test_at_rest_nothing_is_withheld(tmp_path, offset, payload):
     assert piped(script, tmp_path, **changes)[0].dropped <= (12 if offset == 0.06 else 0)
 
 
+@pytest.mark.parametrize("offset", [1000, -1000])
+def test_a_tare_outlasts_a_step_of_the_clock(tmp_path, offset):
+    wrist = Wrist(tmp_path, noise=0.02)
+    add_wrench, wrist.contact = wrist.pipeline.add_wrench, push(5)
+    wrist.run(0.2)
+    assert wrist.ask(wrist.pipeline.tare).success
+    wrist.pipeline.add_wrench = lambda stamp, *rest: add_wrench(stamp + offset * 10**9, *rest)
+    for _ in range(100):
+        wrist.step()
+    close(wrist.run(0.1), 0, 0.1)
+    wrist.contact = push(9)
+    assert wrist.ask(wrist.pipeline.tare).success
+    close(wrist.run(0.1), 0, 0.1)
+
+
 @pytest.mark.parametrize("stamp", [np.floor, lambda times: 0 * times + 2])
 def test_stamps_that_count_seconds_or_stand_still(tmp_path, stamp):
     script = Script(4, rest_then_swing)
@@ -141,7 +163,7 @@ def test_right_stamps_lose_nothing(tmp_path, arrival, sensor):
     played, delays = piped(script, tmp_path)
     assert set(delays) == {0}
     assert "clock offset" not in played.words
-    assert played.dropped == 0 or sensor in ("coarse", "pushed") and "frozen" in played.words
+    assert played.dropped == 0, played.words
 
 
 @pytest.mark.parametrize("offset", [1, -1, 0.3, -0.06, 0.02, 0])
@@ -189,4 +211,6 @@ def test_statics_gets_the_corrected_time(tmp_path, offset, nodes):
     done = process(read_recording(record(script, tmp_path)), config)
     assert done.dropped == 0
     close(done["external"].torques, 0, 0.5)
-    close(done["external"].positions[-300:, 0], list(map(rest_then_swing, script.times[-300:])), 0.02)
+    close(
+        done["external"].positions[-300:, 0], list(map(rest_then_swing, script.times[-300:])), 0.02
+    )

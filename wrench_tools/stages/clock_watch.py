@@ -95,10 +95,10 @@ class WatchClock(ClockStage):
         self._changes = self._changes + 1 if has_changed else 0
         self._stamps_stand &= self._changes < 3
         robot = self._robot_time(sample) if self.find_chains() else None
-        if robot and self._stands_since is None:
-            self._stands_since = robot[0]
-        elif robot and is_new and not (self._stamps_stand or has_changed):
-            if robot[0] - (self._stands_since or 0) > _USUAL_LATENCY:
+        if robot and is_new and not self._stamps_stand:
+            if self._stands_since is None:
+                self._stands_since = robot[0]
+            if robot[0] - self._stands_since > _USUAL_LATENCY:
                 self.cell.announce(TimeWentBack())
                 self._stamps_stand, self.cell.offset, self._pose = True, 0, 0
                 self.cell.poses.notices[Cause.CLOCK_OFFSET] = (
@@ -159,7 +159,9 @@ class WatchClock(ClockStage):
             fit = Fit(*rival, _FAR / 2e9, is_free=is_free)
             ours = Fit(*own, 2 * STEP, is_free=is_free) if own else fit
             misfit, spread = ours.misfit(0), rival[1].var(axis=0).sum()
-            if misfit <= ours.close and ours.bar < min(fit.misfit(0), np.inf if is_free else spread):
+            if misfit <= ours.close and ours.bar < min(
+                fit.misfit(0), np.inf if is_free else spread
+            ):
                 self._latency, self.is_proved = shift, True
                 self._settle(doubt.offset)
                 return

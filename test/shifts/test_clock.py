@@ -106,17 +106,26 @@ def test_at_rest_nothing_is_withheld(tmp_path, offset, payload):
 
 @pytest.mark.parametrize("offset", [1000, -1000])
 def test_a_tare_outlasts_a_step_of_the_clock(tmp_path, offset):
-    wrist = Wrist(tmp_path, noise=0.02)
-    add_wrench, wrist.contact = wrist.pipeline.add_wrench, push(5)
+    wrist, outputs = Wrist(tmp_path, noise=0.02), []
+    pipeline, wrist.contact = wrist.pipeline, push(5)
     wrist.run(0.2)
-    assert wrist.ask(wrist.pipeline.tare).success
-    wrist.pipeline.add_wrench = lambda stamp, *rest: add_wrench(stamp + offset * 10**9, *rest)
-    for _ in range(100):
-        wrist.step()
-    close(wrist.run(0.1), 0, 0.1)
-    wrist.contact = push(9)
-    assert wrist.ask(wrist.pipeline.tare).success
-    close(wrist.run(0.1), 0, 0.1)
+    assert wrist.ask(pipeline.tare).success
+
+    def run(force):
+        for _ in range(200):
+            wrist.time += wrist.period
+            reading = weight(0, GRIPPER) + wrist.zero + push(force) + wrist.rng.normal(0, 0.01, 6)
+            wrench = Wrench.from_vector(reading, "force_torque")
+            outputs.extend(pipeline.add_wrench(wrist.time + offset * 10**9, "tool", wrench))
+            outputs.extend(pipeline.add_joint_state(wrist.time, {"tilt": 0}))
+        assert outputs[-1].stamp >= wrist.time + offset * 10**9 - 2 * wrist.period
+        return outputs[-1].values
+
+    close(run(5), 0, 0.1)
+    close(run(9), push(4), 0.1)
+    answer = pipeline.tare()
+    close(run(9), 0, 0.1)
+    assert answer.success
 
 
 @pytest.mark.parametrize("stamp", [np.floor, lambda times: 0 * times + 2])

@@ -33,6 +33,7 @@ _FEWEST_MESSAGES, _MOST_MESSAGES = 8, 4000  # read at once. The first show which
 _HISTORY_LENGTH, _MOST_WAITING = 8192, 200_000
 _SHORTEST_PERIOD = 500_000  # of poses that must be kept for the length of a delay
 _PATIENCE = 6_000_000_000  # with max_pose_gap, in place of tf_timeout: nobody waits for the results
+_LOOK_AHEAD = 100_000  # messages
 _NEVER = 2**63
 
 
@@ -118,7 +119,8 @@ class Replay:
         scout = Replay(self.source)
         core = scout.open(settings, lambda cell: Lists([ReadInput(cell), WatchClock(cell)]))
         watch = core.get(WatchClock)
-        for scout._clock.now, message in self.source.messages():
+        watch.is_eager = True
+        for scout._clock.now, message in islice(self.source.messages(), _LOOK_AHEAD):
             has_arrival = isinstance(message, Reading) and scout._clock.now != message.stamp
             if watch.is_proved or (has_arrival and self.source.is_bag):
                 break

@@ -17,8 +17,8 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import FlatPose, Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.clock_stage import ClockStage
-from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.doubt import Doubt
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 
 _MS = 1_000_000
@@ -26,6 +26,7 @@ _EVERY = 19 * _MS  # an odd period, to meet each phase of the poses
 _STEP, _LEAST = round(STEP * 1e9), round(LEAST_DELAY * 1e9)
 _USUAL_LATENCY = 45 * _MS  # passes where no load can prove anything
 _WINDOW, _NEAR, _FAR = 2000 * _MS, 250 * _MS, 1500 * _MS
+_LONG_AGO = -(2**63)
 _FEWEST_READINGS = 6
 _NO_POSE = (nan,) * 12
 
@@ -34,6 +35,7 @@ class WatchClock(ClockStage):
     """Sets `cell.offset`. `is_proved` says that the load has shown it to be right."""
 
     name, is_counted = "clock watch", False
+    is_eager = False  # if so, no time is saved on the search for a large offset
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
@@ -47,7 +49,7 @@ class WatchClock(ClockStage):
     def on_event(self, event: object) -> None:
         if isinstance(event, TimeWentBack):
             self._doubt: Doubt | None = None
-            self._next_look = self._judged = 0
+            self._next_look, self._judged = _LONG_AGO, 0
             self._forces: deque[tuple[int, Six]] = deque(maxlen=(_WINDOW + _FAR) // _EVERY)
             self._grid: dict[int, FlatPose] = {}
 
@@ -66,7 +68,7 @@ class WatchClock(ClockStage):
         else:
             self._mend_stamp(sample, has_changed=bool(step), is_new=is_new)
         if not -_LEAST < step < 2 * self._step + _LEAST and not self._stamps_stand:
-            self._next_look = 0
+            self._next_look = _LONG_AGO
             if self._doubt and self._doubt.is_firm and abs(step - self._step) > 2 * self._step:
                 self._doubt = None  # the clock has stepped, so later samples cannot settle it
         self._step = max(step, 0)
@@ -177,7 +179,8 @@ class WatchClock(ClockStage):
     def _judge_offset(self, chain: Chain, stamp: int) -> None:
         """Arrival shows nothing, so the load alone must rule out all else that could explain it."""
         offset = self.cell.offset
-        for reach in (_NEAR, _FAR):
+        is_far_due = stamp // (2 * _NEAR) % 4 == 0 or self.is_eager
+        for reach in (_NEAR, _FAR) if is_far_due else (_NEAR,):
             end = stamp - reach
             if not (evidence := self._evidence(chain, end - _WINDOW, end, offset, reach)):
                 return
@@ -205,7 +208,7 @@ class WatchClock(ClockStage):
         rows = [row for row in self._forces if start <= row[0] <= end]
         if len(rows) < _FEWEST_READINGS:
             return None
-        stamps, forces = map(np.array, zip(*rows, strict=True))
+        stamps, forces = map(np.array, zip(*rows[:: 1 + len(rows) // 60], strict=True))
         if np.ptp(forces, axis=0).max() < 0.5:
             return None
         first, last = (stamps[0] - offset - reach) // _STEP, (end - offset + reach) // _STEP

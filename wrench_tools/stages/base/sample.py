@@ -8,6 +8,7 @@ from wrench_tools.frames.clock import Moment
 from wrench_tools.robot.poses import NO_RATES, JointRates
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
+from wrench_tools.stages.base.doubt import Doubt
 from wrench_tools.tool.state import ToolState
 
 
@@ -44,4 +45,5 @@ class Sample(Moment):
     context: Context = NO_CONTEXT
     load: Six = ()
     measured: Six = ()  # the reading in SI
+    doubt: Doubt | None = None  # about the clock of its stamp
     joints: JointRates = NO_RATES  # in place of a wrench, in the list for joint states

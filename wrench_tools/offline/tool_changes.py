@@ -240,5 +240,5 @@ def _old_states_until(message: ToolMessage, last: ToolMessage) -> float:
 
 
 def _part_of(start: int, state: ToolState) -> HeldPart:
-    mass, com, inertia = state.part or Body(0, (0, 0, 0))
+    mass, com, inertia, _ = state.part or Body(0, (0, 0, 0))
     return HeldPart(start, state.frame, (mass, *com, *(inertia[k] for k in (0, 1, 2, 4, 5, 8))))

@@ -26,11 +26,15 @@ def offset(wrench: Six | Array) -> Offset:
 
 
 class Body(NamedTuple):
-    """A mass, its centre, and the nine numbers of its inertia about that centre."""
+    """A mass, its centre, and the nine numbers of its inertia about that centre.
+
+    `guess` is the unit vector along which a weighed part's centre is not measured yet, or empty.
+    """
 
     mass: float
     com: tuple[float, ...]
     inertia: tuple[float, ...] = (0.0,) * 9
+    guess: tuple[float, ...] = ()
 
     @classmethod
     def of(cls, payload: Payload) -> Body:
@@ -41,7 +45,8 @@ class Body(NamedTuple):
         """Return this body, which is given in b, in the frame a."""
         rotation, position = np.array(a_T_b[:9]).reshape(3, 3), np.array(a_T_b[9:])
         inertia = rotation @ np.reshape(self.inertia, (3, 3)) @ rotation.T
-        return Body(self.mass, offset(rotation @ self.com + position), offset(inertia.ravel()))
+        com, guess = rotation @ self.com + position, self.guess and flat.turn(a_T_b, *self.guess)
+        return Body(self.mass, offset(com), offset(inertia.ravel()), guess)
 
     def joined(self, other: Body) -> Body:
         """Return the two as one body. At least one must have a mass."""

@@ -90,9 +90,9 @@ def _entry_fields(start: int, state: ToolState) -> dict[str, object]:
         "stamp_ns": start,
         "frame": state.frame,
         "payload_file": state.file,
-        "payload": state.payload and state.payload._asdict(),
+        "payload": state.payload and _body_fields(state.payload),
         "bias": state.bias,
-        "part": state.part and state.part._asdict(),
+        "part": state.part and _body_fields(state.part),
         "tare": state.tare,
         "tare_id": state.tare_id,
         "estimate_tare": state.estimate_tare,
@@ -124,13 +124,18 @@ def _entry(data: Any) -> Entry:
     return int(data["stamp_ns"]), state
 
 
+def _body_fields(body: Body) -> dict[str, object]:
+    return {key: value for key, value in body._asdict().items() if value != ()}
+
+
 def _body(data: Any) -> Body | None:
     if data is None:
         return None
     if (mass := files.number("mass", data["mass"])) < 0:
         raise ValueError("a mass is negative")
     com, inertia = files.numbers("com", data["com"]), files.numbers("inertia", data["inertia"], 9)
-    return Body(mass, tuple(com), tuple(inertia))
+    guess = files.numbers("guess", data["guess"]) if "guess" in data else ()
+    return Body(mass, tuple(com), tuple(inertia), tuple(guess))
 
 
 def _six(value: object) -> Offset:

@@ -45,7 +45,7 @@ def _in_link(poses: ExtendedPoses, link: str, body: Body, frame: str) -> Inertia
         raise SampleError(
             Cause.UNKNOWN_LINK, f"the tool's frame {frame!r} is not fixed to {link!r}"
         )
-    mass, com, inertia = body.moved(link_T_frame)
+    mass, com, inertia, _ = body.moved(link_T_frame)
     tensor = np.reshape(inertia, (3, 3))
     return Inertial(mass, com, xx_xy_yy_xz_yz_zz=tuple(tensor[np.tril_indices(3)]))
 

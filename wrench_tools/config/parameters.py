@@ -166,14 +166,14 @@ _OWN: dict[str, dict[str, Parameter]] = {
     STATICS: {
         "effort_warning": Number("The share of an effort limit that draws a warning", 0.8),
         "estimate.link": Text("The link whose wrench is estimated from the joints' efforts"),
-        "estimate.effort_is_torque": Switch("JointState.effort is torque, and not current", False),
+        "estimate.effort_is_torque": Switch("Has no effect: arm_file says this", False),
         "estimate.effort": Text(
             "What effort holds; by default the whole torque", "", ("whole", "external")
         ),
         "estimate.effort_scale": Scale("From effort to N·m: one factor, or one for each joint", 0),
         "estimate.bandwidth_hz": Number("The observer's corner", 10.0, 0.01, 1000.0),
         "estimate.force_only": Switch("The contact is a pure force at the link's origin", False),
-        "arm_file": Text("A file from `identify`: the arm's real masses and its friction"),
+        "arm_file": Text("A file from `identify`, or 'urdf' if the URDF is exact"),
     },
     "flexible_tool": {
         "rod_file": Text("The rod's YAML file"),

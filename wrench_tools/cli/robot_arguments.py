@@ -13,7 +13,7 @@ from wrench_tools.spatial.vectors import Wrench
 def add_robot(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("urdf", metavar="URDF", help="a URDF or xacro file")
     add_assignments(parser, "--xacro-args", "arguments for xacro")
-    parser.add_argument("--arm-file", metavar="FILE", help="the result of `identify`")
+    parser.add_argument("--arm-file", metavar="FILE", help="the result of `identify`, or urdf")
     add_assignments(parser, "--joints", "each joint's position, in rad or m")
     add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81", GRAVITY)
     parser.add_argument("--frame", metavar="LINK", help="the link that the contact acts on")

@@ -19,6 +19,7 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.payload import INERTIA_INDICES
 
 SCHEMA = 1
+EXACT_URDF = "urdf"  # in the place of a file's name: the URDF needs no correction
 _NOT_NEGATIVE = ("mass", "coulomb", "viscous", "rotor", "noise")
 
 

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming
 from wrench_tools.robot import inverse_statics, urdf
-from wrench_tools.robot.arm import Arm
+from wrench_tools.robot.arm import EXACT_URDF, Arm
 from wrench_tools.robot.batches import for_each, in_joint_order
 from wrench_tools.robot.dynamics import Dynamics
 from wrench_tools.robot.inverse_statics import Estimate, ForceLimit
@@ -291,7 +291,7 @@ def _tree(description: urdf.Description, gravity: ArrayLike, arm_file: str | Pat
     if vector.ndim > 1:
         raise WrenchToolsError("gravity must be three numbers, not a batch")
     tree = Tree(description, vector)
-    if not arm_file:
+    if not arm_file or arm_file == EXACT_URDF:
         return tree
     arm = Arm.from_file(arm_file)
     with naming(arm_file):

@@ -12,6 +12,7 @@ from wrench_tools.stages.base.events import Tare, TareEstimate, TimeWentBack, We
 from wrench_tools.stages.base.route import Route, input_chain
 from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
 from wrench_tools.stages.base.stage import Branch
+from wrench_tools.stages.complete_part import shows_the_centre
 from wrench_tools.tool.mean import Mean, mean_at_rest
 from wrench_tools.tool.state import offset
 from wrench_tools.tool.weighing import Weighing
@@ -113,7 +114,8 @@ class Measure(Branch):
             )
         if not has_part and "estimated" not in notes:
             raise WrenchToolsError("the input comes from another transformer: weigh the part there")
-        part, words = self._weighing.add(mean, tool, convention.weight)
+        sees_tilts = shows_the_centre(self._context)
+        part, words = self._weighing.add(mean, tool, convention.weight, sees_tilts=sees_tilts)
         self.cell.tool.hold(part, tool.frame)
         return words
 

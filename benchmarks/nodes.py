@@ -74,9 +74,9 @@ def cases(payload_file):
     )
     found["both nodes, payload"] = {"ours": (both, replace(traffic(100), joint_states=100))}
     seven = Traffic(joint_states=1000, joints=7, efforts=True)
-    estimate = {"link": "sensor", "effort_is_torque": True, "force_only": True}
+    estimate = {"link": "sensor", "force_only": True}
     found["observer, 7 joints"] = {
-        "ours": (statics(estimate=estimate), seven),
+        "ours": (statics(estimate=estimate, arm_file="urdf"), seven),
         "without": (statics(), seven),
     }
     found["idle"] = {

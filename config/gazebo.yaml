@@ -1,4 +1,5 @@
 # The demo arm in Gazebo, whose gravity is 9.8 and not 9.81.
+# Its URDF is exact, so an estimate from the joints' efforts takes `arm_file: urdf`.
 /**:
   ros__parameters:
     input: {preset: gazebo}

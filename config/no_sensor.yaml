@@ -2,17 +2,17 @@
 # both nodes read that estimate as if it came from a sensor:
 #   ros2 launch wrench_tools cell.launch.py params_file:=no_sensor.yaml \
 #     wrench_topic:=wrench_statics/estimated/wrench arm_file:=arm.yaml
-# arm.yaml comes from `ros2 wrench identify`. Without it, the joints' friction and each error in the
-# URDF's masses look like a contact.
+# arm.yaml comes from `ros2 wrench identify`. Statics does not start without it: the joints' friction
+# and each error in the URDF's masses would look like a contact. If the URDF is exact, as in a
+# simulator, give arm_file:=urdf.
 
 /**/wrench_statics:
   ros__parameters:
     estimate:
       link: tool0             # the link that touches things
-      effort_is_torque: true  # check this: `effort` in joint_states must be in N·m
-      # effort_scale: -1.0    # if it is not: -1 for a reversed sign, or each joint's N·m/A for currents
+      # effort_scale: -1.0    # in place of the arm file's: -1 for a reversed sign, or each joint's N·m/A
                               # A UR sends N·m with use_currents_as_efforts:=false, and else currents.
-      # effort: external      # if the driver has already removed the arm's own weight and motion
+      # effort: external      # if the driver has removed the arm's own weight and motion: needs no arm file
       # force_only: true      # if the contact has no torque, or the arm has fewer than six joints
 
 /**/wrench_transformer:

@@ -75,9 +75,9 @@ def description(vendor):
 
 
 def launch_arguments(name):
-    """Return those of the command in the file's first comment. No arm has been identified here."""
+    """Return those of the command in the file's first comment. The readings are the URDF's own."""
     comment = (ROOT / "config" / f"{name}.yaml").read_text().split("\n\n")[0]
-    return [each for each in re.findall(r"\w+:=\S+", comment) if not each.startswith("arm_file")]
+    return re.findall(r"\w+:=\S+", comment.replace("arm_file:=arm.yaml", "arm_file:=urdf"))
 
 
 @contextmanager

@@ -178,6 +178,7 @@ def test_the_wrench_estimated_from_joint_torques(rig):
         dict(zip(robot.joints, q, strict=True)),
         "tcp",
         estimate=estimate,
+        arm_file="urdf",
     )
     heard = rig.collect(WrenchStamped, f"{STATICS}/estimated/wrench")
     rig.complaint(STATICS, "no effort for 'shoulder_pan'", bench.step)
@@ -190,9 +191,9 @@ def test_the_wrench_estimated_from_joint_torques(rig):
     close([six(each) for each in heard], [(1, 2, 3, 4, 5, 6)] * len(heard))
 
 
-def test_the_user_must_declare_that_effort_is_torque(rig):
-    node = rig.start("statics", estimate={"link": "tcp"})
-    assert (node.wait(), "If it is a current, as on a UR" in node.log) == (2, True)
+def test_an_estimate_from_whole_efforts_needs_an_arm_file(rig):
+    node = rig.start("statics", estimate={"link": "tcp", "effort_is_torque": True})
+    assert (node.wait(), "arm_file is not" in node.log) == (2, True)
 
 
 def test_a_cell_without_a_sensor_is_healthy_and_feels_a_touch(rig, tmp_path):
@@ -202,7 +203,7 @@ def test_a_cell_without_a_sensor_is_healthy_and_feels_a_touch(rig, tmp_path):
     remap = "-r", f"wrench:={STATICS}/estimated/wrench"
     rig.latch("robot_description", demo.URDF.read_text())
     rig.start("transformer", *remap, outputs={"contact": {"axes": "base_link"}}, **shared)
-    statics = rig.start("statics", estimate={"link": "tcp", "effort": "whole"}, **shared)
+    statics = rig.start("statics", estimate={"link": "tcp"}, arm_file="urdf", **shared)
     contact = rig.collect(WrenchStamped, f"{TRANSFORMER}/contact/wrench")
     touch, stamps = rig.collect(Bool, f"{TRANSFORMER}/touch", LATCHED), count(SECOND, 5 * MS)
 

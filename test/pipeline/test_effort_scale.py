@@ -18,7 +18,9 @@ HOLDING = JUDGE.bias(REST) + COULOMB / 2  # with all the friction, a force fits 
 
 def statics(**estimate):
     estimate = {"link": "tcp", "effort": "whole", **estimate}
-    return Pipeline({"estimate": estimate}, node="wrench_statics", urdf=demo.URDF)
+    return Pipeline(
+        {"estimate": estimate, "arm_file": "urdf"}, node="wrench_statics", urdf=demo.URDF
+    )
 
 
 def count_estimates(pipeline, q, effort, start=100.0):

@@ -69,7 +69,9 @@ def true_arm(path, **more):
 def statics(folder, urdf=TEXT, estimate=(), **parameters):
     (folder / "arm.urdf").write_text(urdf)
     parameters["estimate"] = {"link": "tcp", "effort_is_torque": True, **dict(estimate)}
-    return Pipeline(parameters, node="wrench_statics", urdf=folder / "arm.urdf")
+    return Pipeline(
+        {"arm_file": "urdf", **parameters}, node="wrench_statics", urdf=folder / "arm.urdf"
+    )
 
 
 def feed(pipeline, stamps, q, v, efforts, joints=JOINTS):
@@ -257,7 +259,7 @@ def test_a_row_with_no_wrench_keeps_its_torques(tmp_path):
     names = [f"{joint}/{kind}" for kind in ("position", "effort") for joint in JOINTS]
     file = save(tmp_path / "joints.csv", " ".join(["t", *names]), times, state)
     config = {
-        "wrench_statics": {"ros__parameters": {"estimate": {"link": "tcp", "effort": "whole"}}}
+        "wrench_statics": {"ros__parameters": {"estimate": {"link": "tcp"}, "arm_file": "urdf"}}
     }
     process(read_recording(file, urdf=demo.URDF), config, output=tmp_path / "out.csv")
     *_, last = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())

@@ -70,7 +70,11 @@ def test_process_obeys_a_file_with_every_parameter(tmp_path, monkeypatch):
     rows = np.tile([np.pi / 2, *reading], (len(times), 1))
     table = save(tmp_path / "in.csv", "t turn fx fy fz tx ty tz", times, rows)
     monkeypatch.chdir(ROOT)
-    json_of("process", table, "--config", SAMPLES / "parameters.yaml", "-o", tmp_path / "out.csv")
+    upgrade = "/**/wrench_statics: {ros__parameters: {arm_file: urdf}}"
+    (config := tmp_path / "cell.yaml").write_text(
+        (SAMPLES / "parameters.yaml").read_text() + upgrade
+    )
+    json_of("process", table, "--config", config, "-o", tmp_path / "out.csv")
     row = list(csv.DictReader((tmp_path / "out.csv").read_text().splitlines()))[50]
     outputs = {"left/base": (0, 10, 0, 0, 0, 5), "contact": (0, -10, 0, 0, 0, 0)}
     for output, expected in outputs.items():

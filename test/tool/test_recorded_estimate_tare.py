@@ -22,6 +22,7 @@ class RecordedStatics:
         parameters = {
             "payload_file": save_tool(folder / "tool.yaml", GRIPPER),
             "estimate": {"link": "tool", "effort": "whole", "force_only": True},
+            "arm_file": "urdf",
         }
         self.config = {"wrench_statics": {"ros__parameters": parameters}}
         self.pipeline = Pipeline(self.config, node="wrench_statics", urdf=folder / "arm.urdf")

@@ -14,6 +14,7 @@ from wrench_tools.config.presets import PRESETS, Preset
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.frames.rules import PoseRules
+from wrench_tools.robot.arm import EXACT_URDF
 from wrench_tools.spatial.convention import FACTS
 from wrench_tools.spatial.payload import Payload
 
@@ -80,11 +81,12 @@ class Estimate:
             return None
         scale = tuple(filter(None, values["estimate.effort_scale"]))
         effort = values["estimate.effort"]
-        if not (values["estimate.effort_is_torque"] or effort or scale or values["arm_file"]):
+        if effort != "external" and not values["arm_file"]:
             raise WrenchToolsError(
-                "estimate.link is set, but estimate.effort_is_torque is false. Set it to true if "
-                "JointState.effort is the joints' whole torque. If it is a current, as on a UR "
-                "without use_currents_as_efforts:=false, set estimate.effort_scale or arm_file"
+                "estimate.link is set, but arm_file is not. The joints' friction and each wrong "
+                "mass in the URDF would look like a contact. Set arm_file to the file that "
+                f"`identify` writes, or to '{EXACT_URDF}' if the URDF is exact, as in a simulator. "
+                "If the driver sends the external torques, set estimate.effort to external"
             )
         hertz, force_only = values["estimate.bandwidth_hz"], values["estimate.force_only"]
         return cls(link, effort == "external", scale, hertz, force_only)
@@ -111,6 +113,7 @@ class PoseSettings:
             nanoseconds(values["max_pose_gap"]),
             predict=values.get("pose_time") == "predict",
         )
+        arm_file = values.get("arm_file", "")
         return cls(
             values["pose_source"],
             rules,
@@ -118,7 +121,7 @@ class PoseSettings:
             values["robot_description"],
             tuple(values["gravity"]),
             _frame(values["gravity_frame"]),
-            values.get("arm_file", ""),
+            "" if arm_file == EXACT_URDF else arm_file,
             needs_model="arm_file" in values,
         )
 

@@ -89,13 +89,21 @@ def test_a_driver_that_zeroes_itself_and_is_zeroed_again(play):
     assert "new zero" in played.words
 
 
-@pytest.mark.parametrize("noise", [0, 0.02, 0.15])
+@pytest.mark.parametrize("noise", [0.002, 0.02, 0.15])
 @pytest.mark.parametrize("speed", [0, 0.5])
 @pytest.mark.parametrize("rate", [20, 500])
 def test_a_zero_in_the_driver_and_its_undoing(tmp_path, noise, speed, rate):
     script = Script(3, lambda t: 0.3 + speed * t, noise=noise, rate=rate)
     zero_the_driver(script, 1, 2)
     assert is_right_but_for(through_pipeline(script, tmp_path), script, 0, 0)
+
+
+def test_exact_zeros_are_withheld_until_they_show_a_new_zero(tmp_path):
+    script = Script(3, lambda t: 0.3 + max(t - 2, 0), noise=0)
+    zero_the_driver(script, 1)
+    played = through_pipeline(script, tmp_path)
+    assert is_right_but_for(played, script, 1, 2)
+    assert not played.between(1.25, 2).size
 
 
 @pytest.mark.parametrize("noise", [0, 0.05])

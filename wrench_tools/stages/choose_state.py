@@ -9,10 +9,9 @@ from math import hypot
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
-from wrench_tools.stages.remove_tool import ToolReading
+from wrench_tools.stages.remove_tool import contact_with
 from wrench_tools.tool.choice import Choice
 from wrench_tools.tool.state import LEVER, ToolState
 
@@ -23,7 +22,7 @@ _FRAME_WAIT = 2_000_000_000
 
 
 class ChooseState(Stage):
-    name, is_counted = "choose_state", False
+    name, is_counted = "choice of state", False
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
@@ -57,7 +56,8 @@ class ChooseState(Stage):
             keeper.timeline.change(time, lambda _: choice.others[-1].state)
             self._finish(choice, "the saved state is of another sensor, so it is not used")
         elif sample is not self._passed and time // _EVERY != self._slot:
-            self._rows.append([self._left_by(each, sample) for each in self._states(choice, state)])
+            states = self._states(choice, state)
+            self._rows.append([contact_with(each, sample, self.cell) for each in states])
             is_first, self._slot = self._slot is None, time // _EVERY
             if is_first or len(self._rows) == _BLOCK:
                 self._judge(choice, time, 1 if is_first else _BLOCKS)
@@ -73,13 +73,6 @@ class ChooseState(Stage):
 
     def _states(self, choice: Choice, state: ToolState) -> list[ToolState]:
         return [state, *(choice.replaced(state, each, self.poses) for each in choice.others)]
-
-    def _left_by(self, state: ToolState, sample: Sample) -> Six:
-        """Return the contact that this state would give, at the sensor."""
-        expected = ToolReading(self.cell, sample.context, state)
-        left = flat.subtract(sample.wrench, expected.at(sample, state.drift))
-        frame = expected.frame
-        return Route(self.poses, sample.context.convention, (frame, frame)).follow(left, sample)
 
     def _judge(self, choice: Choice, time: int, wins_needed: int) -> None:
         sizes = [_size_of_mean(column) for column in zip(*self._rows, strict=True)]

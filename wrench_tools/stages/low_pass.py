@@ -2,10 +2,9 @@
 
 from math import exp, tau
 
-from wrench_tools.frames.rules import REORDERING
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
-from wrench_tools.stages.base.events import Tared
+from wrench_tools.stages.base.events import Tared, TimeWentBack
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.tool.state import ZERO
@@ -30,7 +29,7 @@ class LowPass(Stage):
 
     def run(self, sample: Sample) -> None:
         step = sample.time - self._time
-        if not self._state or step < -REORDERING:  # time went back
+        if not self._state:
             self._state, self._time = sample.wrench, sample.time
         elif step >= 0:  # or else the sample is out of order
             share = 1 - exp(-tau * self._hertz * step / 1e9)
@@ -41,3 +40,5 @@ class LowPass(Stage):
     def on_event(self, event: object) -> None:
         if isinstance(event, Tared) and self._state:
             self._state = ZERO  # after a tare, the mean is zero
+        elif isinstance(event, TimeWentBack):
+            self._state = ()

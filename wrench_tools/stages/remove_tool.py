@@ -45,6 +45,14 @@ class ToolReading:
         return self.to_input.follow(load, sample)
 
 
+def contact_with(state: ToolState, sample: Sample, cell: Cell) -> Six:
+    """Return what a state would leave of a sample, in the sensor's frame."""
+    expected = ToolReading(cell, sample.context, state)
+    left = flat.subtract(sample.wrench, expected.at(sample, state.drift))
+    place = expected.frame, expected.frame
+    return Route(cell.poses.source, sample.context.convention, place).follow(left, sample)
+
+
 class RemoveTool(FindTool):
     name, is_counted = "compensation", True
 

@@ -37,6 +37,8 @@ class WatchRepeats(Stage):
         self._reading: Six = ()
         self._recent: deque[tuple[int, Six, int]] = deque(maxlen=32)  # time, reading, count
         self._count, self._new = 0, Sample(0, 0)
+        self._why_frozen, self._longest_hold, self._period = "", 0, 0
+        self._last_load: Six = ()
 
     def run(self, sample: Sample) -> None:
         self._count += 1
@@ -59,7 +61,9 @@ class WatchRepeats(Stage):
             raise SampleError(
                 Cause.FROZEN_SENSOR, f"{words}. Check its cable, and restart its driver"
             )
-        if age <= self._longest_hold and (self._period or self._weight_has_turned(sample, 0, 0)):
+        is_turning = sample.load != self._last_load and self._weight_has_turned(sample, 0, 0)
+        self._last_load = sample.load
+        if age <= self._longest_hold and (self._period or is_turning):
             sample.time = self._new.time
             sample.wrench, sample.load = self._new_wrench, self._new.load
 
@@ -71,6 +75,7 @@ class WatchRepeats(Stage):
     def _first_repeat(self) -> None:
         self._why_frozen, self._is_past_judged = "", False
         self._later_load: Six = ()
+        self._last_load = self._new.load
         self._period = self._slow_period()
         self._longest_hold = max(_USUAL_PERIOD, 3 * self._period // 2)
 

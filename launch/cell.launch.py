@@ -18,7 +18,7 @@ ARGUMENTS = {
     "joint_states_topic": ("joint_states", "The robot's JointState topic"),
     "params_file": (str(CONFIG / "cell.yaml"), "Parameters for the nodes"),
     "payload_file": ("", "A file from `calibrate`, in place of the one in params_file"),
-    "arm_file": ("", "A file from `identify`, in place of the one in params_file"),
+    "arm_file": ("", "A file from `identify` or urdf, in place of the one in params_file"),
     "rod_file": ("", "A rod's file: start flexible_tool on it"),
     "namespace": ("", "The namespace of the nodes"),
     "use_sim_time": ("false", "Follow /clock"),

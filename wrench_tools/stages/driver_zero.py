@@ -65,7 +65,10 @@ class FollowDriverZero(Stage):
             return
         window = self._window(sample)
         readings = np.array([*self._recent, *(each.wrench for each in window)])
-        tolerance = _SLACK + 5 * (noise_of(readings) if len(readings) > 4 else _UNKNOWN_NOISE)
+        noise = noise_of(readings) if len(readings) > 4 else _UNKNOWN_NOISE
+        if not all(sample.wrench):  # the edge of a dead band must not pass for noise
+            noise = np.minimum(noise, _UNKNOWN_NOISE)
+        tolerance = _SLACK + 5 * noise
         is_undone = self._moved_by and (abs(contact + self._moved_by) < tolerance).all()
         is_zero = (np.abs(sample.wrench) < tolerance).all()
         if not (is_undone or (is_zero and self._no_tool_reads_zero(sample, state, tolerance))):

@@ -16,6 +16,7 @@ from wrench_tools.tool.state import ZERO
 
 DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
 LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
+_HISTORY = 32  # readings
 _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
 _FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
 _FORCE, _TORQUE = 2.0, 1.0  # a dead band or a coarse resolution can hide a change of this much
@@ -35,7 +36,7 @@ class WatchRepeats(Stage):
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._reading: Six = ()
-        self._recent: deque[tuple[int, Six, int]] = deque(maxlen=32)  # time, reading, count
+        self._recent: deque[tuple[int, Six, int]] = deque(maxlen=_HISTORY)  # time, reading, count
         self._count, self._new = 0, Sample(0, 0)
         self._why_frozen, self._longest_hold, self._period = "", 0, 0
         self._last_load: Six = ()
@@ -98,6 +99,7 @@ class WatchRepeats(Stage):
             self._is_past_judged = True
             if reason := self._judge_the_past(sample):
                 return reason
+            self._recent = deque([self._recent[-1]], _HISTORY)  # this sensor can stand still
         if not sample.load or age <= self._longest_hold:
             return ""
         self._later_load = self._later_load or sample.load

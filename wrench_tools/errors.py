@@ -45,7 +45,6 @@ class Cause(str, Enum):
     OUT_OF_ORDER = "out of order"
     CLOCK_WENT_BACK = "clock went back"
     CLOCK_OFFSET = "clock offset"
-    DELAY_FOUND = "delay found"
     CLOCK_JUMPED = "clock jumped"
     CLOCK_STANDS_STILL = "clock stands still"
     # The tool

@@ -289,7 +289,7 @@ nodes:
           compensate_inertia: false
           low_pass_hz: 0.0
           tare_window: 0.25
-          input.stamp: header
+          input.stamp: auto
           input.scale: [1.0, 1.0, 1.0, 1.0, 1.0, 1.0]
           touch.force: 0.0
           touch.torque: 0.0

@@ -21,7 +21,6 @@ _HARMLESS = {
     Cause.SETTLING,
     Cause.CLOCK_WENT_BACK,
     Cause.CLOCK_JUMPED,
-    Cause.DELAY_FOUND,
     Cause.NEW_ZERO,
     Cause.SAVED_STATE,
     Cause.PART_COMPLETED,

@@ -4,7 +4,7 @@
 #     wrench_topic:=wrench_statics/estimated/wrench arm_file:=arm.yaml
 # arm.yaml comes from `ros2 wrench identify`. Statics does not start without it: the joints' friction
 # and each error in the URDF's masses would look like a contact. If the URDF is exact, as in a
-# simulator, give arm_file:=urdf.
+# simulator, write urdf in place of arm.yaml.
 
 /**/wrench_statics:
   ros__parameters:

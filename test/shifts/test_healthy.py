@@ -53,7 +53,10 @@ def healthy_shift(seed):
         script.readings = np.round(script.readings / (step * LEVER)) * step * LEVER
     every = rng.choice([1, 1, 2, rate // 8, rate // 5])
     rows = np.arange(len(script.times)) // every * every
-    script.readings, script.contacts = script.readings[rows], script.contacts[rows]
+    is_supported = (abs(script.contacts + script.loads) < 1e-9).all(axis=1)
+    script.readings = script.readings[rows]
+    script.present_contacts = np.where(is_supported[rows, None], -script.loads, script.contacts)
+    script.contacts = script.contacts[rows]
     burst = rng.choice([0, 0, 0.02, 0.1])
     if burst:
         script.arrivals = np.ceil(script.times / burst) * burst + script.times * 1e-4
@@ -67,4 +70,6 @@ def test_a_healthy_shift(tmp_path, seed):
     assert (played.dropped, len(played.times)) == (0, len(script.times)), played.words
     assert "new zero" not in played.words
     assert "delay" not in played.words
-    assert played.errors.max() < most
+    # A slow reading that does not change says nothing about when it was new.
+    present = np.linalg.norm((played.values - script.present_contacts)[:, :3], axis=1)
+    assert np.minimum(played.errors, present).max() < most

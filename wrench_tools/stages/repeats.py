@@ -21,7 +21,6 @@ _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
 _FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
 _FORCE, _TORQUE = 2.0, 1.0  # a dead band or a coarse resolution can hide a change of this much
 _INTO_DEAD_BAND, _SUPPORTED = 3 * DEAD_BAND, 0.5  # N
-_STILL_CHANGING = 0.1  # a simulated arm may jump to a pose, so the load must go on changing
 
 
 class WatchRepeats(Stage):
@@ -38,23 +37,25 @@ class WatchRepeats(Stage):
         self._reading: Six = ()
         self._recent: deque[tuple[int, Six, int]] = deque(maxlen=_HISTORY)  # time, reading, count
         self._count, self._new = 0, Sample(0, 0)
-        self._why_frozen, self._longest_hold, self._period = "", 0, 0
+        self._why_frozen, self._period = "", 0
         self._last_load: Six = ()
 
     def run(self, sample: Sample) -> None:
         self._count += 1
         if sample.reading != self._reading:
             self._before, self._new, self._new_wrench = self._new, sample, sample.wrench
-            self._reading = sample.reading
-            self._context, self._repeats = sample.context, 0
+            self._reading, self._context, self._repeats = sample.reading, sample.context, 0
             self._recent.append((sample.time, sample.reading, self._count))
             return
         if not self._repeats:
             self._first_repeat()
         self._repeats += 1
-        if sample.context != self._context:  # the tool has changed, and so has its load
-            self._new, self._new_wrench, self._context = sample, sample.wrench, sample.context
         age = sample.time - self._recent[-1][0]
+        is_held = age <= 1.5 * self._period
+        is_at_rest = sample.load == self._last_load and not is_held  # so it may be new just now
+        if is_at_rest or sample.context != self._context:
+            self._new, self._new_wrench, self._context = sample, sample.wrench, sample.context
+        self._last_load = sample.load
         self._why_frozen = self._why_frozen or self._judge(sample, age)
         if self._why_frozen:
             what = "repeats one reading" if any(sample.reading) else "sends only zeros"
@@ -62,9 +63,7 @@ class WatchRepeats(Stage):
             raise SampleError(
                 Cause.FROZEN_SENSOR, f"{words}. Check its cable, and restart its driver"
             )
-        is_turning = sample.load != self._last_load and self._weight_has_turned(sample, 0, 0)
-        self._last_load = sample.load
-        if age <= self._longest_hold and (self._period or is_turning):
+        if sample is not self._new and self._may_be_held(sample) and not _is_supported(sample):
             sample.time = self._new.time
             sample.wrench, sample.load = self._new_wrench, self._new.load
 
@@ -75,10 +74,8 @@ class WatchRepeats(Stage):
 
     def _first_repeat(self) -> None:
         self._why_frozen, self._is_past_judged = "", False
-        self._later_load: Six = ()
         self._last_load = self._new.load
         self._period = self._slow_period()
-        self._longest_hold = max(_USUAL_PERIOD, 3 * self._period // 2)
 
     def _slow_period(self) -> int:
         """Return the time between the last readings, if the driver sent each several times."""
@@ -99,14 +96,15 @@ class WatchRepeats(Stage):
             self._is_past_judged = True
             if reason := self._judge_the_past(sample):
                 return reason
-            self._recent = deque([self._recent[-1]], _HISTORY)  # this sensor can stand still
-        if not sample.load or age <= self._longest_hold:
+            self._recent = deque(list(self._recent)[-3:], _HISTORY)  # it can stand still
+        if not sample.load or self._may_be_held(sample) or _is_supported(sample):
             return ""
-        self._later_load = self._later_load or sample.load
-        is_changing = _differ(sample.load, self._later_load, _STILL_CHANGING, _STILL_CHANGING)
-        if is_changing and self._weight_has_turned(sample, _FORCE, _TORQUE):
+        if _differ(sample.load, self._new.load, _FORCE, _TORQUE):
             return "the arm has turned and the tool's weight must show"
         return ""
+
+    def _may_be_held(self, sample: Sample) -> bool:
+        return sample.time - self._new.time <= max(_USUAL_PERIOD, 1.5 * self._period)
 
     def _judge_the_past(self, sample: Sample) -> str:
         times, readings, _ = zip(*self._recent, strict=True)
@@ -119,12 +117,11 @@ class WatchRepeats(Stage):
                 return ""
         return "it was noisy until then" if is_noisy(times, readings) else ""
 
-    def _weight_has_turned(self, sample: Sample, force: float, torque: float) -> bool:
-        """A sensor whose tool lies on a support reads its own zero, however it turns."""
-        if not (sample.load and _differ(sample.load, self._new.load, force, torque)):
-            return False
-        zero = flat.add(sample.context.tool.bias, sample.context.tool.tare or ZERO)
-        return _differ(sample.measured, zero, _SUPPORTED, _SUPPORTED)
+
+def _is_supported(sample: Sample) -> bool:
+    """A sensor whose tool lies on a support reads its own zero, however it turns."""
+    zero = flat.add(sample.context.tool.bias, sample.context.tool.tare or ZERO)
+    return bool(sample.load) and not _differ(sample.measured, zero, _SUPPORTED, _SUPPORTED)
 
 
 def _differ(one: Six, other: Six, force: float, torque: float) -> bool:

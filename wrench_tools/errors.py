@@ -54,6 +54,7 @@ class Cause(str, Enum):
     NOT_ON_THE_TOOL = "not on the tool"
     NO_TRANSFORMER = "no transformer"
     BAD_TOOL_STATE = "bad tool state"
+    CHOSEN_ZERO = "chosen zero"
     SAVED_STATE = "saved state"
     STATE_NOT_SAVED = "state not saved"
     PART_COMPLETED = "part completed"

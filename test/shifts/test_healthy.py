@@ -60,7 +60,7 @@ def healthy_shift(seed):
     burst = rng.choice([0, 0, 0.02, 0.1])
     if burst:
         script.arrivals = np.ceil(script.times / burst) * burst + script.times * 1e-4
-    return script, 0.6 + 7 * noise + 2 * step + 2 * band[0]
+    return script, 1 + 5 * noise + 2 * step + 2 * band[0]
 
 
 @pytest.mark.parametrize("seed", range(200))

@@ -22,6 +22,7 @@ _HARMLESS = {
     Cause.CLOCK_WENT_BACK,
     Cause.CLOCK_JUMPED,
     Cause.NEW_ZERO,
+    Cause.CHOSEN_ZERO,
     Cause.SAVED_STATE,
     Cause.PART_COMPLETED,
     Cause.REPEATED_STAMP,

@@ -133,6 +133,7 @@ class Pipeline:
             problems.update(tally.errors)
             tally.errors.clear()
         problems.update(self._cell.poses.notices | self._core.warnings())
+        problems.pop(Cause.CHOSEN_ZERO, None)  # the caller has asked for that change
         self._cell.poses.notices.clear()
         return [f"{cause}: {words}" for cause, words in problems.items()]
 

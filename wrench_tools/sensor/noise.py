@@ -7,6 +7,7 @@ import numpy as np
 from wrench_tools.spatial.arrays import Array
 
 _FEWEST, _FEWEST_COMPONENTS = 12, 3
+_LOUDEST = np.repeat([2.0, 0.5], 3)  # N and N·m
 _ROUNDING = 1e-6  # of the largest value: a simulator's arithmetic is no noise
 _ZIGZAG = 0.4  # white noise changes the sign of its bend at 0.73 of the readings, and motion seldom
 
@@ -17,9 +18,12 @@ def noise_of(values: Array) -> Array:
 
 
 def is_noisy(times: Sequence[int], wrenches: Sequence[Sequence[float]]) -> bool:
-    """A vibration can look like noise too, but seldom in so many components."""
-    chances = (chance_of_a_repeat(times, each) for each in zip(*wrenches, strict=True))
-    return sum(each < 1 for each in chances) >= _FEWEST_COMPONENTS
+    """A vibration can look like noise too, but it is larger, or in fewer components."""
+    if len(wrenches) < _FEWEST:
+        return False
+    values = np.array(wrenches)
+    small = values.T[noise_of(values) < _LOUDEST].tolist()
+    return sum(chance_of_a_repeat(times, each) < 1 for each in small) >= _FEWEST_COMPONENTS
 
 
 def chance_of_a_repeat(times: Sequence[int], values: Sequence[float]) -> float:

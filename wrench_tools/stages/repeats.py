@@ -15,7 +15,7 @@ from wrench_tools.stages.base.stage import Stage
 from wrench_tools.tool.state import ZERO
 
 DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
-LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
+_LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
 _HISTORY = 32  # readings
 _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
 _FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
@@ -45,13 +45,13 @@ class WatchRepeats(Stage):
         if sample.reading != self._reading:
             self._before, self._new, self._new_wrench = self._new, sample, sample.wrench
             self._reading, self._context, self._repeats = sample.reading, sample.context, 0
-            self._recent.append((sample.time, sample.reading, self._count))
+            self._recent.append((sample.time, sample.measured, self._count))
             return
         if not self._repeats:
             self._first_repeat()
         self._repeats += 1
         age = sample.time - self._recent[-1][0]
-        is_held = age <= 1.5 * self._period
+        is_held = age < self._period
         is_at_rest = sample.load == self._last_load and not is_held  # so it may be new just now
         if is_at_rest or sample.context != self._context:
             self._new, self._new_wrench, self._context = sample, sample.wrench, sample.context
@@ -63,7 +63,9 @@ class WatchRepeats(Stage):
             raise SampleError(
                 Cause.FROZEN_SENSOR, f"{words}. Check its cable, and restart its driver"
             )
-        if sample is not self._new and self._may_be_held(sample) and not _is_supported(sample):
+        if sample is self._new or not self._may_be_held(sample):
+            return
+        if is_held or not _is_supported(sample):
             sample.time = self._new.time
             sample.wrench, sample.load = self._new_wrench, self._new.load
 
@@ -86,7 +88,8 @@ class WatchRepeats(Stage):
         before = recent[-2][0] - recent[-3][0] if len(recent) > 2 else 0
         is_whole = all(map(ne, recent[-1][1], recent[-2][1]))  # as a coarse sensor's step is not
         is_regular = abs(period - before) < period / 4
-        return period if (is_whole or is_regular) and period <= LONGEST_PERIOD else 0
+        longest = _LONGEST_PERIOD if is_regular else _USUAL_PERIOD if is_whole else 0
+        return period if period <= longest else 0
 
     def _judge(self, sample: Sample, age: int) -> str:
         """Return why the sensor must be frozen, or nothing."""

@@ -56,7 +56,7 @@ def after_tool_change(
         except SampleError:  # the two frames are not known yet
             return None
         other = Candidate(kept, f"the last tool's zero replaces the bias of {new.file!r}")
-    return Choice(new, [other], Cause.NEW_ZERO, since) if other.state.tare != ZERO else None
+    return Choice(new, [other], Cause.CHOSEN_ZERO, since) if other.state.tare != ZERO else None
 
 
 def after_restart(saved: ToolState, configured: ToolState, input_frame: str) -> Choice:

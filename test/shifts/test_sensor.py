@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from scipy.signal import butter, lfilter
 
 from support import DATA, close, require
-from support.script import Script, through_pipeline
+from support.script import LEVER, Script, through_pipeline
 from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, Wrist, push, weight
 from wrench_tools import calibrate, process, read_recording
 
@@ -169,3 +170,67 @@ def test_the_verbs_on_a_table_of_a_slow_sensor():
     assert done.dropped == 0
     close(done["sensor"].wrench.force, 0, 0.3)
     close(calibrate(recording).com, (0.01, -0.02, 0.06), 5e-4)
+
+
+def filtered(script):
+    noise = lfilter(*butter(2, 50, fs=1000), script.noise, axis=0)
+    script.readings += noise - script.noise
+
+
+def coarse(script):
+    step = 0.07 * LEVER
+    script.readings = np.round(script.readings / step) * step
+
+
+@pytest.mark.parametrize("spoil", [filtered, coarse])
+@pytest.mark.parametrize("fault", ["freeze", "clip"])
+def test_little_noise_is_enough(tmp_path, spoil, fault):
+    script = Script(1.6, contact=lambda t: push(0, 0, 300 * (t > 1)), rate=1000)
+    spoil(script)
+    if fault == "freeze":
+        freeze(script, 0.99, 2)
+    played = through_pipeline(script, tmp_path) if fault == "freeze" else clipped(script, tmp_path)
+    assert is_right_but_for(played, script, 0.99, 2)
+    assert not played.between(1.24).size
+
+
+def clipped(script, folder):
+    script.readings = script.readings.clip(-100, 100)
+    return through_pipeline(script, folder)
+
+
+def test_a_sensor_that_clips_from_the_start(tmp_path):
+    script = Script(1, contact=lambda t: push(0, 0, 300 * (t < 0.7)))
+    played = clipped(script, tmp_path)
+    assert is_right_but_for(played, script, 0, 0.7)
+    assert not played.between(0.25, 0.7).size
+
+
+@pytest.mark.parametrize("columns", [[2], [0, 1, 2], [4]])
+def test_components_that_freeze_alone(tmp_path, columns):
+    script = Script(2)
+    rows = during(script, 1, 1.6)
+    script.readings[np.ix_(rows, columns)] = script.readings[rows].mean(axis=0)[columns]
+    played = through_pipeline(script, tmp_path)
+    assert is_right_but_for(played, script, 1, 1.6)
+    assert not played.between(1.25, 1.6).size
+
+
+def test_a_driver_that_repeats_its_stamp_too(tmp_path):
+    script = Script(1.25)
+    freeze(script, 1, 2)
+    script.stamps[during(script, 1)] = script.stamps[during(script, 1)][0]
+    assert "frozen sensor" in through_pipeline(script, tmp_path).words
+
+
+def test_a_zero_that_comes_through_the_drivers_filter(tmp_path):
+    script = Script(2, rate=1000)
+    share = 1 - np.exp(-np.maximum(script.times - 1, 0) / 0.002)
+    script.readings -= share[:, None] * (script.loads + BIAS)
+    assert is_right_but_for(through_pipeline(script, tmp_path), script, 1, 1.02)
+
+
+def test_a_tool_that_lay_on_a_support_at_the_start_gets_its_zero_back(tmp_path):
+    script = Script(2, contact=lambda t: -weight(0.3, GRIPPER) * np.clip(6 - 5 * t, 0, 1))
+    script.readings, script.bias = script.readings - BIAS, push(0)
+    assert is_right_but_for(through_pipeline(script, tmp_path), script, 0, 1.3)

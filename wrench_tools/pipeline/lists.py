@@ -22,7 +22,7 @@ from wrench_tools.stages.payload_check import CheckPayload
 from wrench_tools.stages.read_input import ReadContact, ReadInput
 from wrench_tools.stages.remove_tool import RemoveTool
 from wrench_tools.stages.repeats import WatchRepeats
-from wrench_tools.stages.saturation import CheckClipping, CheckRange
+from wrench_tools.stages.saturation import CheckComponents, CheckRange
 from wrench_tools.stages.share_contact import ShareContact
 from wrench_tools.stages.stamps import WatchStamps
 from wrench_tools.stages.to_si import ToSI
@@ -77,7 +77,7 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
         CheckClock(cell),
         ToSI(cell),
         CheckRange(cell) if cell.settings.input.limits else None,
-        CheckClipping(cell),
+        CheckComponents(cell),
         ChooseState(cell),
         FollowDriverZero(cell),
         RemoveTool(cell),

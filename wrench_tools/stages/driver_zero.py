@@ -13,12 +13,15 @@ from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.remove_tool import contact_with
+from wrench_tools.stages.repeats import NOTHING
 from wrench_tools.tool.state import LEVER, ToolState, offset
 
 _JUMP, _NEAR = 0.8, 8.0  # N: a smaller jump does not matter, and a larger reading is not near zero
 _SLACK = 0.2 * np.repeat([1, LEVER], 3)  # beside five times the noise
 _UNKNOWN_NOISE = 0.25 * np.repeat([1, LEVER / 2], 3)
 _WINDOW, _FEWEST_READINGS = 30_000_000, 3  # an impact may pass through zero, but does not stay
+_LONGEST_JUMP = 20_000_000  # a driver's filter spreads a jump over several readings
+_EVERY = 50_000_000  # between two looks at whether the old zero is back
 _LONGEST_WAIT = 1.0  # seconds
 _RECENT_TOOLS = 8
 
@@ -26,7 +29,8 @@ _RECENT_TOOLS = 8
 class FollowDriverZero(Stage):
     """All six readings jump to zero with their noise, where the tool should read far from it.
 
-    No contact does that, so it is taken as a tare. The samples wait while the stage decides.
+    No contact does that, so it is taken as a tare. If the old zero later explains the readings
+    again, it comes back. The samples wait while the stage decides.
     """
 
     name, is_counted = "driver's zero", False
@@ -35,21 +39,26 @@ class FollowDriverZero(Stage):
         super().__init__(cell)
         self._recent: deque[Six] = deque(maxlen=32)
         self._last: Six = (inf,) * 6  # so that the first reading is a jump
-        self._usual_jump = 0.0
+        self._usual_step = 0.0
         self._passed: Sample | None = None
+        self._before_jump, self._jump_ends = self._last, 0
         self._moved_by: Six = ()  # how far the driver has last moved the zero
+        self._slot = 0
 
     def run(self, sample: Sample) -> None:
-        wrench = sample.wrench
-        jump = dist(wrench, self._last)
-        if not (jump and any(wrench)):  # exact zeros are a dead band's, or a dead sensor's
+        wrench, time = sample.wrench, sample.time
+        step, size = dist(wrench, self._last), hypot(*wrench)
+        if not step or size < NOTHING:  # exact zeros are a dead band's, or a dead sensor's
             return
-        is_jump = jump > _JUMP + 4 * self._usual_jump and sample is not self._passed
-        if is_jump and (self._moved_by or hypot(*wrench) < _NEAR):
-            self._judge(sample, jump)
+        is_jumping = 0 < self._jump_ends - time <= _LONGEST_JUMP
+        if not is_jumping and step > _JUMP + 4 * self._usual_step:
+            self._before_jump, self._jump_ends, is_jumping = self._last, time + _LONGEST_JUMP, True
+        may_be_undone = self._moved_by and (is_jumping or time // _EVERY != self._slot)
+        if (may_be_undone or (is_jumping and size < _NEAR)) and sample is not self._passed:
+            self._judge(sample, dist(wrench, self._before_jump) if is_jumping else 0)
         if self._recent:
-            self._usual_jump += (min(jump, _NEAR) - self._usual_jump) / 16
-        self._last = wrench
+            self._usual_step += (min(step, _NEAR) - self._usual_step) / 16
+        self._last, self._slot = wrench, time // _EVERY
         self._recent.append(wrench)
 
     def stop_waiting(self, sample: Sample) -> bool:
@@ -61,7 +70,9 @@ class FollowDriverZero(Stage):
         if not state.needs_frame or "estimated" in sample.context.notes:
             return
         contact = self._contact(sample, state)
-        if _is_explained(contact, _SLACK) or jump < 0.75 * np.linalg.norm(contact):
+        is_far = jump > 0.75 * np.linalg.norm(contact) and hypot(*sample.wrench) < _NEAR
+        may_be_undone = self._moved_by and np.linalg.norm(contact + self._moved_by) < _NEAR
+        if _is_explained(contact, _SLACK) or not (is_far or may_be_undone):
             return
         window = self._window(sample)
         readings = np.array([*self._recent, *(each.wrench for each in window)])
@@ -70,7 +81,7 @@ class FollowDriverZero(Stage):
             noise = np.minimum(noise, _UNKNOWN_NOISE)
         tolerance = _SLACK + 5 * noise
         is_undone = self._moved_by and (abs(contact + self._moved_by) < tolerance).all()
-        is_zero = (np.abs(sample.wrench) < tolerance).all()
+        is_zero = is_far and (np.abs(sample.wrench) < tolerance).all()
         if not (is_undone or (is_zero and self._no_tool_reads_zero(sample, state, tolerance))):
             return
         if not _is_complete(window):
@@ -78,6 +89,7 @@ class FollowDriverZero(Stage):
         contacts = np.array([self._contact(each, state) for each in window])
         if (np.ptp(contacts, axis=0) < 2 * tolerance).all():
             self._take_zero(sample, state, contacts.mean(axis=0))
+            self._moved_by = () if is_undone else self._moved_by
 
     def _window(self, first: Sample) -> list[Sample]:
         """Return the new readings that have come, up to the one that completes the window."""

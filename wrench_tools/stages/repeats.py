@@ -5,7 +5,7 @@ from math import dist, hypot
 from operator import ne
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.sensor.noise import is_noisy
+from wrench_tools.sensor.noise import HISTORY, chances_of_a_repeat
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
@@ -15,8 +15,8 @@ from wrench_tools.stages.base.stage import Stage
 from wrench_tools.tool.state import ZERO
 
 DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
+NOTHING = 1e-9  # a reading of zeros, but for rounding
 _LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
-_HISTORY = 32  # readings
 _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
 _FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
 _FORCE, _TORQUE = 2.0, 1.0  # a dead band or a coarse resolution can hide a change of this much
@@ -35,7 +35,7 @@ class WatchRepeats(Stage):
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._reading: Six = ()
-        self._recent: deque[tuple[int, Six, int]] = deque(maxlen=_HISTORY)  # time, reading, count
+        self._recent: deque[tuple[int, Six, int]] = deque(maxlen=HISTORY)  # time, reading, count
         self._count, self._new = 0, Sample(0, 0)
         self._why_frozen, self._period = "", 0
         self._last_load: Six = ()
@@ -43,26 +43,26 @@ class WatchRepeats(Stage):
     def run(self, sample: Sample) -> None:
         self._count += 1
         if sample.reading != self._reading:
-            self._before, self._new, self._new_wrench = self._new, sample, sample.wrench
+            before, self._new, self._new_wrench = self._new, sample, sample.wrench
             self._reading, self._context, self._repeats = sample.reading, sample.context, 0
             self._recent.append((sample.time, sample.measured, self._count))
+            self._why_frozen = ""
+            if hypot(*sample.measured) < NOTHING and _misses_the_weight(sample):
+                is_a_jump = hypot(*before.measured[:3]) > _INTO_DEAD_BAND
+                self._why_frozen = "the tool's weight must show" if is_a_jump else ""
+                self._withhold_if_frozen(sample)
             return
         if not self._repeats:
             self._first_repeat()
         self._repeats += 1
-        age = sample.time - self._recent[-1][0]
+        age = self._age(sample)
         is_held = age < self._period
         is_at_rest = sample.load == self._last_load and not is_held  # so it may be new just now
         if is_at_rest or sample.context != self._context:
             self._new, self._new_wrench, self._context = sample, sample.wrench, sample.context
         self._last_load = sample.load
         self._why_frozen = self._why_frozen or self._judge(sample, age)
-        if self._why_frozen:
-            what = "repeats one reading" if any(sample.reading) else "sends only zeros"
-            words = f"the sensor {what}, although {self._why_frozen}"
-            raise SampleError(
-                Cause.FROZEN_SENSOR, f"{words}. Check its cable, and restart its driver"
-            )
+        self._withhold_if_frozen(sample)
         if sample is self._new or not self._may_be_held(sample):
             return
         if is_held or not _is_supported(sample):
@@ -74,8 +74,21 @@ class WatchRepeats(Stage):
             self._reading = ()
             self._recent.clear()
 
+    def _withhold_if_frozen(self, sample: Sample) -> None:
+        if self._why_frozen:
+            what = "repeats one reading" if any(sample.reading) else "sends only zeros"
+            words = f"the sensor {what}, although {self._why_frozen}"
+            advice = "Check its cable, and restart its driver"
+            raise SampleError(Cause.FROZEN_SENSOR, f"{words}. {advice}")
+
+    def _age(self, sample: Sample) -> float:
+        """A driver may repeat the stamp too. Then the number of repeats tells the time."""
+        (first_time, _, first_count), (time, _, count) = self._recent[0], self._recent[-1]
+        spacing = (time - first_time) / max(count - first_count, 1)
+        return sample.time - time or self._repeats * spacing
+
     def _first_repeat(self) -> None:
-        self._why_frozen, self._is_past_judged = "", False
+        self._is_past_judged = False
         self._last_load = self._new.load
         self._period = self._slow_period()
 
@@ -91,7 +104,7 @@ class WatchRepeats(Stage):
         longest = _LONGEST_PERIOD if is_regular else _USUAL_PERIOD if is_whole else 0
         return period if period <= longest else 0
 
-    def _judge(self, sample: Sample, age: int) -> str:
+    def _judge(self, sample: Sample, age: float) -> str:
         """Return why the sensor must be frozen, or nothing."""
         if age < max(_FROZEN_AFTER, _FROZEN_PERIODS * self._period) or self._repeats < 3:
             return ""
@@ -99,7 +112,7 @@ class WatchRepeats(Stage):
             self._is_past_judged = True
             if reason := self._judge_the_past(sample):
                 return reason
-            self._recent = deque(list(self._recent)[-3:], _HISTORY)  # it can stand still
+            self._recent = deque(list(self._recent)[-3:], HISTORY)  # it can stand still
         if not sample.load or self._may_be_held(sample) or _is_supported(sample):
             return ""
         if _differ(sample.load, self._new.load, _FORCE, _TORQUE):
@@ -112,13 +125,17 @@ class WatchRepeats(Stage):
     def _judge_the_past(self, sample: Sample) -> str:
         times, readings, _ = zip(*self._recent, strict=True)
         if not any(sample.reading):  # these may be the zeros of a dead band
-            if max(map(abs, sample.load[:3]), default=0) < DEAD_BAND:
+            if not _misses_the_weight(sample):
                 return ""
-            if len(readings) == 1 or hypot(*self._before.measured[:3]) > _INTO_DEAD_BAND:
+            if len(readings) == 1:
                 return "the tool's weight must show"
             if not all(readings[-2]):
                 return ""
-        return "it was noisy until then" if is_noisy(times, readings) else ""
+        return "it was noisy until then" if chances_of_a_repeat(times, readings).min() < 1 else ""
+
+
+def _misses_the_weight(sample: Sample) -> bool:
+    return max(map(abs, sample.load[:3]), default=0) > DEAD_BAND
 
 
 def _is_supported(sample: Sample) -> bool:

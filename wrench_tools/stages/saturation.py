@@ -1,10 +1,12 @@
 """Withholding a sample at the end of the sensor's range, whether that range is stated or not."""
 
 from collections import deque
+from dataclasses import dataclass
+from itertools import islice
 from operator import eq
 
 from wrench_tools.errors import Cause, SampleError
-from wrench_tools.sensor.noise import chance_of_a_repeat, is_noisy
+from wrench_tools.sensor.noise import HISTORY, chances_of_a_repeat
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
@@ -12,6 +14,7 @@ from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
 
 _NO_ACCIDENT = 1e-9  # the chance that noise repeats itself so often
+_FEWEST_REPEATS, _FROZEN_AFTER = 3, 150_000_000
 _SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
 
 
@@ -25,23 +28,34 @@ class CheckRange(Stage):
                 raise _saturated(f"{name} reads {abs(value):.4g}, at its range of {limit:g}")
 
 
-class CheckClipping(Stage):
-    """A noisy component that sticks at its extreme, while others go on, has reached its range."""
+@dataclass
+class _Run:
+    """One component has kept its value since this time. `chance` is that of each repeat."""
 
-    name = "clipping check"
+    since: int
+    repeats: int = 0
+    is_extreme: bool = False
+    chance: float | None = None
+
+
+class CheckComponents(Stage):
+    """A noisy component that sticks while others go on is saturated at its extreme, else frozen."""
+
+    name = "component check"
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._last: Six = ()
-        self._recent: deque[tuple[int, Six]] = deque(maxlen=64)
-        self._stuck: dict[int, tuple[float, float]] = {}  # the chance of one repeat, and of all
+        self._recent: deque[tuple[int, Six]] = deque(maxlen=HISTORY)
+        self._runs: dict[int, _Run] = {}
+        self._frozen = ""  # a component's name
         self._ends: set[tuple[int, float]] = set()  # a component, and a value at which it has stuck
 
     def run(self, sample: Sample) -> None:
         wrench = sample.wrench
         if wrench != self._last:
-            if self._stuck or any(map(eq, wrench, self._last)):
-                self._follow_repeats(wrench)
+            if self._runs or any(map(eq, wrench, self._last)):
+                self._follow_runs(sample.time, wrench)
             self._last = wrench
             self._recent.append((sample.time, wrench))
         for k, end in self._ends:
@@ -49,24 +63,37 @@ class CheckClipping(Stage):
                 raise _saturated(f"{COMPONENTS[k]} sticks at {end:.4g}, the end of its range")
             if wrench[k] / end > 1:  # the sensor has another zero, so its ends have moved
                 self._ends = set()
+        if self._frozen:
+            words = f"{self._frozen} was noisy, and now repeats itself. Check the sensor"
+            raise SampleError(Cause.FROZEN_SENSOR, words)
 
-    def _follow_repeats(self, wrench: Six) -> None:
-        before, self._stuck = self._stuck, {}
+    def _follow_runs(self, time: int, wrench: Six) -> None:
+        before, self._runs, self._frozen = self._runs, {}, ""
         for k, value in enumerate(wrench):
-            if value == self._last[k] and abs(value) >= _SMALLEST_RANGES[k]:
-                once, so_far = before.get(k) or (self._chance_of_a_repeat(k, value), 1.0)
-                self._stuck[k] = once, once * so_far
-                if once * so_far < _NO_ACCIDENT:
+            if not value or value != self._last[k]:  # a zero may be a dead band's
+                continue
+            run = self._runs[k] = before.get(k) or _Run(time)
+            run.repeats += 1
+            if run.repeats == _FEWEST_REPEATS and abs(value) >= _SMALLEST_RANGES[k]:
+                latest = islice(reversed(self._recent), 64)
+                run.is_extreme = all(each[k] / value <= 1 for _, each in latest)
+            is_long = run.repeats > _FEWEST_REPEATS and time - run.since > _FROZEN_AFTER
+            if run.chance is None and (run.is_extreme or is_long):
+                run.chance = self._chance_of_a_repeat(k, value)
+                if run.chance == 1 and len(self._recent) < 32:  # too early to tell
+                    run.chance = None
+            if run.chance and run.chance**run.repeats < _NO_ACCIDENT:
+                if run.is_extreme:
                     self._ends.add((k, value))
+                else:
+                    self._frozen = COMPONENTS[k]
 
     def _chance_of_a_repeat(self, k: int, value: float) -> float:
-        """Only an extreme value counts."""
-        if any(wrench[k] / value > 1 for _, wrench in reversed(self._recent)):
-            return 1.0
-        times = [time for time, wrench in self._recent if wrench[k] != value]
-        wrenches = [wrench for _, wrench in self._recent if wrench[k] != value]
-        chance = chance_of_a_repeat(times, [each[k] for each in wrenches])
-        return chance if chance < 1 and is_noisy(times, wrenches) else 1.0
+        """If a component has never had another value, the two beside it stand for it."""
+        others = [each for each in self._recent if each[1][k] != value]
+        chances = chances_of_a_repeat(*zip(*(others or self._recent), strict=True))
+        beside = [chances[j] for j in range(6) if j // 3 == k // 3 and j != k]
+        return float(chances[k] if others else max(beside) if max(beside) < 0.1 else 1)
 
 
 def _saturated(words: str) -> SampleError:

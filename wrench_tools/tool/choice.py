@@ -60,10 +60,13 @@ def after_tool_change(
 
 
 def after_restart(saved: ToolState, configured: ToolState, input_frame: str) -> Choice:
-    """A sensor that was switched off may have lost its zero, while the tool and the part stayed."""
+    """A sensor that was switched off may have lost its zero, and a gripper its part."""
     others = [Candidate(configured, "the configured state replaces the saved one")]
     if saved.tare or saved.drift:
         others.insert(0, Candidate(_without_zero(saved), "the saved state holds without its tare"))
+    if saved.part:
+        empty = saved._replace(part=None).without_unused_frame()
+        others.insert(0, Candidate(empty, "the saved state holds without its part"))
     words = "the saved state holds: no other fits the readings better"
     return Choice(saved, others, Cause.SAVED_STATE, 0, words, input_frame)
 

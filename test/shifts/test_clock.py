@@ -6,9 +6,10 @@ from math import cos, sin
 
 import numpy as np
 import pytest
+from test_healthy import healthy_shift
 
 from support import close
-from support.script import START, Script, nanoseconds, record, through_process
+from support.script import START, Script, nanoseconds, record, through_pipeline, through_process
 from support.simulated import save
 from support.wrist import GRIPPER, Wrist, push, weight
 from wrench_tools import Pipeline, Wrench, process, read_recording
@@ -173,6 +174,62 @@ def test_right_stamps_lose_nothing(tmp_path, arrival, sensor):
     assert set(delays) == {0}
     assert "clock offset" not in played.words
     assert played.dropped == 0, played.words
+
+
+def rubbing(t):
+    return push(3, 0, 30 + 20 * sin(3 * t))
+
+
+@pytest.mark.parametrize("offset", [0, -0.3])
+@pytest.mark.parametrize("pose_rate", [20, 100, 500])
+def test_stamps_that_jitter_do_not_stall(tmp_path, pose_rate, offset):
+    script = shifted(offset, 4, lambda t: rest_then_swing(t) / 3, rate=500, pose_rate=pose_rate)
+    script.stamps += script.rng.uniform(-0.03, 0.03, len(script.stamps))
+    played, delays = piped(script, tmp_path)
+    assert played.dropped <= (30 if offset else 15)  # stamps before the first pose, or the last
+    assert delays[-1] == pytest.approx(offset, abs=0.015)
+    assert offset or set(delays) == {0}
+
+
+@pytest.mark.parametrize(
+    "arrival",
+    [lambda t: t + 0.016, lambda t: t + 0.04, lambda t: (t - 0.02) // 0.05 * 0.05 + 0.07],
+)
+@pytest.mark.parametrize("pose_rate", [20, 100])
+def test_a_usual_latency_loses_nothing_in_contact(tmp_path, pose_rate, arrival):
+    script = Script(3, swing, rubbing, pose_rate=pose_rate)
+    script.arrivals = arrival(script.times)
+    played = through_process(script, tmp_path, target_frames=["tool", "base"])
+    assert (played.dropped, played.words) == (0, "")
+
+
+@pytest.mark.parametrize("offset", [0.06, -0.06])
+@pytest.mark.parametrize("contact", [lambda t: push(0), rubbing])
+def test_slow_poses_hide_no_offset(tmp_path, contact, offset):
+    script = shifted(offset, 4, lambda t: rest_then_swing(t) / 2, contact=contact, pose_rate=20)
+    for played in (piped(script, tmp_path)[0], through_process(script, tmp_path)):
+        assert played.errors.max() < 1
+        assert "clock offset" in played.words
+        assert contact is rubbing or played.dropped <= 5
+
+
+@pytest.mark.parametrize("has_payload", [False, True])
+def test_only_the_output_that_a_doubt_changes_is_withheld(tmp_path, has_payload):
+    script = shifted(-0.3, angle=rest_then_swing)
+    script.urdf = script.urdf.replace('axis xyz="0 1 0"', 'axis xyz="0 0 1"')  # nothing tilts
+    script.readings += weight(0, GRIPPER) - script.loads + push(30)
+    config = script.parameters(tmp_path) if has_payload else {}
+    config |= {"target_frames": ["tool", "base"], "touch": {"force": 10.0}}
+    done = process(read_recording(record(script, tmp_path)), config)
+    assert len(done["tool"].stamp) == len(done["touch"].stamp) == len(script.times)
+    assert 250 < len(done["base"].stamp) < 400
+
+
+@pytest.mark.parametrize("through", [through_pipeline, through_process])
+def test_a_motion_that_repeats_is_no_offset(tmp_path, through):
+    played = through(healthy_shift(295)[0], tmp_path)
+    assert "clock offset" not in played.words
+    assert played.dropped == 0
 
 
 @pytest.mark.parametrize("offset", [1, -1, 0.3, -0.06, 0.02, 0])

@@ -60,6 +60,9 @@ class Fit:
         left = self._left(np.array([delay]))
         return float(_mean_product(left, left).min())
 
+    def fits(self, delay: float) -> bool:
+        return self.misfit(delay) <= self.close
+
     def _left(self, delays: Array) -> Array:
         left = self._forces - _at(self._loads, self._times - delays[:, None])
         return left if self._is_free else left - left.mean(axis=-2, keepdims=True)

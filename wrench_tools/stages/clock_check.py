@@ -2,27 +2,32 @@
 
 from math import dist, hypot
 
+from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import Cause, NotYet, SampleError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.rules import REORDERING
+from wrench_tools.frames.source import Chain
 from wrench_tools.problems import Notices
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.clock_stage import ClockStage
-from wrench_tools.stages.base.doubt import Doubt
+from wrench_tools.stages.base.doubt import USUAL_LATENCY, Doubt
 from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
+from wrench_tools.stages.share_contact import ShareContact
 
 _TOLERANCE, _LEVER = 0.5, 0.2  # N; and the metres by which a torque counts as a force
 _LONGEST_WAIT = 1_500_000_000  # for the load to settle a doubt
+_LONGEST_LATENCY = 10_000_000_000  # no stream is later than this
 _REST = 250_000_000  # for this long the arm must have stood, if the stamp has no pose
 
 
 class CheckClock(ClockStage):
+    """The pipeline's stage judges the tool's weight. Each output then judges its own turn."""
+
     name = "clock"
     _offset = 0  # the last one in use
     _doubt: Doubt | None = None
     _given_up: Sample | None = None
-    _contact: Six = (0.0, 0.0, 0.0)  # the last one that no doubt changed
 
     def prepare(self, context: Context) -> None:
         super().prepare(context)
@@ -62,26 +67,26 @@ class CheckClock(ClockStage):
 
     def _choose(self, sample: Sample, doubt: Doubt) -> int:
         """Return the offset for a sample in doubt, or withhold it."""
-        if doubt.is_settled or not self.find_chains():
+        if doubt.is_settled or not (self.find_chains() and (self.world_T_input or self._turns())):
             return doubt.offset
         may_wait = sample is not self._given_up
         try:
-            ours, in_outputs = self._outcome(sample, sample.time - doubt.offset)
+            ours, in_outputs = self._outcome(sample, sample.stamp - doubt.offset)
         except SampleError as error:
             return self._without_pose(sample, doubt, error, may_wait=may_wait)
         try:
             theirs, rival = self._outcome(sample, self._guessed_time(sample, doubt))
         except SampleError:
             return doubt.offset
-        change = dist(in_outputs, rival)
-        if change < _TOLERANCE / 5:
-            self._contact = ours
-        if change < _TOLERANCE:
+        if dist(in_outputs, rival) < _TOLERANCE:
             return doubt.offset
         doubt.matters = True
-        is_ours = self._surprise(ours) < min(self._surprise(theirs) / 2, _TOLERANCE)
-        is_theirs = self._surprise(theirs) < min(self._surprise(ours) / 2, 2 * _TOLERANCE)
-        if is_ours or not (doubt.is_firm or (is_theirs and may_wait)):
+        if doubt.is_firm and abs(doubt.guess - doubt.offset) > USUAL_LATENCY:
+            passes = hypot(*ours) < min(hypot(*theirs) / 2, _TOLERANCE)  # free at the stamp alone
+        else:  # probably only late, unless the tool is free at the guessed time alone
+            is_free_at_guess = hypot(*theirs) < min(hypot(*ours) / 2, 2 * _TOLERANCE)
+            passes = not (is_free_at_guess and may_wait)
+        if passes:
             return doubt.offset
         raise self._withheld(sample, doubt)
 
@@ -100,7 +105,7 @@ class CheckClock(ClockStage):
                 raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
             return doubt.offset
         time = self._guessed_time(sample, doubt)
-        if sample.time - doubt.guess - time > _REST:  # the poses have stopped
+        if sample.stamp - doubt.guess - time > _REST:  # the poses have stopped
             return doubt.offset
         try:
             contact, now = self._outcome(sample, time)
@@ -110,17 +115,23 @@ class CheckClock(ClockStage):
             return doubt.offset
         # The reading may be that of a free tool in a pose which has not arrived.
         weight = self.mass * hypot(*poses.settings.gravity) if self.world_T_input else 0
-        is_turned = weight and abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
-        is_turned = is_turned and self._surprise(contact) > _TOLERANCE and abs(ahead) < 10**10
-        if dist(now, before) < _TOLERANCE and not (is_turned and may_wait):
-            self._contact = contact if dist(now, before) < _TOLERANCE / 5 else self._contact
+        reads_its_weight = abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
+        has_tilted = weight and reads_its_weight and hypot(*contact) > _TOLERANCE
+        awaits_pose = has_tilted and may_wait and abs(ahead) < _LONGEST_LATENCY
+        if dist(now, before) < _TOLERANCE and not awaits_pose:
             return doubt.guess
         doubt.matters = True
         raise self._withheld(sample, doubt)
 
     def _guessed_time(self, sample: Sample, doubt: Doubt) -> int:
         newest = (history.stamps[-1] for history in self.histories if history.stamps)
-        return min([sample.time - doubt.guess, *newest])
+        return min([sample.stamp - doubt.guess, *newest])
+
+    def _turns(self) -> list[Chain]:
+        """The torques have no check of their own, so all that goes to statics is judged here."""
+        is_shared = any(isinstance(s, ShareContact) and not s.is_idle for s in self.cell.listeners)
+        is_last_check = self.is_output or is_shared or self.cell.settings.node == STATICS
+        return self.turns if is_last_check else []
 
     def _outcome(self, sample: Sample, time: int) -> tuple[Six, Six]:
         """Return the contact force if the sample has this time, and what the outputs make of it."""
@@ -129,20 +140,15 @@ class CheckClock(ClockStage):
             input_T_world = flat.inverse(self.world_T_input.at(moment))
             gravity = flat.turn(input_T_world, *self.cell.poses.settings.gravity)
             force = [f - self.mass * g for f, g in zip(force, gravity, strict=True)]
-        outputs = [] if self.turns else list(force)
-        for chain in self.turns:
+        turns = self._turns()
+        outputs = [] if turns else list(force)
+        for chain in turns:
             wrench = flat.transform(chain.at(moment), (*force, 0.0, 0.0, 0.0))
             outputs += flat.scale(wrench, 1, _LEVER)
         return force, outputs
 
-    def _surprise(self, contact: Six) -> float:
-        """Return how far a contact is from none, or from the last one."""
-        if not self.world_T_input:
-            return 0.0
-        return min(hypot(*contact), dist(contact, self._contact))
-
     def _withheld(self, sample: Sample, doubt: Doubt) -> SampleError:
-        may_settle = bool(self.world_T_input) or not doubt.is_old
+        may_settle = (self.world_T_input or not doubt.is_old) and not doubt.is_abandoned
         if may_settle and doubt.until - sample.stamp < _LONGEST_WAIT:
             return NotYet(Cause.CLOCK_OFFSET, self._words(doubt), _LONGEST_WAIT / 1e9)
         self._given_up = sample

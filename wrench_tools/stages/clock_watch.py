@@ -7,6 +7,7 @@ are compared, so the node's own clock need not agree with them.
 
 from collections import deque
 from math import nan
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,30 +18,37 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import FlatPose, Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.clock_stage import ClockStage
-from wrench_tools.stages.base.doubt import Doubt
+from wrench_tools.stages.base.doubt import USUAL_LATENCY, Doubt
 from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 
 _MS = 1_000_000
-_EVERY = 19 * _MS  # an odd period, to meet each phase of the poses
+_EVERY = 19 * _MS  # between two readings that are kept as evidence
 _STEP, _LEAST = round(STEP * 1e9), round(LEAST_DELAY * 1e9)
-_USUAL_LATENCY = 45 * _MS  # passes where no load can prove anything
 _WINDOW, _NEAR, _FAR = 2000 * _MS, 250 * _MS, 1500 * _MS
-_LONG_AGO = -(2**63)
 _FEWEST_READINGS = 6
 _NO_POSE = (nan,) * 12
+
+
+class _RobotTime(NamedTuple):
+    now: int  # at a sample's arrival
+    newest: int  # the stamp of the last pose
+    period: int
+    is_rushed: bool  # poses come faster than real time, so `now` is sure only just after one
 
 
 class WatchClock(ClockStage):
     """Sets `cell.offset`. `is_proved` says that the load has shown it to be right."""
 
     name, is_counted = "clock watch", False
-    is_eager = False  # if so, no time is saved on the search for a large offset
+    is_eager = False  # for data without times of arrival: the load alone may show a large offset
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self.is_proved = self._stamps_stand = False
         self._stamp = self._step = self._changes = self._pose = self._robot_less_ours = 0
+        self._jitter = 0.0  # the mean change from one step of the stamps to the next
+        self._last_pose = self._first_lead = 0  # and how far the next wrench was ahead of the robot
         self._stands_since: int | None = None  # on the robot's clock
         self._reading: Six = ()
         self._latency = 0  # of wrenches whose stamps the load has proved. Negative for late poses
@@ -49,7 +57,7 @@ class WatchClock(ClockStage):
     def on_event(self, event: object) -> None:
         if isinstance(event, TimeWentBack):
             self._doubt: Doubt | None = None
-            self._next_look, self._judged = _LONG_AGO, 0
+            self._next_look, self._judged = -(2**63), 0
             self._forces: deque[tuple[int, Six]] = deque(maxlen=(_WINDOW + _FAR) // _EVERY)
             self._grid: dict[int, FlatPose] = {}
 
@@ -67,20 +75,24 @@ class WatchClock(ClockStage):
             self._stands_since = None
         else:
             self._mend_stamp(sample, has_changed=bool(step), is_new=is_new)
-        if not -_LEAST < step < 2 * self._step + _LEAST and not self._stamps_stand:
-            self._next_look = _LONG_AGO
-            if self._doubt and self._doubt.is_firm and abs(step - self._step) > 2 * self._step:
-                self._doubt = None  # the clock has stepped, so later samples cannot settle it
+        change = abs(step - self._step)
+        has_stepped = change > 2 * self._step + _LEAST + 3 * self._jitter and not self._stamps_stand
+        if has_stepped and self._doubt and self._doubt.is_firm:  # later samples cannot settle it
+            self._doubt.is_abandoned, self._doubt = True, None
+        self._jitter += (min(change, 2 * USUAL_LATENCY) - self._jitter) / 32
         self._step = max(step, 0)
-        if (sample.stamp >= self._next_look or self._doubt) and self.find_chains():
+        if self.find_chains():
             self._compare_arrivals(sample)
-            if is_new and sample.stamp >= self._next_look:
-                self._next_look = sample.stamp + _EVERY
+            before = sample.stamp - step  # a choice by the own stamp would favour high jitter
+            if is_new and (before >= self._next_look or has_stepped):
+                self._next_look = min(before, sample.stamp) + _EVERY
                 self._add_force(sample)
+        if self._doubt:
+            self._doubt.until = sample.stamp
         sample.doubt = self._doubt
 
-    def _robot_time(self, sample: Sample) -> tuple[int, int, int] | None:
-        """Return the robot's time at the sample's arrival, its upper bound, and the last pose's."""
+    def _robot_time(self, sample: Sample) -> _RobotTime | None:
+        """Return the time of the stream of poses that is the nearest to the sample."""
         found = []
         for history in self.histories:
             stamps, count = history.stamps, history.count_at(sample.arrived)
@@ -88,9 +100,10 @@ class WatchClock(ClockStage):
                 newest, now = stamps[count - 1], history.lead(0, sample.arrived)
                 period = min(newest - stamps[count - 2], self.cell.poses.settings.rules.max_gap)
                 now = now if now and count == len(stamps) else newest
-                found.append((now, newest + period, newest))
+                is_rushed = history.count_at(sample.arrived - 4 * period) < max(count - 6, 1)
+                found.append(_RobotTime(now, newest, period, is_rushed))
         time = sample.stamp - self.cell.offset
-        return min(found, key=lambda each: abs(each[0] - time), default=None)
+        return min(found, key=lambda each: abs(each.now - time), default=None)
 
     def _mend_stamp(self, sample: Sample, *, has_changed: bool, is_new: bool) -> None:
         """Stamps that stand while the readings and the poses go on give way to the robot's time."""
@@ -99,8 +112,8 @@ class WatchClock(ClockStage):
         robot = self._robot_time(sample) if self.find_chains() else None
         if robot and is_new and not self._stamps_stand:
             if self._stands_since is None:
-                self._stands_since = robot[0]
-            if robot[0] - self._stands_since > _USUAL_LATENCY:
+                self._stands_since = robot.now
+            if robot.now - self._stands_since > USUAL_LATENCY:
                 self.cell.announce(TimeWentBack())
                 self._stamps_stand, self.cell.offset, self._pose = True, 0, 0
                 self.cell.poses.notices[Cause.CLOCK_OFFSET] = (
@@ -108,22 +121,29 @@ class WatchClock(ClockStage):
                     "the robot's time at its arrival"
                 )
         if self._stamps_stand:
-            if robot and robot[2] != self._pose:
-                self._pose, self._robot_less_ours = robot[2], robot[0] - sample.arrived
+            if robot and robot.newest != self._pose:
+                self._pose, self._robot_less_ours = robot.newest, robot.now - sample.arrived
             sample.stamp = sample.time = sample.arrived + self._robot_less_ours
 
     def _compare_arrivals(self, sample: Sample) -> None:
         """A message can be late but not early, so one that is on time ends a doubt."""
         if not (robot := self._robot_time(sample)):
             return
-        (now, latest, newest), offset, doubt = robot, self.cell.offset, self._doubt
-        time, usual = sample.stamp - offset, _LEAST if self.world_T_input else _USUAL_LATENCY
-        if now - max(self._latency, 0) - usual < time < latest - min(self._latency, 0) + usual:
-            self._settle(offset)
-            return
-        if not doubt or (time < now) != doubt.is_behind:
-            doubt = self._doubt = Doubt(offset, sample.stamp - now, sample.stamp, newest)
-        doubt.add(sample.stamp, sample.stamp - now, newest, latest - newest)
+        now, newest, period, is_rushed = robot
+        lead, time = sample.stamp - now, sample.stamp - self.cell.offset
+        if has_new_pose := newest != self._last_pose:
+            self._last_pose, self._first_lead = newest, lead
+        elif is_rushed and abs(lead - self._first_lead) <= period:
+            return  # only a burst or a step tells more than the first wrench after the pose
+        slack = period if is_rushed and not has_new_pose else min(period, self._step)
+        usual = (_LEAST if self.world_T_input else USUAL_LATENCY) + self._jitter
+        is_behind = time <= now - max(self._latency, 0) - usual
+        is_ahead = time >= max(now, newest + slack) - min(self._latency, 0) + usual
+        if (doubt := self._doubt) and not (is_behind if doubt.guess < doubt.offset else is_ahead):
+            self._settle(doubt.offset)
+        if is_behind or is_ahead:
+            self._doubt = self._doubt or Doubt(self.cell.offset, lead, sample.stamp)
+            self._doubt.add(lead, has_new_pose=has_new_pose)
 
     def _settle(self, offset: int) -> None:
         if self._doubt:
@@ -146,41 +166,36 @@ class WatchClock(ClockStage):
             return
         self._judged = stamp
         if doubt and doubt.is_firm:
-            self._judge_doubt(chain, doubt, stamp)
+            self._weigh_guess_against_offset(chain, doubt, stamp)
         else:
-            self._judge_offset(chain, stamp)
+            self._search_for_offset(chain, stamp)
 
-    def _judge_doubt(self, chain: Chain, doubt: Doubt, stamp: int) -> None:
-        """Arrival has named a rival, so a short motion is enough to choose."""
+    def _weigh_guess_against_offset(self, chain: Chain, doubt: Doubt, stamp: int) -> None:
+        """Choose by a short motion: first as if the tool is free, then with a steady contact."""
         slow_start = self._forces[max(len(self._forces) - 3 * _FEWEST_READINGS, 0)][0]
         start, end = max(doubt.since, min(stamp - _WINDOW // 2, slow_start)), stamp - 4 * _STEP
-        if not (rival := self._evidence(chain, start, end, doubt.guess, _FAR // 2)):
+        if not (guessed := self._evidence(chain, start, end, doubt.guess, _FAR // 2)):
             return
-        own, shift = self._evidence(chain, start, end, doubt.offset, 0), doubt.offset - doubt.guess
+        stamped = self._evidence(chain, start, end, doubt.offset, 0)
+        spread = guessed[1].var(axis=0).sum()  # the misfit of a load that never changes
         for is_free in (True, False):
-            fit = Fit(*rival, _FAR / 2e9, is_free=is_free)
-            ours = Fit(*own, 2 * STEP, is_free=is_free) if own else fit
-            misfit, spread = ours.misfit(0), rival[1].var(axis=0).sum()
-            if misfit <= ours.close and ours.bar < min(
-                fit.misfit(0), np.inf if is_free else spread
-            ):
-                self._latency, self.is_proved = shift, True
-                self._settle(doubt.offset)
+            rival = Fit(*guessed, _FAR / 2e9, is_free=is_free)
+            own = Fit(*stamped, 2 * STEP, is_free=is_free) if stamped else rival
+            if own.fits(0) and own.bar < min(rival.misfit(0), np.inf if is_free else spread):
+                self._latency, self.is_proved = doubt.offset - doubt.guess, True
+                self._settle(doubt.offset)  # the stamps are right, and a stream is late
                 return
-            if own and not is_free:
-                misfit = unexplained(*own)
-            if fit.bar < spread and not misfit < fit.bar + coarseness(rival[1]):
-                at_guess = fit.misfit(0) if is_free else unexplained(*rival)
-                is_on_time = at_guess <= fit.close
-                self._latency = delay = 0 if is_on_time else round(fit.delay * 1e3) * _MS
-                self._prove(doubt.guess + delay)
+            misfit = unexplained(*stamped) if stamped and not is_free else own.misfit(0)
+            if rival.bar < spread and not misfit < rival.bar + coarseness(guessed[1]):
+                is_on_time = rival.fits(0) if is_free else unexplained(*guessed) <= rival.close
+                self._latency = 0 if is_on_time else round(rival.delay * 1e3) * _MS
+                self._prove(doubt.guess + self._latency)
                 return
 
-    def _judge_offset(self, chain: Chain, stamp: int) -> None:
+    def _search_for_offset(self, chain: Chain, stamp: int) -> None:
         """Arrival shows nothing, so the load alone must rule out all else that could explain it."""
         offset = self.cell.offset
-        is_far_due = stamp // (2 * _NEAR) % 4 == 0 or self.is_eager
-        for reach in (_NEAR, _FAR) if is_far_due else (_NEAR,):
+        for reach in (_NEAR, _FAR) if self.is_eager else (_NEAR,):
             end = stamp - reach
             if not (evidence := self._evidence(chain, end - _WINDOW, end, offset, reach)):
                 return
@@ -194,12 +209,12 @@ class WatchClock(ClockStage):
                 self._prove(offset + delay)
                 return
             if not misfit:
-                self.is_proved = fit.misfit(0) <= fit.close and fit.bar < fit.misfit(2 * STEP)
+                self.is_proved = fit.fits(0) and fit.bar < fit.misfit(2 * STEP)
                 return
 
     def _prove(self, offset: int) -> None:
         self.is_proved = True
-        self._settle(offset if abs(offset) > _LEAST else 0)
+        self._settle(offset if abs(offset) > _LEAST + self._jitter / 2 else 0)
 
     def _evidence(
         self, chain: Chain, start: int, end: int, offset: int, reach: int
@@ -223,12 +238,11 @@ class WatchClock(ClockStage):
 
     def _look_up(self, chain: Chain, steps: range) -> None:
         """These are the poses at their stamps, whatever `pose_time` says."""
-        modes = [(history, history.takes_latest) for history in self.histories]
         if not all(history.stamps for history in self.histories):
             return
         first = max(history.stamps[0] for history in self.histories) // _STEP
         last = min(history.stamps[-1] for history in self.histories) // _STEP
-        for history, _ in modes:
+        for history in self.histories:
             history.takes_latest = False
         for step in range(max(steps.start, first), min(steps.stop, last + 1)):
             if step not in self._grid:
@@ -236,5 +250,5 @@ class WatchClock(ClockStage):
                     self._grid[step] = chain.at_time(step * _STEP)
                 except SampleError:
                     continue
-        for history, takes_latest in modes:
-            history.takes_latest = takes_latest
+        for history in self.histories:
+            history.takes_latest = self.cell.poses.settings.rules.latest

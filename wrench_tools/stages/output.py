@@ -1,6 +1,7 @@
 """An output of the transformer: the wrench with the axes, point and sign that were asked for."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from wrench_tools.config.settings import Output
 from wrench_tools.errors import SampleError
@@ -12,15 +13,16 @@ from wrench_tools.stages.base.results import Label, WrenchResult
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Branch
+from wrench_tools.stages.clock_check import CheckClock
 
 _TF_PERIOD = 20_000_000
 
 
-class WrenchOutput(Branch):
+class WrenchOutput(CheckClock, Branch):
     """Where axes and point differ, no frame is a true `frame_id`, so the output gets its own."""
 
     def __init__(self, cell: Cell, name: str) -> None:
-        self.name = name
+        self.name, self.is_output = name, True
         super().__init__(cell)
         self._own_frame = f"{cell.settings.full_name.strip('/')}/{name}"
         self._last_period = -1
@@ -29,6 +31,7 @@ class WrenchOutput(Branch):
         output = next(each for each in self.cell.settings.outputs if each.name == self.name)
         convention = output_convention(output, context.convention)
         self._route = Route(self.poses, context.convention, (convention.axes, convention.about))
+        super().prepare(self.cell.input)
         self._dead_band, self._is_negated = output.dead_band, output.sign == "by_robot"
         self._has_own_frame = convention.axes != convention.about
         frame = self._own_frame if self._has_own_frame else convention.axes
@@ -38,6 +41,8 @@ class WrenchOutput(Branch):
         self._label = Label(frame, convention, notes)
 
     def run(self, sample: Sample) -> None:
+        if sample.doubt and self.find_chains() and self.turns:
+            sample = replace(sample, time=sample.stamp - self._choose(sample, sample.doubt))
         wrench = self._route.follow(sample.wrench, sample)
         if self._dead_band:
             wrench = flat.shorten(wrench, *self._dead_band)

@@ -19,6 +19,8 @@ class ClockStage(Stage):
     `world_T_input` is None unless the reading holds the known weight of a tool that can move.
     """
 
+    is_output = False  # if so, only its own turn counts
+
     def prepare(self, context: Context) -> None:
         self.given, given = context, self.cell.settings.input
         self.is_on = given.stamp == "auto" and "delay" not in context.notes
@@ -40,7 +42,8 @@ class ClockStage(Stage):
 
     def _find_chains(self, state: ToolState) -> None:
         given, settings, chain = self.given.convention, self.cell.settings, self.poses.chain
-        targets = {frame for each in settings.outputs for frame in (each.axes, each.about) if frame}
+        outputs = [o for o in settings.outputs if o.name == self.name or not self.is_output]
+        targets = {frame for each in outputs for frame in (each.axes, each.about) if frame}
         if settings.node == STATICS:
             targets.add(self.poses.root())
         chains = [chain(target, given.axes) for target in sorted(targets)]

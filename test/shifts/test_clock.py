@@ -216,7 +216,7 @@ def test_slow_poses_hide_no_offset(tmp_path, contact, offset):
 @pytest.mark.parametrize("has_payload", [False, True])
 def test_only_the_output_that_a_doubt_changes_is_withheld(tmp_path, has_payload):
     script = shifted(-0.3, angle=rest_then_swing)
-    script.urdf = script.urdf.replace('axis xyz="0 1 0"', 'axis xyz="0 0 1"')  # nothing tilts
+    script.urdf = re.sub(r'axis xyz="[^"]*"', 'axis xyz="0 0 1"', script.urdf)  # nothing tilts
     script.readings += weight(0, GRIPPER) - script.loads + push(30)
     config = script.parameters(tmp_path) if has_payload else {}
     config |= {"target_frames": ["tool", "base"], "touch": {"force": 10.0}}

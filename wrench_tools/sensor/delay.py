@@ -41,6 +41,7 @@ class Fit:
         self._times, self._forces, self._is_free = times, forces, is_free
         self._loads = np.array([motion.weight, motion.weight + motion.inertia])
         self.delay, self.bar, self.close = 0.0, np.inf, 0.0
+        self.spread = forces.var(axis=0).sum()  # the misfit of a load that never changes
         delays = np.arange(-reach, reach + STEP / 2, STEP)
         left = self._left(delays)
         slope = (self._left(delays + 1e-4) - left) / 1e-4

@@ -28,6 +28,7 @@ class CheckClock(ClockStage):
     _offset = 0  # the last one in use
     _doubt: Doubt | None = None
     _given_up: Sample | None = None
+    _contact: Six = (0.0, 0.0, 0.0)  # the last one that passed without its pose
 
     def prepare(self, context: Context) -> None:
         super().prepare(context)
@@ -115,10 +116,11 @@ class CheckClock(ClockStage):
             return doubt.offset
         # The reading may be that of a free tool in a pose which has not arrived.
         weight = self.mass * hypot(*poses.settings.gravity) if self.world_T_input else 0
-        reads_its_weight = abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
-        has_tilted = weight and reads_its_weight and hypot(*contact) > _TOLERANCE
-        awaits_pose = has_tilted and may_wait and abs(ahead) < _LONGEST_LATENCY
-        if dist(now, before) < _TOLERANCE and not awaits_pose:
+        reads_its_weight = weight and abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
+        is_new_contact = min(hypot(*contact), dist(contact, self._contact)) > _TOLERANCE
+        may_have_tilted = reads_its_weight and is_new_contact and abs(ahead) < _LONGEST_LATENCY
+        if dist(now, before) < _TOLERANCE and not (may_have_tilted and may_wait):
+            self._contact = contact if dist(now, before) < _TOLERANCE / 5 else self._contact
             return doubt.guess
         doubt.matters = True
         raise self._withheld(sample, doubt)

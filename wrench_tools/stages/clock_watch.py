@@ -177,16 +177,15 @@ class WatchClock(ClockStage):
         if not (guessed := self._evidence(chain, start, end, doubt.guess, _FAR // 2)):
             return
         stamped = self._evidence(chain, start, end, doubt.offset, 0)
-        spread = guessed[1].var(axis=0).sum()  # the misfit of a load that never changes
         for is_free in (True, False):
             rival = Fit(*guessed, _FAR / 2e9, is_free=is_free)
             own = Fit(*stamped, 2 * STEP, is_free=is_free) if stamped else rival
-            if own.fits(0) and own.bar < min(rival.misfit(0), np.inf if is_free else spread):
+            if own.fits(0) and own.bar < min(rival.misfit(0), np.inf if is_free else rival.spread):
                 self._latency, self.is_proved = doubt.offset - doubt.guess, True
                 self._settle(doubt.offset)  # the stamps are right, and a stream is late
                 return
             misfit = unexplained(*stamped) if stamped and not is_free else own.misfit(0)
-            if rival.bar < spread and not misfit < rival.bar + coarseness(guessed[1]):
+            if rival.bar < rival.spread and not misfit < rival.bar + coarseness(guessed[1]):
                 is_on_time = rival.fits(0) if is_free else unexplained(*guessed) <= rival.close
                 self._latency = 0 if is_on_time else round(rival.delay * 1e3) * _MS
                 self._prove(doubt.guess + self._latency)
@@ -199,12 +198,12 @@ class WatchClock(ClockStage):
             end = stamp - reach
             if not (evidence := self._evidence(chain, end - _WINDOW, end, offset, reach)):
                 return
-            if not (misfit := unexplained(*evidence)) and self.is_proved:
-                return
-            if len(evidence[0]) < 2 * _FEWEST_READINGS or np.ptp(evidence[0]) < 1.2:
+            is_short = len(evidence[0]) < 2 * _FEWEST_READINGS or np.ptp(evidence[0]) < 1.2
+            if is_short or (not (misfit := unexplained(*evidence)) and self.is_proved):
                 return
             fit = Fit(*evidence, reach / 1e9)
-            if misfit > fit.bar and abs(fit.delay) > (LEAST_DELAY / 5 if offset else LEAST_DELAY):
+            is_clear = fit.bar < min(misfit, fit.spread / 4)
+            if is_clear and abs(fit.delay) > (LEAST_DELAY / 5 if offset else LEAST_DELAY):
                 self._latency += (delay := round(fit.delay * 1e3) * _MS)
                 self._prove(offset + delay)
                 return

@@ -102,7 +102,8 @@ class CheckClock(ClockStage):
         if may_wait and is_near and error.may_arrive and (doubt.is_firm or self.world_T_input):
             raise error
         if not doubt.is_firm:
-            if may_wait and not is_near and doubt.until - doubt.since < 3 * _REST:
+            is_young = doubt.until - doubt.since < 3 * _REST
+            if may_wait and not is_near and is_young and not self._have_poses_stopped():
                 raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
             return doubt.offset
         time = self._guessed_time(sample, doubt)
@@ -124,6 +125,10 @@ class CheckClock(ClockStage):
             return doubt.guess
         doubt.matters = True
         raise self._withheld(sample, doubt)
+
+    def _have_poses_stopped(self) -> bool:
+        now = self.cell.poses.clock.now
+        return any(h.count_at(now - h.timeout() * 3 // 4) == len(h.stamps) for h in self.histories)
 
     def _guessed_time(self, sample: Sample, doubt: Doubt) -> int:
         newest = (history.stamps[-1] for history in self.histories if history.stamps)

@@ -41,6 +41,7 @@ class Fit:
         self._times, self._forces, self._is_free = times, forces, is_free
         self._loads = np.array([motion.weight, motion.weight + motion.inertia])
         self.delay, self.bar, self.close = 0.0, np.inf, 0.0
+        self.spread = forces.var(axis=0).sum()  # the misfit of a load that never changes
         delays = np.arange(-reach, reach + STEP / 2, STEP)
         left = self._left(delays)
         slope = (self._left(delays + 1e-4) - left) / 1e-4
@@ -59,6 +60,9 @@ class Fit:
         """Return NaN if there are no poses for this delay."""
         left = self._left(np.array([delay]))
         return float(_mean_product(left, left).min())
+
+    def fits(self, delay: float) -> bool:
+        return self.misfit(delay) <= self.close
 
     def _left(self, delays: Array) -> Array:
         left = self._forces - _at(self._loads, self._times - delays[:, None])

@@ -18,6 +18,7 @@ from wrench_tools import (
     process,
     read_recording,
 )
+from wrench_tools.errors import WrenchToolsError
 
 
 def problems(wrist):
@@ -290,8 +291,11 @@ def bag_with_clock(folder, wrench_stamp, pose_period=0.05, arrival=lambda time: 
 @pytest.mark.parametrize("offset", [0.1, 1, 5, -0.5])
 def test_process_measures_a_clocks_offset_and_either_cure_works(tmp_path, offset):
     bag = bag_with_clock(tmp_path, lambda time: time - offset)
-    notes = " ".join(process(bag, {"target_frames": ["base"]}).notes)
-    delay = float(re.search(r"input.delay to (\S+)", notes)[1])
+    try:
+        notes = " ".join(process(bag, {"target_frames": ["base"]}).notes)
+    except WrenchToolsError as refusal:  # every sample was withheld
+        notes = str(refusal)
+    delay = float(re.search(r"input.delay to (-?[\d.]+)", notes)[1])
     assert delay == pytest.approx(-offset, abs=0.002)
     for cure in ({"delay": delay}, {"stamp": "arrival"}):
         done = process(bag, {"target_frames": ["base"], "input": cure})

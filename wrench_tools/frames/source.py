@@ -27,7 +27,7 @@ class Chain(ABC):
         """Return the pose for a sample, or raise `SampleError`."""
 
     def at_time(self, time: int) -> FlatPose:
-        """Return the pose at a time for which it is known already."""
+        """Return the pose at a time for which it is known already, whatever `pose_time` says."""
         return self.at(Moment(time, 0))
 
     def at_for(self, moment: Moment, needed: Callable[[FlatPose], Sequence[float]]) -> FlatPose:
@@ -71,6 +71,9 @@ class JoinedChain(Chain):
 
     def at(self, moment: Moment) -> FlatPose:
         return flat.compose(self._a_T_b.at(moment), self._b_T_c.at(moment))
+
+    def at_time(self, time: int) -> FlatPose:
+        return flat.compose(self._a_T_b.at_time(time), self._b_T_c.at_time(time))
 
     def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
         a_T_b, first = self._a_T_b.with_rivals(moment)

@@ -72,6 +72,11 @@ class ModelChain(Chain):
                 group.check(watch, group.time_for(moment))
         return self.pose(positions)
 
+    def at_time(self, time: int) -> FlatPose:
+        for group, watch in self._watches:
+            group.check(watch, time)
+        return self.pose(tuple(q for group in self.histories for q in group.at_time(time)))
+
     def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
         values = {group: group.at(moment) for group in self.histories}
 

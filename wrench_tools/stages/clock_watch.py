@@ -236,18 +236,13 @@ class WatchClock(ClockStage):
         return (stamps - offset - steps[0] * _STEP) / 1e9, forces, motion
 
     def _look_up(self, chain: Chain, steps: range) -> None:
-        """These are the poses at their stamps, whatever `pose_time` says."""
         if not all(history.stamps for history in self.histories):
             return
         first = max(history.stamps[0] for history in self.histories) // _STEP
         last = min(history.stamps[-1] for history in self.histories) // _STEP
-        for history in self.histories:
-            history.takes_latest = False
         for step in range(max(steps.start, first), min(steps.stop, last + 1)):
             if step not in self._grid:
                 try:
                     self._grid[step] = chain.at_time(step * _STEP)
                 except SampleError:
                     continue
-        for history in self.histories:
-            history.takes_latest = self.cell.poses.settings.rules.latest

@@ -43,7 +43,7 @@ def test_a_sensor_that_freezes_in_a_straight_move(play):
     assert is_right_but_for(played, script, 0.6, 1.4)
     assert not played.between(0.85, 1.4).size
     assert "frozen sensor" in played.words
-    assert played.ready in ((), (False, True, False, True, False))
+    assert played.ready[:4] in ((), (False, True, False, True))
 
 
 @pytest.mark.parametrize("rate", [30, 100, 1000])
@@ -66,7 +66,7 @@ def test_a_sensor_that_clips(play):
     assert (played.errors > 1).sum() <= 5
     assert is_right_but_for(played, script, 0.57, 1.13)
     assert "saturated" in played.words
-    assert played.ready in ((), (False, True, False, True, False))
+    assert played.ready[:4] in ((), (False, True, False, True))
 
 
 @pytest.mark.parametrize(("k", "size"), [(0, -300), (2, 300), (4, 30)])

@@ -96,6 +96,8 @@ class WrenchNode(PoseNode):
     def work(self) -> None:
         self.input.tick()
         self.publish(self.core.flush(self.poses.overdue()))
+        if self.cell.parts.has_work:  # its frames may have come, although no sample has
+            self.cell.parts.retry()
         self._held_part.tick()
         if self.poses.settings.rules.predict and monotonic() > self._next_prediction_report:
             self._next_prediction_report = monotonic() + 1

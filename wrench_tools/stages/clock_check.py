@@ -103,7 +103,8 @@ class CheckClock(ClockStage):
             raise error
         if not doubt.is_firm:
             is_young = doubt.until - doubt.since < 3 * _REST
-            if may_wait and not is_near and is_young and not self._have_poses_stopped():
+            is_stray = abs(ahead) > _LONGEST_LATENCY and self.tally.published
+            if may_wait and is_young and not (is_near or is_stray or self._have_poses_stopped()):
                 raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
             return doubt.offset
         time = self._guessed_time(sample, doubt)
@@ -120,8 +121,9 @@ class CheckClock(ClockStage):
         reads_its_weight = weight and abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
         is_new_contact = min(hypot(*contact), dist(contact, self._contact)) > _TOLERANCE
         may_have_tilted = reads_its_weight and is_new_contact and abs(ahead) < _LONGEST_LATENCY
-        if dist(now, before) < _TOLERANCE and not (may_have_tilted and may_wait):
-            self._contact = contact if dist(now, before) < _TOLERANCE / 5 else self._contact
+        is_at_rest = dist(now, before) <= _TOLERANCE / 5 * (time - start) / _REST
+        if is_at_rest and not (may_have_tilted and may_wait):
+            self._contact = contact
             return doubt.guess
         doubt.matters = True
         raise self._withheld(sample, doubt)

@@ -140,6 +140,8 @@ class WatchClock(ClockStage):
         is_behind = time <= now - max(self._latency, 0) - usual
         is_ahead = time >= max(now, newest + slack) - min(self._latency, 0) + usual
         if (doubt := self._doubt) and not (is_behind if doubt.guess < doubt.offset else is_ahead):
+            if not doubt.is_ended_by_one_on_time(has_new_pose=has_new_pose):
+                return
             self._settle(doubt.offset)
         if is_behind or is_ahead:
             self._doubt = self._doubt or Doubt(self.cell.offset, lead, sample.stamp)

@@ -13,7 +13,6 @@ from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.clock_stage import ClockStage
 from wrench_tools.stages.base.doubt import USUAL_LATENCY, Doubt
 from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
-from wrench_tools.stages.share_contact import ShareContact
 
 _TOLERANCE, _LEVER = 0.5, 0.2  # N; and the metres by which a torque counts as a force
 _LONGEST_WAIT = 1_500_000_000  # for the load to settle a doubt
@@ -103,8 +102,7 @@ class CheckClock(ClockStage):
             raise error
         if not doubt.is_firm:
             is_young = doubt.until - doubt.since < 3 * _REST
-            is_stray = abs(ahead) > _LONGEST_LATENCY and self.tally.published
-            if may_wait and is_young and not (is_near or is_stray or self._have_poses_stopped()):
+            if may_wait and is_young and not (is_near or self._have_poses_stopped()):
                 raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
             return doubt.offset
         time = self._guessed_time(sample, doubt)
@@ -137,9 +135,8 @@ class CheckClock(ClockStage):
         return min([sample.stamp - doubt.guess, *newest])
 
     def _turns(self) -> list[Chain]:
-        """The torques have no check of their own, so all that goes to statics is judged here."""
-        is_shared = any(isinstance(s, ShareContact) and not s.is_idle for s in self.cell.listeners)
-        is_last_check = self.is_output or is_shared or self.cell.settings.node == STATICS
+        """The torques have no check of their own, so statics judges their turn here."""
+        is_last_check = self.is_output or self.cell.settings.node == STATICS
         return self.turns if is_last_check else []
 
     def _outcome(self, sample: Sample, time: int) -> tuple[Six, Six]:

@@ -42,7 +42,8 @@ class ClockStage(Stage):
 
     def _find_chains(self, state: ToolState) -> None:
         given, settings, chain = self.given.convention, self.cell.settings, self.poses.chain
-        outputs = [o for o in settings.outputs if o.name == self.name or not self.is_output]
+        own = [each for each in settings.outputs if each.name == self.name and self.is_output]
+        outputs = own or settings.outputs
         targets = {frame for each in outputs for frame in (each.axes, each.about) if frame}
         if settings.node == STATICS:
             targets.add(self.poses.root())

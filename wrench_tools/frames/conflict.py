@@ -6,7 +6,6 @@ to it. If not, nothing tells which stream is the true one, so neither is used.
 Distances are in radians or metres.
 """
 
-from collections import deque
 from collections.abc import Callable, Sequence
 
 Values = Sequence[float]
@@ -15,7 +14,7 @@ Stamped = tuple[int, Values]
 SMALLEST_JUMP = 0.02
 _ACCELERATION, _SPEED = 60.0, 10.0  # more than an arm has, per s² and per s
 _JITTER = 0.01  # seconds by which stamps may be wrong
-_HOLD = 750_000_000
+_HOLD, _MOST = 750_000_000, 256
 _CROWD = 900_000_000  # three outliers in this time are a second publisher
 
 
@@ -30,12 +29,13 @@ class Watch:
         self.reset()
 
     def reset(self) -> None:
-        self.stretches: deque[tuple[int, int]] = deque(maxlen=256)
+        # Lists, because tf may have thousands of frames, and an empty deque is large.
+        self.stretches: list[tuple[int, int]] = []
         self.jump: tuple[int, int] | None = None
         self.is_held = False  # whether the last stretch is that of two publishers
-        self._jumped_from: deque[Stamped] = deque(maxlen=8)
-        self._starts: deque[int] = deque(maxlen=3)  # of the last outliers
-        self._rivals: deque[tuple[int, Values, Values]] = deque(maxlen=256)
+        self._jumped_from: list[Stamped] = []
+        self._starts: list[int] = []  # of the last three outliers
+        self._rivals: list[tuple[int, Values, Values]] = []
         self.jump_values: tuple[Values, Values] = (), ()
 
     def judge(self, first: Stamped, middle: Stamped, last: Stamped) -> bool:
@@ -43,7 +43,7 @@ class Watch:
         away, back = self._distance(first[1], middle[1]), self._distance(middle[1], last[1])
         self.jump = None
         if back > SMALLEST_JUMP + 3 * away:
-            self._jumped_from.append(middle)
+            self._jumped_from = [*self._jumped_from[-7:], middle]
             if back > SMALLEST_JUMP + _possible(middle[0], last[0], 2 * last[0] - middle[0]):
                 self.jump, self.jump_values = (middle[0], last[0]), (middle[1], last[1])
         if min(away, back) <= SMALLEST_JUMP / 2:
@@ -56,8 +56,8 @@ class Watch:
         if overshoot <= _possible(*stamps) + least:
             return False
         start = min(stamps)
-        self._rivals.append((middle[0], middle[1], last[1]))
-        self._starts.append(start)
+        self._rivals = [*self._rivals[-_MOST:], (middle[0], middle[1], last[1])]
+        self._starts = [*self._starts[-2:], start]
         # If the new stream is the faster one, it began with a jump, and this is the old one again.
         earlier = [
             time
@@ -78,10 +78,11 @@ class Watch:
             before = self.stretches.pop()
             start, end = min(start, before[0]), max(end, before[1])
         self.stretches.append((start, end))
+        del self.stretches[:-_MOST]
 
     def forget_before(self, time: int) -> None:
         while self.stretches and self.stretches[0][1] < time:
-            self.stretches.popleft()
+            del self.stretches[0]
 
     def covers(self, time: int) -> bool:
         for start, end in reversed(self.stretches):

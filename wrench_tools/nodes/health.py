@@ -86,7 +86,11 @@ class Health:
 
     def problems_to_json(self, left_out: Collection[Tally]) -> str:
         """Return the present problems, except the drops of some tallies, for `repeat`."""
-        problems = [(c, p) for c, p in self._problems.items() if p.tally not in left_out]
+        problems = [
+            (cause, problem)
+            for cause, problem in self._problems.items()
+            if problem.tally not in left_out or cause in (Cause.CLOCK_WENT_BACK, Cause.CLOCK_OFFSET)
+        ]
         return json.dumps([(c.value, self._words(c, p), p.level[0]) for c, p in problems])
 
     def repeat(self, text: str, node: str) -> None:

@@ -41,7 +41,8 @@ class FollowDriverZero(Stage):
         self._last: Six = (inf,) * 6  # so that the first reading is a jump
         self._usual_step = 0.0
         self._passed: Sample | None = None
-        self._before_jump, self._jump_ends = self._last, 0
+        self._before_jump: Six = self._last
+        self._jump_ends = 0
         self._moved_by: Six = ()  # how far the driver has last moved the zero
         self._slot = 0
 

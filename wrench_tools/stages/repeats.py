@@ -56,7 +56,7 @@ class WatchRepeats(Stage):
             self._first_repeat()
         self._repeats += 1
         age = self._age(sample)
-        is_held = age < self._period
+        is_held = abs(age) < self._period
         is_at_rest = sample.load == self._last_load and not is_held  # so it may be new just now
         if is_at_rest or sample.context != self._context:
             self._new, self._new_wrench, self._context = sample, sample.wrench, sample.context
@@ -120,7 +120,7 @@ class WatchRepeats(Stage):
         return ""
 
     def _may_be_held(self, sample: Sample) -> bool:
-        return sample.time - self._new.time <= max(_USUAL_PERIOD, 1.5 * self._period)
+        return abs(sample.time - self._new.time) <= max(_USUAL_PERIOD, 1.5 * self._period)
 
     def _judge_the_past(self, sample: Sample) -> str:
         times, readings, _ = zip(*self._recent, strict=True)

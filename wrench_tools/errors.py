@@ -1,5 +1,6 @@
 """The package's base exception, and the wording that its messages share."""
 
+import re
 from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 from enum import Enum
@@ -8,10 +9,14 @@ from types import ModuleType
 
 # A running node waits for the search for a similar name, so that search has limits.
 _LONGEST_TYPED_NAME, _MOST_COMPARED = 100, 300
+_LONGEST_WORD, _LONGEST_MESSAGE = 240, 1800  # characters
 
 
 class WrenchToolsError(Exception):
     """Bad input or configuration. The message names the cause and, where there is one, the fix."""
+
+    def __str__(self) -> str:
+        return shortened(super().__str__())
 
 
 class Cause(str, Enum):
@@ -60,6 +65,7 @@ class Cause(str, Enum):
     PART_COMPLETED = "part completed"
     WRONG_PAYLOAD = "wrong payload"
     DRIFT_LIMIT = "drift limit"
+    LASTING_TOUCH = "lasting touch"
     # Joint torques
     SILENT_JOINT = "silent joint"
     UNKNOWN_LINK = "unknown link"
@@ -99,7 +105,7 @@ class SampleError(WrenchToolsError):
         self.live_advice = live_advice
 
     def __str__(self) -> str:
-        return f"{self.explanation()} {self.live_advice}".strip()
+        return shortened(f"{self.explanation()} {self.live_advice}".strip())
 
     def explanation(self) -> str:
         """Return the message without the advice for a running node."""
@@ -112,6 +118,16 @@ class NotYet(SampleError):
     def __init__(self, cause: Cause, words: str, seconds: float) -> None:
         super().__init__(cause, words)
         self.patience = round(seconds * 1e9)
+
+
+def shortened(text: str) -> str:
+    """Cut the middle out of a very long word or message. Either may hold text from outside."""
+
+    def cut(long: str, most: int) -> str:
+        return long if len(long) <= most else f"{long[: most // 2]}…{long[-most // 4 :]}"
+
+    text = re.sub(rf"\S{{{_LONGEST_WORD},}}", lambda word: cut(word[0], _LONGEST_WORD), text)
+    return cut(text, _LONGEST_MESSAGE)
 
 
 def listed(names: Iterable[object], most: int = 12) -> str:

@@ -2,20 +2,45 @@
 
 import math
 import os
+import re
+import shutil
 import tempfile
-from collections.abc import Collection, Hashable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
 from wrench_tools.errors import WrenchToolsError, listed, suggestion
 
 MAX_YAML_BYTES = 2**20
+_MOST_VALUES, _CHARACTERS_A_VALUE = 100_000, 200
 
 
-class _TextLoader(yaml.BaseLoader):
+class LimitedComposer(yaml.composer.Composer):
+    """Counts the values while it reads. An alias counts as all that it stands for."""
+
+    _count = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        before = self._count
+        node: Any = super().compose_node(parent, index)
+        if hasattr(node, "size"):  # this is an alias
+            self._count += node.size
+        elif node.end_mark is None:
+            raise WrenchToolsError("an alias stands inside its own anchor")
+        else:
+            self._count += 1 + len(node.value) // _CHARACTERS_A_VALUE
+            node.size = self._count - before
+        if self._count > _MOST_VALUES:
+            raise WrenchToolsError(
+                f"the file has more than {_MOST_VALUES:,} values, with its aliases written out"
+            )
+        return node
+
+
+class _TextLoader(LimitedComposer, yaml.BaseLoader):
     """Leaves each value as text, since YAML 1.1 misreads 200e9 and 010, and refuses repeats."""
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
@@ -23,7 +48,7 @@ class _TextLoader(yaml.BaseLoader):
         for key, _ in node.value:
             if isinstance(key.value, str) and key.value in seen:
                 raise yaml.YAMLError(f"line {key.start_mark.line + 1} repeats {key.value!r}")
-            seen.add(str(key.value))
+            seen.add(key.value if isinstance(key.value, str) else None)
         return super().construct_mapping(node, deep)
 
 
@@ -50,15 +75,17 @@ def decoded(data: bytes) -> tuple[str, str]:
 
 def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_BYTES) -> Any:
     file = Path(path).expanduser()
-    if file.stat().st_size > most:
+    with file.open("rb") as stream:
+        data = stream.read(most + 1)
+    if len(data) > most:
         raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
     try:
-        return yaml.load(decoded(file.read_bytes())[0], loader)
+        return yaml.load(decoded(data)[0], loader)
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).replace("character '\\t'", "a tab, in place of spaces,")
         raise WrenchToolsError(f"this is not valid YAML{where}: {problem}") from error
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, LookupError, OverflowError) as error:
         raise WrenchToolsError(f"this is not valid YAML: {error}") from error
 
 
@@ -105,8 +132,44 @@ def numbers(what: str, value: object, count: int | None = 3) -> list[float]:
     return [number(what, each) for each in value]
 
 
-def check_output(path: str | Path, inputs: Iterable[str | Path | None]) -> None:
-    """Refuse an output that is, holds or lies in one of the inputs, or that has no folder."""
+class Kind(NamedTuple):
+    """A kind of file that a verb writes. `holds` tells by the content whether a file is one."""
+
+    name: str
+    holds: Callable[[Path], object]
+
+
+def starts_with(pattern: bytes) -> Callable[[Path], object]:
+    def matches(file: Path) -> object:
+        with file.open("rb") as stream:
+            return re.match(pattern, stream.read(MAX_YAML_BYTES))
+
+    return matches
+
+
+def _has_fields(*names: str) -> Callable[[Path], object]:
+    def matches(file: Path) -> bool:
+        with suppress(WrenchToolsError):
+            content = read_yaml(file)
+            return isinstance(content, dict) and set(names) <= {key.lower() for key in content}
+        return False
+
+    return matches
+
+
+PAYLOAD = Kind("a payload file", _has_fields("schema", "frame", "mass", "com"))
+ARM = Kind("an arm file", _has_fields("schema", "joints"))
+PNG = Kind("a PNG image", starts_with(rb"\x89PNG"))
+URDF = Kind("a URDF", starts_with(rb"(?s)(?!.*<xacro:)(?=.*<robot\b).*<inertial\b"))
+
+
+def check_output(
+    path: str | Path, inputs: Iterable[str | Path | None], kind: Kind, *, force: bool
+) -> None:
+    """Refuse an output that is, holds or lies in one of the inputs, or that has no folder.
+
+    Without `force`, also refuse to replace a file of another kind, unless it is empty.
+    """
     with _writing(path) as target:
         for each in (_resolved(each) for each in inputs if each):
             same = target.exists() and os.path.exists(each) and target.samefile(each)
@@ -115,17 +178,40 @@ def check_output(path: str | Path, inputs: Iterable[str | Path | None]) -> None:
                 raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
         if not target.parent.is_dir():
             raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")
+        _check_plain(path, target)
+        if not force and target.exists() and target.stat().st_size and not kind.holds(target):
+            raise WrenchToolsError(
+                f"{path} exists and is not {kind.name}. Choose another name, or replace the file "
+                "with --force, or in Python with force=True"
+            )
 
 
 @contextmanager
 def replacing(path: str | Path) -> Iterator[Path]:
     """Yield a path to write a file or a folder at. It takes `path`'s place only on success."""
     with _writing(path) as target:
-        if target.exists() and not target.is_file():
-            raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
+        _check_plain(path, target)
         with tempfile.TemporaryDirectory(prefix=".wrench-tools-", dir=target.parent) as folder:
-            yield Path(folder, target.name)
-            os.replace(Path(folder, target.name), target)
+            new = Path(folder, target.name)
+            yield new
+            if new.is_dir():  # a folder cannot be renamed onto a file
+                target.unlink(missing_ok=True)
+            elif target.exists():
+                _copy_permissions(target, new)
+            os.replace(new, target)
+
+
+def _check_plain(path: str | Path, target: Path) -> None:
+    if target.exists() and not target.is_file():
+        raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    with suppress(OSError):  # some file systems have no permissions
+        shutil.copymode(old, new)
+    with suppress(OSError, AttributeError):  # only root may set the owner, and Windows has none
+        os.chown(new, -1, old.stat().st_gid)
+        os.chown(new, old.stat().st_uid, -1)
 
 
 @contextmanager

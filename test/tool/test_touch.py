@@ -147,3 +147,21 @@ def test_a_dead_band_does_not_outlive_its_target_frame(tmp_path):
     wrist = Wrist(tmp_path, outputs={"tool": {"dead_band": [1, 0]}})
     with pytest.raises(WrenchToolsError, match="Unset its parameters"):
         wrist.pipeline.set_parameters({"target_frames": ["tcp"]})
+
+
+@pytest.mark.parametrize(("left", "has_hint"), [(4, True), (6, True), (3, False), (30, False)])
+def test_a_touch_that_outlasts_its_push_gives_a_hint_to_tare(tmp_path, left, has_hint):
+    wrist, rows = Wrist(tmp_path, period=20 * MS, noise=0.03, touch={"force": 5}), []
+    for wrist.contact, count in ((push(0), 20), (push(40), 20), (push(left), 120)):
+        for _ in range(count):
+            wrist.step()
+            rows.append([wrist.time / 1e9, 0, *wrist.reading])
+    file = save(tmp_path / "in.csv", "t tilt fx fy fz tx ty tz", np.array(rows))
+    done = process(read_recording(file, frame="tool", urdf=tmp_path / "arm.urdf"), wrist.config)
+    for problems in (wrist.pipeline.take_problems(), done.notes):
+        assert any("If the tool is free, tare" in each for each in problems) == has_hint
+
+    assert wrist.ask(wrist.pipeline.tare).success
+    wrist.pipeline.take_problems()
+    wrist.run(3)
+    assert (wrist.pipeline.touch, wrist.pipeline.take_problems()) == (False, [])

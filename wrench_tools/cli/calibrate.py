@@ -7,7 +7,7 @@ from textwrap import indent
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.cli.common import Result, number, table, values_of
+from wrench_tools.cli.common import Result, add_force, number, table, values_of
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
 from wrench_tools.commissioning.sensor import calibrate, payload_rows
 from wrench_tools.errors import WrenchToolsError
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A YAML FILE is imported: a result of force_torque_tools, or a payload file."
     add_recording(parser, live=True)
     parser.add_argument("-o", "--output", metavar="FILE", help="the payload file to write")
+    add_force(parser)
     group = parser.add_argument_group("the sensor's convention, which `doctor` can find")
     group.add_argument("--sign", choices=SIGNS, help="by default on_robot")
     for flag in ("--axes", "--about"):
@@ -40,7 +41,7 @@ def run(arguments: argparse.Namespace) -> Result:
     else:
         names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "scale", "output"
         with tour_of(arguments) as tour:
-            found = calibrate(tour, **values_of(arguments, *names))
+            found = calibrate(tour, **values_of(arguments, *names, "force"))
         warn(found.warnings)
         payload, lines, pastes, data = found.payload, found.summary, found.exports, found.as_dict()
     parts = [
@@ -69,6 +70,7 @@ def _imported(arguments: argparse.Namespace) -> Payload:
     else:
         payload = Payload.from_file(path)
     if arguments.output:
-        files.check_output(arguments.output, [path, arguments.urdf])
+        inputs = path, arguments.urdf
+        files.check_output(arguments.output, inputs, files.PAYLOAD, force=arguments.force)
         payload.save(arguments.output)
     return payload

@@ -24,6 +24,12 @@ def add_json(verb: argparse.ArgumentParser, default: object = False) -> None:
     verb._negative_number_matcher = re.compile(r"-\.?\d")
 
 
+def add_force(verb: argparse.ArgumentParser) -> None:
+    verb.add_argument(
+        "--force", action="store_true", help="let an output replace a file of another kind"
+    )
+
+
 def values_of(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:
     """Return some arguments as the keyword arguments of a verb's function."""
     return {name: getattr(arguments, name, None) for name in names}

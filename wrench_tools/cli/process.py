@@ -3,7 +3,7 @@
 import argparse
 import gc
 
-from wrench_tools.cli.common import Result, table, values_of
+from wrench_tools.cli.common import Result, add_force, table, values_of
 from wrench_tools.cli.recording_arguments import add_config, add_recording, recording_of, warn
 from wrench_tools.offline.processing import process
 
@@ -14,12 +14,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "-o", "--output", required=True, metavar="FILE", help="a .csv, .mcap, .db3 or new folder"
     )
+    add_force(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:
     gc.set_threshold(100_000)  # each message makes a few tuples, and none forms a cycle
     with recording_of(arguments) as recording:
-        flags = values_of(arguments, "output", "namespace", "ignore_tool")
+        flags = values_of(arguments, "output", "force", "namespace", "ignore_tool")
         done = process(recording, arguments.config, **flags)
     warn(done.warnings)
     counts = {"read": done.read, "written": done.written, "dropped": done.dropped}

@@ -2,7 +2,7 @@
 
 import argparse
 
-from wrench_tools.cli.common import Result, values_of
+from wrench_tools.cli.common import Result, add_force, values_of
 from wrench_tools.cli.doctor import add_mass
 from wrench_tools.cli.recording_arguments import (
     add_config,
@@ -17,6 +17,7 @@ from wrench_tools.report.writing import write_report
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
     parser.add_argument("-o", "--output", required=True, metavar="FILE.html")
+    add_force(parser)
     add_config(parser, required=False)
     parser.add_argument(
         "--payload", default="", metavar="YAML", help="from calibrate; by default it is fitted"
@@ -28,6 +29,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     flags = values_of(arguments, "output", "config", "namespace", "payload", "mass", "ignore_tool")
     with recording_of(arguments) as recording:
-        warnings = write_report(recording, **flags)
+        warnings = write_report(recording, **flags, force=arguments.force)
     warn(warnings)
     return Result({"output": arguments.output}, f"Written to {arguments.output}.")

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import replace
 from math import pi
 
-from wrench_tools.cli.common import Result, add_json, add_vector, number, table
+from wrench_tools.cli.common import Result, add_force, add_json, add_vector, number, table
 from wrench_tools.recordings.units import TIME_UNITS
 from wrench_tools.rod.rod import EARTH, Rod
 
@@ -29,6 +29,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     tasks["modes"].add_argument("--count", type=int, default=6, help="by default 6")
     for task in (tasks["simulate"], tasks["shape"]):
         _add_move(task)
+        add_force(task)
     tasks["simulate"].add_argument("-o", "--output", metavar="CSV", help="save each step's results")
     tasks["shape"].add_argument("-o", "--output", metavar="CSV", help="save the shaped move")
 

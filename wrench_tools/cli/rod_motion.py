@@ -27,6 +27,10 @@ _UNITS = {
     "peak_torque": "N·m",
     "residual_swing": "m",
 }
+_HEADERS = {
+    "simulate": ",".join(["t", "tip_x", "tip_y", "tip_z", "tip_speed", *WRENCH]),
+    "shape": ",".join(["t", *POSITION, *QUATERNION]),
+}
 
 
 def run(rod: Rod, arguments: argparse.Namespace) -> Result:
@@ -38,7 +42,6 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
     if arguments.task == "simulate":
         swings = {"": (swing := rod.simulate(*move, **options))}
         data, notes = dict(_figures(swing)), []
-        names = ["t", "tip_x", "tip_y", "tip_z", "tip_speed", *WRENCH]
         wrenches = swing.base_wrenches.as_vector("force_torque")
         columns = [swing.times, swing.tips, swing.tip_speeds, wrenches]
     else:
@@ -49,12 +52,11 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
         data = {name: _figures(each) for name, each in swings.items()}
         data |= {"reduction": reduction, "detour": found.detour, "detour_angle": found.detour_angle}
         notes = [_verdict(reduction, before / rod.length, found)]
-        names = ["t", *POSITION, *QUATERNION]
         turns = Rotation.from_matrix(np.array(found.poses.rotation)).as_quat()
         columns = [found.times, found.poses.position, turns]
     if arguments.output:
         with files.replacing(arguments.output) as new:
-            header = ",".join(names)
+            header = _HEADERS[arguments.task]
             np.savetxt(new, np.column_stack(columns), "%.12g", ",", header=header, comments="")
     if arguments.plot:
         with files.replacing(arguments.plot) as new:
@@ -76,10 +78,15 @@ def run(rod: Rod, arguments: argparse.Namespace) -> Result:
 
 
 def _check_outputs(arguments: argparse.Namespace) -> None:
-    outputs = ("-o", arguments.output, ".csv"), ("--plot", arguments.plot, ".png")
-    for flag, path, suffix in outputs:
+    has_header = files.starts_with(rf"{_HEADERS[arguments.task]}\r?\n".encode())
+    result = files.Kind(f"an output of `rod {arguments.task}`", has_header)
+    outputs = (
+        ("-o", arguments.output, ".csv", result),
+        ("--plot", arguments.plot, ".png", files.PNG),
+    )
+    for flag, path, suffix, kind in outputs:
         if path:
-            files.check_output(path, [arguments.rod, arguments.move])
+            files.check_output(path, [arguments.rod, arguments.move], kind, force=arguments.force)
             if Path(path).suffix.lower() != suffix:
                 raise WrenchToolsError(f"{flag} is {path!r}; it must end in {suffix}")
 

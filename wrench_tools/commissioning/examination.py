@@ -1,17 +1,16 @@
-"""The doctor on a recording, which is read again for a large clock offset or joints in degrees."""
+"""The doctor on a recording, which is read again for a large clock offset or wrong joint values."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields, replace
-from math import pi, radians
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.joint_faults import Corrected, find_correction
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.messages import JointState
 from wrench_tools.recordings.recording import Recording
-from wrench_tools.recordings.source import Logged, Source
+from wrench_tools.recordings.source import Source
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import Diagnosis, numbers
 from wrench_tools.sensor.doctor import diagnose
@@ -71,10 +70,10 @@ def examine(recording: Recording, mass: float | None, first: Gatherer | None = N
     elif abs(diagnosis.delay or 0) > _LARGE_OFFSET:
         found = _retry(recording, mass, diagnosis.delay or 0) or found
     diagnosis = found.diagnosis
-    if not (diagnosis.axes and diagnosis.about) or diagnosis.mount_rpy or diagnosis.gravity:
-        sources = [_InRadians(each) for each in recording.sources]
-        if any(each.seems_in_degrees() for each in sources):
-            return _retry(recording, mass, 0, sources) or found
+    is_plain = diagnosis.axes and diagnosis.about and not (diagnosis.mount_rpy or diagnosis.gravity)
+    if not is_plain and (correction := find_correction(recording.sources, found.readings.frame)):
+        sources = [Corrected(each, correction) for each in recording.sources]
+        return _retry(recording, mass, 0, sources, **correction.facts) or found
     return found
 
 
@@ -91,21 +90,25 @@ def _retry_with_large_offset(recording: Recording, mass: float | None) -> Examin
 
 
 def _retry(
-    recording: Recording, mass: float | None, delay: float, in_radians: Sequence[Source] = ()
+    recording: Recording,
+    mass: float | None,
+    delay: float,
+    sources: Sequence[Source] = (),
+    **known: Any,
 ) -> Examined | None:
     """Return a second diagnosis, if it finds the tool's weight."""
     with suppress(WrenchToolsError):
-        gatherer = gather(recording, Gatherer(recording.options, raw_delay=delay), in_radians)
-        found = examine_once(gatherer, mass, in_degrees=bool(in_radians))
+        gatherer = gather(recording, Gatherer(recording.options, raw_delay=delay), sources)
+        found = examine_once(gatherer, mass, **known)
         if found.diagnosis.choices:
             return found
     return None
 
 
-def examine_once(gatherer: Gatherer, mass: float | None, *, in_degrees: bool = False) -> Examined:
-    """`in_degrees` says that the joints had to be converted to radians."""
+def examine_once(gatherer: Gatherer, mass: float | None, **known: Any) -> Examined:
+    """`known` are fields of the diagnosis that say how the joints had to be corrected."""
     readings = gatherer.readings()
-    found = replace(diagnose(readings, mass), joints_in_degrees=in_degrees)
+    found = replace(diagnose(readings, mass), **known)
     diagnosis = Diagnosed(
         **vars(found),
         parameters=verdict.parameter_block(found, readings.frame, readings.base),
@@ -115,32 +118,3 @@ def examine_once(gatherer: Gatherer, mass: float | None, *, in_degrees: bool = F
         warnings=gatherer.warnings,
     )
     return Examined(diagnosis, readings)
-
-
-class _InRadians(Source):
-    """A source whose turning joints are taken to be in degrees."""
-
-    def __init__(self, source: Source) -> None:
-        super().__init__(**{each.name: getattr(source, each.name) for each in fields(Source)})
-        joints = source.description.joint_above.values() if source.description else ()
-        self._source = source
-        self._turning = {each.name for each in joints if each.kind in ("revolute", "continuous")}
-        # /tf that was made from degrees is wrong too, so the poses must come from the joints.
-        self.has_moving_tf &= not (self.has_joints and self._turning)
-
-    def seems_in_degrees(self) -> bool:
-        messages = self._source.messages() if self.has_joints and self._turning else ()
-        states = (message for _, message in messages if isinstance(message, JointState))
-        return any(
-            name in self._turning and abs(value) > 2.1 * pi
-            for state in states
-            for name, value in zip(state.names, state.position, strict=False)
-        )
-
-    def messages(self) -> Iterator[Logged]:
-        for logged, message in self._source.messages():
-            if isinstance(message, JointState):
-                pairs = zip(message.names, message.position, strict=False)
-                angles = [radians(q) if name in self._turning else q for name, q in pairs]
-                message = message._replace(position=angles)
-            yield logged, message

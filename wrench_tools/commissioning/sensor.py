@@ -61,6 +61,7 @@ def calibrate(
     delay: float = 0.0,
     scale: Sequence[float] | None = None,
     output: str | PathLike[str] | None = None,
+    force: bool = False,
     **flags: object,
 ) -> Calibrated:
     """Find the tool's mass and centre of mass, and the sensor's bias. `output` gets the payload."""
@@ -85,8 +86,9 @@ def calibrate(
     if not isinstance(recording, LiveTour):
         recording = as_recording(recording, **flags)
     if output:
-        inputs = recording.files if isinstance(recording, Recording) else []
-        files.check_output(str(output), [*inputs, recording.options.urdf_file])
+        recorded = recording.files if isinstance(recording, Recording) else []
+        inputs = [*recorded, recording.options.urdf_file]
+        files.check_output(str(output), inputs, files.PAYLOAD, force=force)
     fit, readings, warnings = _fit_with_retry(recording, facts, in_base)
     if output:
         fit.payload.save(str(output))
@@ -107,7 +109,7 @@ def calibrate(
 def _fit_with_retry(
     recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
 ) -> tuple[calibration.Calibration, Readings, list[str]]:
-    """If the fit fails or is poor, the cause may be a clock offset, or joints in degrees."""
+    """If the fit fails or is poor, the cause may be a clock offset, or wrong joint values."""
     sign, refusal = str(facts.get("sign", "on_robot")), None
     readings, warnings = None, list[str]()
     try:
@@ -126,6 +128,8 @@ def _fit_with_retry(
         found = doctor.diagnose(readings)
     if found.joints_in_degrees:
         raise WrenchToolsError(verdict.IN_DEGREES[0].lower() + verdict.IN_DEGREES[1:])
+    if found.fault and found.choices:  # the joints are coupled
+        raise WrenchToolsError(found.fault)
     if found.delay and abs(found.delay) > RESOLUTION and not facts["delay"]:
         if isinstance(recording, LiveTour) and readings:
             readings = shifted(readings, found.delay)

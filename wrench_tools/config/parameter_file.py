@@ -14,25 +14,33 @@ from wrench_tools.config.namespaces import Topics, choose_namespace, reaches
 from wrench_tools.config.parameters import NODES, STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.files import naming, read_yaml
+from wrench_tools.files import LimitedComposer, naming, read_yaml
 from wrench_tools.robot.urdf import MAX_BYTES
 
 Config = str | PathLike[str] | Mapping[str, object]
-_MOST_PARAMETERS = 10_000
+_MOST_PARAMETERS, _MOST_SECTIONS = 10_000, 256
+_MOST_DIGITS = 30
 
 
 class _Pairs(list[tuple[object, object]]):
     """A mapping in which a key may stand twice. ROS reads both, as with two sections `/**`."""
 
 
-class _Loader(yaml.SafeLoader):
-    """Reads 1e-3 as a number, and keeps a repeated key, as rcl does."""
+class _Loader(LimitedComposer, yaml.SafeLoader):
+    """Reads 1e-3 as a number and a date as text, and keeps a repeated key, as rcl does."""
 
     def construct_all_pairs(self, node: yaml.MappingNode) -> _Pairs:
         self.flatten_mapping(node)
         return _Pairs(self.construct_pairs(node, deep=True))
 
+    def construct_short_int(self, node: yaml.ScalarNode) -> object:
+        """Python can neither print a huge integer nor turn it into a float."""
+        is_short = len(node.value) <= _MOST_DIGITS
+        return self.construct_yaml_int(node) if is_short else self.construct_scalar(node)
 
+
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_short_int)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_all_pairs)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",
@@ -98,8 +106,8 @@ def _content(config: Config) -> object:
 def _sections(content: object) -> dict[str, dict[str, object]]:
     """Return each section's parameters. A repeated section keeps its first place, as in rcl."""
     sections: dict[str, dict[str, object]] = {}
-    for count, (keys, value) in enumerate(_leaves(content, ())):
-        if "ros__parameters" not in keys[1:-1] or count > _MOST_PARAMETERS:
+    for count, (keys, value) in enumerate(_leaves(content, ()), 1):
+        if "ros__parameters" not in keys[1:-1]:
             raise WrenchToolsError(
                 f"{'.'.join(keys) or 'the content'} must stand under a node's name and "
                 "'ros__parameters:'"
@@ -112,6 +120,10 @@ def _sections(content: object) -> dict[str, dict[str, object]]:
         section = "/".join(key.rstrip("/") for key in keys[:split])
         _check_spelling(section.rpartition("/")[2])
         sections.setdefault(section, {})[".".join(keys[split + 1 :])] = value
+        if count > _MOST_PARAMETERS or len(sections) > _MOST_SECTIONS:
+            raise WrenchToolsError(
+                f"the limits are {_MOST_PARAMETERS:,} parameters and {_MOST_SECTIONS} sections"
+            )
     return sections
 
 

@@ -14,6 +14,7 @@ from wrench_tools.spatial.convention import CHOICES
 TRANSFORMER, STATICS = "wrench_transformer", "wrench_statics"
 NODES = (TRANSFORMER, STATICS)
 LONGEST_DELAY = 60.0  # seconds, either way
+_MOST_OUTPUTS = 256
 Values = Mapping[str, Any]  # by dotted name; each parameter's class has checked its type
 
 
@@ -259,7 +260,14 @@ def read(node: str, given: Mapping[str, object]) -> Values:
             if name.startswith("outputs") and name.count(".") < 2:
                 hint = "An output is set by outputs.<name>.axes, .about and .sign."
             raise WrenchToolsError(f"{node} has no parameter {name!r}. {hint}")
-    return {name: spec.read(name, given.get(name, spec.default)) for name, spec in known.items()}
+    values: Values = {
+        name: spec.read(name, given.get(name, spec.default)) for name, spec in known.items()
+    }
+    if (count := len({*values.get("target_frames", ()), *output_names(values)})) > _MOST_OUTPUTS:
+        raise WrenchToolsError(
+            f"target_frames and outputs name {count:,} outputs; the limit is {_MOST_OUTPUTS}"
+        )
+    return values
 
 
 def _refusal(name: str, value: object, wanted: str) -> WrenchToolsError:
@@ -273,4 +281,4 @@ def _numbers(value: object) -> list[float]:
 
 
 def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and math.isfinite(value)
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e308

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 
-from wrench_tools.errors import Cause
+from wrench_tools.errors import Cause, shortened
 from wrench_tools.problems import Tally
 
 _PERIOD = 1.0
@@ -131,7 +131,7 @@ class Health:
         return f"{cause}: {self._words(cause, problem)}"
 
     def _words(self, cause: Cause, problem: _Problem) -> str:
-        return f"{problem.words}{self.more_words.get(cause, '')}"
+        return shortened(f"{problem.words}{self.more_words.get(cause, '')}")
 
     def _collect(self, tally: Tally, now: float) -> None:
         count, when = self._last_passed.get(tally, (0, -inf))
@@ -163,7 +163,7 @@ class Health:
                 name=name,
                 hardware_id=name,
                 message=" | ".join(self._text(*each) for each in problems) or "OK",
-                values=[KeyValue(key=key, value=value) for key, value in values.items()],
+                values=[KeyValue(key=shortened(k), value=shortened(v)) for k, v in values.items()],
             )
         ]
         self._publisher.publish(message)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from wrench_tools.config.settings import Nodes
-from wrench_tools.errors import Cause
+from wrench_tools.errors import Cause, shortened
 from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.refusals import check_process
 from wrench_tools.problems import Tally
@@ -59,6 +59,6 @@ def _reasons(name: str, tallies: Sequence[Tally]) -> list[str]:
     for tally in tallies:
         by_stage.update({(tally.name, cause): count for cause, count in tally.dropped.items()})
     return [
-        f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause].explanation()}"
+        shortened(f"{name} dropped {count} at {stage!r}, {cause}: {errors[cause].explanation()}")
         for (stage, cause), count in by_stage.items()
     ]

@@ -12,10 +12,11 @@ from wrench_tools import files
 from wrench_tools.config.parameter_file import Config, read_nodes
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.config.settings import Nodes
-from wrench_tools.errors import WrenchToolsError, suggestion
+from wrench_tools.errors import WrenchToolsError, shortened, suggestion
 from wrench_tools.offline.batches import Batch
 from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.outcome import Outcome
+from wrench_tools.offline.own_files import PROCESSED
 from wrench_tools.offline.refusals import shared_description
 from wrench_tools.offline.series import series_of, whole_result
 from wrench_tools.offline.tool_changes import ToolChanges
@@ -71,6 +72,7 @@ def process(
     config: Config,
     *,
     output: str | PathLike[str] | None = None,
+    force: bool = False,
     namespace: str | None = None,
     ignore_tool: bool = False,
     filters: Iterable[Filter] = (),
@@ -89,7 +91,7 @@ def process(
             *(n.poses.arm_file for n in nodes.present),
         ]
         config_file = str(config) if isinstance(config, str | PathLike) else None
-        files.check_output(str(output), [*inputs, config_file])
+        files.check_output(str(output), [*inputs, config_file], PROCESSED, force=force)
     outcome, done, counts = Outcome(recording.sources, nodes), Processed(), Counter[str]()
     nodes, notes = outcome.nodes, outcome.warnings
     with open_writer(str(output)) if output else nullcontext() as writer:
@@ -123,7 +125,7 @@ def process(
             )
     done.read += outcome.unreadable
     done.dropped, done.outputs = done.read - done.written, dict(counts)
-    done.warnings = recording.notes + notes
+    done.warnings = [shortened(each) for each in recording.notes + notes]
     done.notes = reasons + done.warnings
     return done
 

@@ -11,7 +11,7 @@ from wrench_tools.config import parameters
 from wrench_tools.config.parameter_file import dotted
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import WrenchToolsError, shortened
 from wrench_tools.offline.processing import with_parameters
 from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.recordings.recording import Recording
@@ -53,7 +53,7 @@ class Findings:
         notes = list(self.recording.notes)
         add_notes(notes, *(self.examined.diagnosis.warnings if self.examined else ()))
         add_notes(notes, *(self.run.notes if self.run else ()))
-        return notes
+        return [shortened(each) for each in notes]
 
     @property
     def bias_changes(self) -> list[str]:

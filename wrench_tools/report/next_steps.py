@@ -32,7 +32,9 @@ def _needs_payload(found: Findings) -> bool:
 
 def _to_see_the_contact(found: Findings) -> list[str]:
     diagnosis = found.examined.diagnosis if found.examined else None
-    if diagnosis and (diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.mount_rpy):
+    if diagnosis and (
+        diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.mount_rpy or diagnosis.fault
+    ):
         return ["Fix the fault that the doctor's verdict names, and record again."]
     if diagnosis and diagnosis.choices and not found.prescribed:
         return [

@@ -9,6 +9,8 @@ from wrench_tools.report.findings import find
 from wrench_tools.report.page import Page
 from wrench_tools.report.summary import add_summary, sentence
 
+_REPORT = files.Kind("a report", files.starts_with(rb"<!doctype html>\s.*<title>Wrench report"))
+
 
 def write_report(
     recording: Recording,
@@ -19,6 +21,7 @@ def write_report(
     payload: str,
     mass: float | None,
     ignore_tool: bool,
+    force: bool,
 ) -> list[str]:
     """Write the page, and return its warnings. `--payload` and `--gravity` override `config`."""
     options, nodes = recording.options, None
@@ -30,7 +33,7 @@ def write_report(
         topics = recording.namespace_topics
         nodes = read_nodes(config, namespace=namespace, topics=topics, overrides=flags)
         inputs += [file for n in nodes.present for file in (n.payload_file, n.poses.arm_file)]
-    files.check_output(output, inputs)
+    files.check_output(output, inputs, _REPORT, force=force)
     found = find(recording, config or "", nodes, payload, known_mass(mass), ignore_tool=ignore_tool)
     page = Page(f"Wrench report: {', '.join(file.name for file in recording.files)}")
     add_summary(page, found)

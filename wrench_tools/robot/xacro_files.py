@@ -1,9 +1,16 @@
-"""Running xacro, with `$(find package)` resolved also where there is no ROS."""
+"""Running xacro, with `$(find package)` resolved also where there is no ROS.
 
+A xacro file is a program, which may never end. So it runs in a process with limits: this script.
+"""
+
+import json
 import os
 import re
+import signal
+import subprocess
+import sys
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import redirect_stdout, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -14,10 +21,47 @@ from wrench_tools.errors import WrenchToolsError, import_optional, listed
 _DEPTH = 3  # of the search below a folder: src/vendor/repository/package
 _NOT_SOURCES = ("build", "install", "devel", "log")
 _NOWHERE = "/package-not-found"
+_MOST_SECONDS, _MOST_MB = 5.0, 512
 
 
 def run_xacro(path: Path, arguments: Mapping[str, str]) -> str:
-    """Return the URDF text. A package is needed only if a file of it is read."""
+    """Return the URDF text."""
+    import_optional("xacro", "pip install xacro")
+    request = json.dumps([str(path), dict(arguments), _MOST_SECONDS], default=str).encode()
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))}
+    done = subprocess.run(
+        [sys.executable, __file__], input=request, stdout=subprocess.PIPE, env=environment
+    )
+    if done.returncode:
+        raise WrenchToolsError(
+            f"xacro did not finish within {_MOST_SECONDS:g} s of CPU time and {_MOST_MB} MB. Does "
+            "a macro or a property repeat itself? If not, run xacro yourself, and give the URDF"
+        )
+    answer = json.loads(done.stdout)
+    if "error" in answer:
+        raise WrenchToolsError(answer["error"])
+    return str(answer["urdf"])
+
+
+def _answer() -> None:
+    path, arguments, seconds = json.load(sys.stdin)
+    with suppress(ImportError, ValueError):  # Windows has no limits, or a lower one holds already
+        import resource
+
+        signal.setitimer(signal.ITIMER_PROF, seconds)  # its signal ends the process
+        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MB * 2**20,) * 2)
+    try:
+        with redirect_stdout(sys.stderr):
+            answer = json.dumps({"urdf": _expand(Path(path), arguments)})
+    except WrenchToolsError as error:
+        answer = json.dumps({"error": str(error)})
+    except MemoryError:
+        sys.exit(1)
+    print(answer)
+
+
+def _expand(path: Path, arguments: Mapping[str, str]) -> str:
+    """A package is needed only if a file of it is read."""
     xacro = import_optional("xacro", "pip install xacro")
     substitutions: Any = import_optional("xacro.substitution_args", "pip install xacro")
     find_in_ros, missing = substitutions._eval_find, []
@@ -35,14 +79,15 @@ def run_xacro(path: Path, arguments: Mapping[str, str]) -> str:
     substitutions._eval_find = substitutions._eval_dict["find"] = find
     try:
         text = str(xacro.process_file(str(path), mappings=dict(arguments)).toxml())
-    except MemoryError:
-        raise
     except Exception as error:  # xacro evaluates the file's own Python expressions
+        cause = error
+        while inner := getattr(cause, "exc", None):  # xacro wraps each error in its own
+            cause = inner
+        if isinstance(cause, MemoryError):
+            raise cause from None
         if needed := [package for package in missing if f"{_NOWHERE}/{package}" in str(error)]:
             raise _not_found(needed) from error
         raise WrenchToolsError(f"xacro failed: {error}{_advice(path, str(error))}") from error
-    finally:
-        substitutions._eval_find = substitutions._eval_dict["find"] = find_in_ros
     # A path in the text, such as a mesh's, does no harm. Any other may be an optional include.
     if needed := [package for package in missing if f"{_NOWHERE}/{package}" not in text]:
         raise _not_found(needed)
@@ -108,3 +153,7 @@ def _advice(path: Path, error: str) -> str:
         return ""
     known = f". The file's arguments are {listed(dict.fromkeys(names))}" if names else ""
     return f"\nGive the robot's arguments with --xacro-args NAME=VALUE{known}"
+
+
+if __name__ == "__main__":
+    _answer()

@@ -26,6 +26,7 @@ from wrench_tools.sensor.fit import (
 )
 from wrench_tools.sensor.misfit import CABLE, DRIFT, GAIN, Misfit, find_misfit
 from wrench_tools.sensor.observations import Observations, observe, shows_inertia
+from wrench_tools.sensor.parts import no_signal
 from wrench_tools.sensor.readings import Readings, in_own_axes
 from wrench_tools.spatial.arrays import Array, Mask
 from wrench_tools.spatial.convention import SIGNS
@@ -67,6 +68,8 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
 
     The readings are already SI and on the robot; `sign` is the declared one, for the messages.
     """
+    if fault := no_signal(readings):
+        raise WrenchToolsError(fault)
     everything = observe(readings).thinned(_MOST_MOVING)
     motion = everything.motion()
     down = in_own_axes(motion.poses, readings.gravity)
@@ -187,7 +190,7 @@ def _judge(
         )
     cause = misfit.words if misfit else "That looks like noise"
     if fault:
-        cause = f"{fault}: run `doctor`"
+        cause = f"{fault}. Run `doctor`"
     elif unexplained > _USELESS and not misfit:
         cause = f"The cause may be noise, contacts, {CABLE}, {GAIN}, or {DRIFT}"
     if fault is None and unexplained > POOR and (misfit or unexplained > _USELESS):
@@ -196,7 +199,7 @@ def _judge(
         f"payload leaves {unexplained:.1%} of the signal unexplained ({fit.rms[0]:.3g} N and "
         f"{fit.rms[1]:.3g} N·m rms)"
     )
-    if unexplained > _USELESS or mass <= max(margin, 1e-6):
+    if unexplained > _USELESS or fault:
         raise WrenchToolsError(f"a {words}. {cause}")
     if (reach := np.linalg.norm(fit.theta[MOMENT]) / mass) > 3:
         raise WrenchToolsError(

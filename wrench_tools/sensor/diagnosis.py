@@ -22,7 +22,8 @@ class Choice(NamedTuple):
 class Diagnosis:
     """A fact that the data cannot tell is None; `doubts` says why, and what to record.
 
-    One option from each of the `choices` makes a whole convention.
+    One option from each of the `choices` makes a whole convention. A `fault` is one that no
+    parameter undoes, in words.
     """
 
     sign: str | None = None
@@ -39,6 +40,7 @@ class Diagnosis:
     com: list[float] | None = None
     scale: list[float] | None = None
     joints_in_degrees: bool = False
+    fault: str | None = None
     doubts: list[str] = field(default_factory=list)
     rivals: list[dict[str, Any]] = field(default_factory=list)
     choices: list[Choice] = field(default_factory=list, repr=False)

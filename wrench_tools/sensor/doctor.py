@@ -16,6 +16,7 @@ from wrench_tools.sensor.fit import BIAS, MASS, spread
 from wrench_tools.sensor.misfit import CABLE, GAIN
 from wrench_tools.sensor.observations import observe, shows_inertia
 from wrench_tools.sensor.offset import LONGEST_OFFSET, RESOLUTION, find_offsets, shifted
+from wrench_tools.sensor.parts import fit_parts, no_signal
 from wrench_tools.sensor.ranking import STRONGEST_CABLE, Ranking
 from wrench_tools.sensor.readings import LEVEL, Readings, in_own_axes
 from wrench_tools.sensor.refinement import LONGEST_DELAY, Refinement, refine
@@ -37,6 +38,8 @@ _NO_WEIGHT = (
 
 
 def diagnose(readings: Readings, known_mass: float | None = None) -> Diagnosis:
+    if fault := no_signal(readings):
+        return Diagnosis(fault=fault)
     if any(offsets := find_offsets(readings)):
         # The search knows no inertial load, so each offset must also show the weight.
         found = {
@@ -100,10 +103,20 @@ def _diagnose(readings: Readings, known_mass: float | None, *, may_shift: bool =
 
     diagnosis, fit = Diagnosis(rivals=_rivals(ranking)), ranking.winner.fit
     is_unexplained = fit.rms[0] > 0.3 * spread(fit.matrix @ fit.theta)[0]
-    if abs(fit.theta[MASS]) < 3 * fit.mass_margin + 1e-9 or is_unexplained:
-        diagnosis.doubts += [_NO_WEIGHT, *unproven_angles(ranking)]
+    parts = fit_parts(observations, ranked_at)
+    if abs(fit.theta[MASS]) < 3 * fit.mass_margin + 1e-9 or is_unexplained or parts.are_mixed:
+        diagnosis.fault = parts.words or None
+        if not parts.words:
+            diagnosis.doubts.append(_NO_WEIGHT)
+        if not parts.are_mixed:
+            diagnosis.doubts += unproven_angles(ranking)
         return diagnosis
     _add_convention(diagnosis, ranking, refinement, known_mass)
+    if diagnosis.about is None and parts.force and not parts.torque:
+        diagnosis.doubts.insert(0, parts.words)
+    if not readings.wrenches[:, 3:].any():
+        diagnosis.com = None
+        diagnosis.doubts.append("The data cannot tell the centre of mass: every torque is zero")
     least_error = 0.0
     if readings.delay and ranking.bias_changes and ranking.unexplained(ranking.winner)[1]:
         # A step in the bias, fitted at a wrong offset, holds the refined delay near that offset.

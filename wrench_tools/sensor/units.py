@@ -139,9 +139,10 @@ def _other_mass(
             facts = {"force_unit": "N", "weight": "removed", "is_reversed": is_reversed}
             options.append(Option(f"the driver removes a payload of {removed:.3g} kg", facts))
     is_most = factor < 2
+    cause = f"Either {'; or '.join(causes)}" if causes[1:] else f"It may be that {causes[0]}"
     doubt = (
         f"The readings show {mass:.3g} kg, not {known_mass:g} kg, so the data cannot tell the "
-        f"{'unit' if is_most else 'sign or the unit'}. Either {'; or '.join(causes)}. Check the "
+        f"{'unit' if is_most else 'sign or the unit'}. {cause}. Check the "
         "driver's settings, and record with its payload set to zero"
     )
     found = Units(Choice(options, is_settled=False), [doubt], tells_sign=is_most)

@@ -33,7 +33,8 @@ _WORDS: dict[str, dict[object, str]] = {
 
 
 def findings(diagnosis: Diagnosis, frame: str) -> list[str]:
-    lines = [
+    lines = [f"{diagnosis.fault}."] if diagnosis.fault else []
+    lines += [
         words[value]
         for fact, words in _WORDS.items()
         if (value := getattr(diagnosis, fact)) in words
@@ -79,6 +80,8 @@ def rival_rows(diagnosis: Diagnosis) -> list[tuple[object, ...]]:
 
 def fault(diagnosis: Diagnosis) -> str | None:
     """Return the fault of readings that should be plain: "" for none, and None if unknown."""
+    if diagnosis.fault:
+        return diagnosis.fault
     faults = {
         "Force and torque are swapped": diagnosis.swapped,
         "The axes are the base's": diagnosis.axes == "base",
@@ -130,9 +133,8 @@ def alternatives(diagnosis: Diagnosis, frame: str, base: str) -> list[dict[str, 
 
 
 def _has_parameters(diagnosis: Diagnosis) -> bool:
-    return (
-        bool(diagnosis.choices) and diagnosis.swapped is False and not diagnosis.joints_in_degrees
-    )
+    needs_a_repair = diagnosis.fault or diagnosis.joints_in_degrees
+    return bool(diagnosis.choices) and diagnosis.swapped is False and not needs_a_repair
 
 
 def _block(diagnosis: Diagnosis, options: list[Option], frame: str, base: str) -> str:

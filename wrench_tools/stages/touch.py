@@ -18,6 +18,11 @@ _QUIET = 100_000_000  # a touch ends once the wrench has stayed below `RELEASE` 
 _SHORTEST_PATIENCE, _LONGEST_PATIENCE = 0.2, 1.0  # seconds without a verdict
 _MOST_SATURATED = 50_000
 _LEAST_PERIOD = 500_000  # for stamps that repeat
+_LASTING = 2_000_000_000  # a touch that stays this long after its push may be a shifted zero
+_HINT = (
+    "the push has ended, but the touch stays on: what remains is above "
+    f"{RELEASE:.0%} of the threshold. A push can shift a sensor's zero. If the tool is free, tare"
+)
 
 
 class Touch(Branch):
@@ -27,6 +32,7 @@ class Touch(Branch):
         super().__init__(cell)
         self.is_on = False
         self._is_loaded, self._loaded_at = False, 0  # as of the last sample that was judged
+        self._peak, self._pushed_at = 0.0, 0  # of the present touch
         self._saturated: deque[int] = deque(maxlen=_MOST_SATURATED)  # ahead of the waiting samples
         self._judged_at, self._time, self._period, self._period_before = -inf, 0, 0, 0
         self._doubt = 0  # for this long, samples must pass before the verdict counts again
@@ -91,6 +97,12 @@ class Touch(Branch):
             self._loaded_at = time
         elif time - self._loaded_at >= _QUIET:
             self._is_loaded = False
+        self._peak = max(self._peak, load) if self._is_loaded else 0.0
+        is_pushed = load > min(max(1, self._peak / 5), 2)  # a push leaves only a small share
+        if is_pushed or not self._is_loaded or time < self._pushed_at:
+            self._pushed_at = time
+        elif load > RELEASE and time - self._pushed_at >= _LASTING:
+            self.cell.poses.notices[Cause.LASTING_TOUCH] = _HINT
 
     def _tell(self, sample: Sample, touch: bool) -> None:
         self._judged_at, self.is_on = monotonic(), touch or bool(self._saturated)

@@ -3,14 +3,14 @@
 import argparse
 from dataclasses import asdict
 
-from wrench_tools.cli.common import Result, add_vector, number, table, values_of
+from wrench_tools.cli.common import Result, add_force, add_vector, number, table, values_of
 from wrench_tools.cli.recording_arguments import add_recording, flags_of, warn
 from wrench_tools.commissioning.arm import Identified, identify
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 
-_OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"
+_OWN_FLAGS = "output", "output_urdf", "plot", "force", "effort_scale", "loaded", "load_mass"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,6 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="FILE", help="the arm file to write")
     parser.add_argument("--output-urdf", metavar="FILE", help="write a URDF with the new inertials")
     parser.add_argument("--plot", metavar="PNG", help="draw each joint's residual")
+    add_force(parser)
     group = parser.add_argument_group("efforts that are reversed, or are motor currents")
     group.add_argument(
         "--effort-scale",

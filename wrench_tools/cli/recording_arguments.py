@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from wrench_tools.cli.common import add_assignments, add_vector, assignments, number, values_of
 from wrench_tools.cli.live import Listener
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import WrenchToolsError, shortened
 from wrench_tools.recordings.options import FLAGS, Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.units import TIME_UNITS
@@ -84,4 +84,4 @@ def tour_of(arguments: argparse.Namespace) -> Iterator[Recording | Listener]:
 
 def warn(notes: list[str]) -> None:
     for note in notes:
-        print(f"warning: {note}", file=sys.stderr)
+        print(f"warning: {shortened(note)}", file=sys.stderr)

@@ -56,6 +56,7 @@ def identify(
     output: File | None = None,
     output_urdf: File | None = None,
     plot: File | None = None,
+    force: bool = False,
     effort_scale: ArrayLike | None = None,
     loaded: Recording | File | Sequence[File] | None = None,
     load_mass: float | None = None,
@@ -69,7 +70,7 @@ def identify(
     options = as_recording(recording, **flags).options
     second, mass = _second_recording(loaded, load_mass, options)
     inputs = [*recording.files, *(() if second is None else second.files), options.urdf_file]
-    _check_outputs([output, output_urdf, plot], inputs)
+    _check_outputs([output, output_urdf, plot], inputs, force=force)
     text = _urdf_text(options, flags.get("xacro_args")) if output_urdf else b""
 
     logs = JointLogs(recording, options, recording.notes)
@@ -196,12 +197,15 @@ def _fill_factors(
     return values
 
 
-def _check_outputs(outputs: Sequence[File | None], inputs: Sequence[str | Path]) -> None:
+def _check_outputs(
+    outputs: Sequence[File | None], inputs: Sequence[str | Path], *, force: bool
+) -> None:
     paths = [Path(each).expanduser().resolve() for each in outputs if each]
     if len(set(paths)) < len(paths):
         raise WrenchToolsError("--output, --output-urdf and --plot must be different files")
-    for each in filter(None, outputs):
-        files.check_output(Path(each), inputs)
+    for each, kind in zip(outputs, (files.ARM, files.URDF, files.PNG), strict=True):
+        if each:
+            files.check_output(Path(each), inputs, kind, force=force)
 
 
 def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:

@@ -9,7 +9,7 @@ from time import monotonic_ns, time_ns
 from wrench_tools.config.parameter_file import Config, read_nodes
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import PoseSettings
-from wrench_tools.errors import Cause, WrenchToolsError, check_choice
+from wrench_tools.errors import Cause, WrenchToolsError, check_choice, shortened
 from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import JointState, Reading, Transforms
@@ -135,7 +135,7 @@ class Pipeline:
         problems.update(self._cell.poses.notices | self._core.warnings())
         problems.pop(Cause.CHOSEN_ZERO, None)  # the caller has asked for that change
         self._cell.poses.notices.clear()
-        return [f"{cause}: {words}" for cause, words in problems.items()]
+        return [shortened(f"{cause}: {words}") for cause, words in problems.items()]
 
     def _tallies(self) -> list[Tally]:
         return [*self._core.tallies(), *self._cell.poses.tallies.values()]

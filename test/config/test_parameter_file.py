@@ -47,5 +47,7 @@ def test_aliases_that_multiply_a_list_are_refused(tmp_path):
     for level in range(1, 40):
         value = f"&a{level} [{value}, *a{level - 1}]"
     (tmp_path / "cell.yaml").write_text(f"/**: {{ros__parameters: {{target_frames: {value}}}}}")
-    with pytest.raises(WrenchToolsError, match="'target_frames' is a nested list"):
+    with pytest.raises(WrenchToolsError, match="100,000 values, with its aliases"):
         read_nodes(tmp_path / "cell.yaml")
+    with pytest.raises(WrenchToolsError, match="'target_frames' is a nested list"):
+        read_nodes({"target_frames": [["a"]]})

@@ -87,7 +87,7 @@ def calibrate(
         recording = as_recording(recording, **flags)
     if output:
         recorded = recording.files if isinstance(recording, Recording) else []
-        inputs = [*recorded, recording.options.urdf_file]
+        inputs = [*map(str, recorded), recording.options.urdf_file]
         files.check_output(str(output), inputs, files.PAYLOAD, force=force)
     fit, readings, warnings = _fit_with_retry(recording, facts, in_base)
     if output:

@@ -202,6 +202,16 @@ def test_touch_and_ready_follow_the_contact_the_sensor_and_the_poses(shift):
     says(ready, False, None)
 
 
+def test_a_touch_that_outlasts_its_push_is_explained_in_the_diagnostics(shift):
+    touch = shift.flag("touch")
+    shift.start("transformer", touch={"force": 5})
+    shift.flow(shift.wrenches)
+    shift.contact = push(40)
+    shift.rig.until(lambda: touch and touch[-1].data, shift.step)
+    shift.contact = push(4)
+    shift.rig.complaint(TRANSFORMER, "If the tool is free, tare", shift.step)
+
+
 def test_outputs_come_and_go_and_their_conventions_follow(shift):
     rig, topic = shift.rig, f"{TRANSFORMER}/far/wrench"
     shift.start("transformer")

@@ -40,7 +40,7 @@ class _Loader(LimitedComposer, yaml.SafeLoader):
 
 
 _Loader.add_constructor("tag:yaml.org,2002:int", _Loader.construct_short_int)
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_scalar)
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 _Loader.add_constructor("tag:yaml.org,2002:map", _Loader.construct_all_pairs)
 _Loader.add_implicit_resolver(
     "tag:yaml.org,2002:float",

@@ -7,7 +7,7 @@ import pytest
 
 from support import DATA, close, require
 from support.simulated import rewritten, save_posed
-from support.verbs import json_of, refusal_of
+from support.verbs import json_of
 
 require("data")
 STATIC = DATA / "skrede" / "0-calibration_fts-accel.csv"
@@ -33,7 +33,7 @@ def test_the_turn_alone_gives_a_payload_but_no_inertia_and_no_delay():
 
 
 def test_microseconds_are_not_taken_for_seconds():
-    assert "--time-unit us" in refusal_of("calibrate", *TURN)
+    assert json_of("calibrate", *TURN) == json_of("calibrate", *TURN, "--time-unit us")
 
 
 @pytest.mark.parametrize(

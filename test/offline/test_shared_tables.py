@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from support import DATA, close, require
-from wrench_tools import WrenchToolsError, calibrate, diagnose, process, read_recording
+from wrench_tools import WrenchToolsError, calibrate, diagnose, identify, process, read_recording
 
 require("data")
 INPUTS = DATA.parent / "inputs"
@@ -57,9 +57,9 @@ def test_the_filter_uses_the_rate_of_a_daq_log():
     close(output(table("ati_daq.csv"), "low_pass", "sensor").wrench.force[1, 2], 0.609, 1e-3)
 
 
-def test_a_reach_of_400_m_gets_a_warning():
-    (warning,) = process(table("pos_mm.csv"), INPUTS / "base.yaml").warnings
-    assert "400 m is beyond any arm's reach" in warning
+def test_a_reach_of_400_m_is_refused():
+    with pytest.raises(WrenchToolsError, match="--units mm"):
+        process(table("pos_mm.csv"), INPUTS / "base.yaml")
     close(output(table("pos_mm.csv", units="mm"), "base", "base").wrench.torque[0], (0.5, 3, -1))
 
 
@@ -97,3 +97,26 @@ def test_the_torque_of_the_one_joint(names):
 
 def test_a_comment_that_starts_with_a_percent_sign_changes_no_sign():
     assert diagnose(read_recording(INPUTS / "tours" / "percent_comment.csv")).sign == "on_robot"
+
+
+def default(*names, **flags):
+    return read_recording(*(INPUTS / "defaults" / name for name in names), **flags)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("tabs_and_spaces.txt", {"columns": "qx qy qz qw fx fy fz tx ty tz"}),
+        ("abc.csv", {"units": "mm deg", "angles": "moving-zyx"}),
+        ("zyz.csv", {"angles": "moving-zyz"}),
+    ],
+)
+def test_the_tool_weighs_1_2_kg(name, flags):
+    payload = calibrate(default(name, **flags)).payload
+    close([payload.mass, *payload.com], [1.2, 0.01, -0.02, 0.06], 0.005)
+
+
+@pytest.mark.parametrize("names", ["numbered_joints.csv", "split_position.csv split_effort.csv"])
+def test_the_friction_of_a_joint_log(names):
+    found = identify(default(*names.split(), urdf=INPUTS / "defaults" / "arm.urdf"))
+    close([(j["coulomb"], j["viscous"]) for j in found.joints.values()], [(0.4, 0.3)] * 6, 0.05)

@@ -1,12 +1,14 @@
-"""Values that cannot be SI get a warning, and what `process` cannot do is refused."""
+"""Values that cannot be SI are refused, and so is what `process` cannot do."""
+
+from contextlib import nullcontext
 
 import numpy as np
 import pytest
 
-from support import urdfs
+from support import close, urdfs
 from support.bags import Recorder
 from support.simulated import Tool, tour
-from support.verbs import run
+from support.verbs import refusal_of
 from wrench_tools import Payload, WrenchToolsError, process, read_recording
 
 TIMES = np.arange(20) / 50
@@ -35,10 +37,12 @@ def warnings(tmp_path, recorder, config=BASE):
     return process(read_recording(recorder.save(tmp_path)), config).warnings
 
 
-def test_positions_in_millimetres_are_named(tmp_path):
-    (warning,) = warnings(tmp_path, place(pushed(), 400))
-    assert "'sensor' is 400 m from 'base'" in warning
-    assert "probably in mm" in warning
+def test_positions_in_millimetres_are_refused_until_their_unit_is_given(tmp_path):
+    bag = place(pushed(), 400).save(tmp_path)
+    with pytest.raises(WrenchToolsError, match=r"'sensor' is 400 m from 'base'.*--units mm"):
+        process(read_recording(bag), BASE)
+    for unit, torque in ("mm", 4), ("m", 4000):
+        close(process(read_recording(bag, units=unit), BASE)["base"].wrench.torque[:, 1], torque)
 
 
 def test_far_frames_that_are_no_arm_get_no_warning(tmp_path):
@@ -47,13 +51,13 @@ def test_far_frames_that_are_no_arm_get_no_warning(tmp_path):
 
 
 @pytest.mark.parametrize("verb", ["calibrate", "doctor"])
-def test_the_other_verbs_warn_too(tmp_path, verb):
+def test_the_other_verbs_refuse_too(tmp_path, verb):
     rng, times, recorder = np.random.default_rng(0), np.arange(0, 15, 0.04), Recorder()
     tool, path = Tool.random(rng), tour(rng, 8)
     rotations, positions = path(times)
     recorder.wrenches(times, tool.reading(path, times))
     recorder.transforms(times, rotations, 1000 * positions)
-    assert "probably in mm" in run(verb, recorder.save(tmp_path))[2]
+    assert "probably in mm" in refusal_of(verb, recorder.save(tmp_path))
 
 
 @pytest.mark.parametrize(
@@ -73,14 +77,47 @@ def test_joints_far_past_their_limits(tmp_path, joint, position, unit):
     recorder = pushed()
     recorder.text("/robot_description", ONE_JOINT.format(*joint))
     recorder.joint_states(TIMES, ["j"], [[position]] * 20)
-    found = warnings(tmp_path, recorder)
-    assert [f"probably in {unit}," in each for each in found] == ([True] if unit else [])
+    bag = recorder.save(tmp_path)
+    with pytest.raises(WrenchToolsError, match=f"probably in {unit}") if unit else nullcontext():
+        assert process(read_recording(bag), BASE).warnings == []
+    assert process(read_recording(bag, units="m rad"), BASE).warnings == []
 
 
-@pytest.mark.parametrize(("scale", "count"), [(1.0, 1), (1e-6, 0)])
-def test_a_force_in_counts_is_named_unless_it_is_scaled(tmp_path, scale, count):
-    found = warnings(tmp_path, place(pushed(9.81e6), 0.4), {**BASE, "input.scale": [scale] * 6})
-    assert ["probably counts" in each for each in found] == [True] * count
+def test_joints_in_degrees_in_a_bag(tmp_path):
+    recorder = pushed()
+    recorder.text("/robot_description", ONE_JOINT.format("revolute", 0, -3, 3))
+    recorder.joint_states(TIMES, ["j"], [[90]] * 20)
+    bag = recorder.save(tmp_path)
+    assert "--units deg" in refusal_of("identify", bag)
+    close(process(read_recording(bag, units="deg"), BASE)["base"].wrench.force, [(0, 10, 0)] * 20)
+
+
+def test_a_force_in_counts_is_refused_unless_it_is_scaled(tmp_path):
+    recording = read_recording(place(pushed(9.81e6), 0.4).save(tmp_path))
+    with pytest.raises(WrenchToolsError, match="probably counts"):
+        process(recording, BASE)
+    assert process(recording, {**BASE, "input.scale": [1e-6] * 6}).warnings == []
+
+
+@pytest.mark.parametrize(
+    ("mass", "z", "inertia", "unit"),
+    [(1.2, 60, 0, "mm"), (930, 0.06, 0, "grams"), (1.2, 0.06, 3000, "kg·mm²"), (300, 2, 400, "")],
+)
+def test_a_payload_and_a_held_part_that_cannot_be_si(tmp_path, mass, z, inertia, unit):
+    Payload("sensor", mass, (0, 0, z), inertia=inertia * np.eye(3)).save(tmp_path / "tool.yaml")
+    recorder = place(pushed(), 0.4)
+    centre = recorder.make("geometry_msgs/Vector3", 0, 0, z)
+    part = recorder.make("geometry_msgs/Inertia", mass, centre, inertia, 0, 0, inertia, 0, inertia)
+    header = recorder.header(0.1, "sensor")
+    recorder.add(0.1, "/held_part", recorder.make("geometry_msgs/InertiaStamped", header, part))
+    for job in (
+        lambda: Payload.from_file(tmp_path / "tool.yaml"),
+        lambda: warnings(tmp_path, recorder),
+    ):
+        with (
+            pytest.raises(WrenchToolsError, match=f"probably in {unit}") if unit else nullcontext()
+        ):
+            job()
 
 
 @pytest.fixture

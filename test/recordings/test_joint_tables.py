@@ -4,10 +4,11 @@ import numpy as np
 import pytest
 
 from support import close
-from wrench_tools import Robot, demo, read_recording
+from wrench_tools import Robot, WrenchToolsError, demo, read_recording
 from wrench_tools.messages import JointState
 
-A, B = Robot.from_file(demo.URDF).joints[:2]
+ARM = Robot.from_file(demo.URDF).joints
+A, B = ARM[:2]
 FIELDS = [f"{joint}/{field}" for field in ("position", "velocity", "effort") for joint in (A, B)]
 NUMBERS = "0.1,0.2,3,4,5,6"
 
@@ -72,10 +73,44 @@ def test_one_joints_unit_holds_for_the_others(tmp_path):
     close([*state.position, state.velocity[0]], [np.pi / 2, np.pi / 4, np.pi])
 
 
-def test_joints_far_past_their_limits_get_a_warning(tmp_path):
-    (file := tmp_path / "a.csv").write_text(f"t,{A},{B}\n0,90,45\n")
-    assert "in degrees" in read_recording(file, urdf=demo.URDF).notes[0]
-    assert not read_recording(file, urdf=demo.URDF, units="deg").notes
+def test_a_velocity_without_a_unit_is_in_that_of_the_position(tmp_path):
+    (state,) = states_of(tmp_path, f"t,{A},{A}/velocity,{A}/effort\n0,90,180,2\n", units="deg lbf")
+    close(state[2:], [[np.pi / 2], [np.pi], [2]])
+
+
+@pytest.mark.parametrize(
+    ("spellings", "first"),
+    [
+        ("q{k} dq{k} tau{k}", 0),
+        ("q_{k} qd_{k} tau_J_{k}", 1),
+        ("q[{k}] velocity[{k}] effort[{k}]", 0),
+        ("J{k} joint{k}_vel joint_torque_{k}", 1),
+        ("pos_{name} vel_{name} eff_{name}", 0),
+        ("{name} {name}.velocity tau{k}", 1),
+    ],
+)
+def test_each_spelling_of_the_joints(tmp_path, spellings, first):
+    names = [s.format(k=k, name=n) for s in spellings.split() for k, n in enumerate(ARM, first)]
+    row = ",".join(map(str, range(17, -1, -1)))
+    (state,) = states_of(tmp_path, f"t,{','.join(reversed(names))}\n7,{row}\n")
+    order = [state.names.index(name) for name in ARM]
+    close(np.array(state[2:])[:, order], np.arange(18).reshape(3, 6))
+
+
+def test_too_few_numbered_joints_are_not_guessed(tmp_path):
+    with pytest.raises(WrenchToolsError, match="as many as the arm has"):
+        states_of(tmp_path, "t,q0,q1,q2,q3\n0,0,0,0,1\n")
+
+
+def test_efforts_of_another_table_are_interpolated_but_not_across_a_gap(tmp_path):
+    (tmp_path / "q.csv").write_text(f"t,{A}\n0,1\n1.5,2\n10,3\n20,4\n22,5\n")
+    rows = "".join(f"{t},{10 * t}\n" for t in (0, 1, 2, 3, 4, 5, 20, 21))
+    (tmp_path / "tau.csv").write_text(f"t,{A}/effort\n{rows}")
+    (source,) = read_recording(tmp_path / "tau.csv", tmp_path / "q.csv", urdf=demo.URDF).sources
+    efforts = [m.effort[0] for _, m in source.messages() if isinstance(m, JointState)]
+    np.testing.assert_allclose(efforts, [0, 15, np.nan, 200, np.nan])
+    with pytest.raises(WrenchToolsError, match="positions of its joints"):
+        read_recording(tmp_path / "tau.csv", urdf=demo.URDF)
 
 
 def test_the_times_need_no_frame(tmp_path):

@@ -1,7 +1,6 @@
 """The ways in which a table states its units, its times, its rotations and its frames."""
 
 import gzip
-import re
 import zipfile
 
 import numpy as np
@@ -60,7 +59,8 @@ def test_a_column_may_hold_the_unit(read):
 
 
 @pytest.mark.parametrize(
-    "title", ["Range 5 kN", "Force in the tool frame", "Position in cell 2", "Unit 7"]
+    "title",
+    ["Range 5 kN", "Force in the tool frame", "Position in cell 2", "Unit 7", "Payload unit: kg"],
 )
 def test_a_title_that_states_no_unit_changes_nothing(read, title):
     recording = read(f"{title}\nt,{SIX},x,y,z,qx,qy,qz,qw\n0,{ONES},1,1,1,0,0,0,1\n")
@@ -68,26 +68,39 @@ def test_a_title_that_states_no_unit_changes_nothing(read, title):
     assert not recording.notes
 
 
-def test_a_unit_that_is_only_mentioned_is_asked_about(read):
-    assert "--units lbf" in read(f"Pull test (lbf)\nt,{SIX}\n0,{ONES}\n").notes[0]
-
-
 @pytest.mark.parametrize(
-    "title", ["Force in kg", "Units: oz, oz-in", "Units: counts", "# all values in volts"]
+    "title",
+    [
+        "Pull test (lbf)",
+        "Force in kg",
+        "Units: oz, oz-in",
+        "Units: counts",
+        "# all values in volts",
+    ],
 )
-def test_a_titles_unit_that_is_no_force_is_asked_about(read, title):
-    assert "each force is read in N" in read(f"{title}\nt,{SIX}\n0,{ONES}\n").notes[0]
+def test_a_titles_unit_that_is_not_applied_is_refused(read, title):
+    with pytest.raises(WrenchToolsError, match="--units"):
+        read(f"{title}\nt,{SIX}\n0,{ONES}\n")
+    close(read(f"{title}\nt,{SIX}\n0,{ONES}\n", units="kgf").wrenches.force, [[9.80665] * 3])
+
+
+def test_whole_times_under_a_title_with_another_unit_are_refused(read):
+    text = f"Sample time (ms): 10\nt,{SIX}\n0,{ONES}\n10,{ONES}\n"
+    with pytest.raises(WrenchToolsError, match="--units ms"):
+        read(text)
+    close(read(text, units="ms").times, [0, 0.01])
+    close(read(text.replace("\n10,", "\n0.01,")).times, [0, 0.01])
 
 
 @pytest.mark.parametrize(
     "title", ["Sample time (ms): 10", "Integration time [ms],2", "Tool length (mm) = 120.5"]
 )
-def test_the_unit_of_a_setting_in_the_title_is_only_asked_about(read, title):
+def test_the_unit_of_a_setting_in_the_title_is_not_applied(read, title):
     recording = read(f"{title}\nt,{SIX},x,y,z,qx,qy,qz,qw\n2,{ONES},0,0,1,0,0,0,1\n")
     in_base = process(recording, {"target_frames": ["base"]})["base"]
     assert in_base.stamp.tolist() == [2 * 10**9]
     close(in_base.wrench.torque, [[0, 2, 1]])
-    assert "the title mentions" in recording.notes[0]
+    assert not recording.notes
 
 
 @pytest.mark.parametrize(
@@ -117,16 +130,17 @@ def test_inches_and_feet_are_told_from_words(read, title, metres):
 @pytest.mark.parametrize(
     ("title", "comment", "words"),
     [
-        ("", "# Units: lbf, lbf-in", "line 4 mentions lbf, .* --units lbf$"),
-        ("", "% time in ms", "each time is read in s"),
-        ("", "# Force in kg", "mentions kg"),
-        ("", "# Force unit: stone", "an unknown unit"),
-        ("Units: kN, Nm", "# Units: N, Nm", "each force is read in kN. If"),
+        ("", "# Units: lbf, lbf-in", "line 4 gives the force in lbf, .* --units 'lbf'$"),
+        ("", "% time in ms", "rows above it are in s"),
+        ("", "# Force in kg", "'kg'"),
+        ("", "# Force unit: stone", "'stone'"),
+        ("Units: kN, Nm", "# Units: N, Nm", "rows above it are in kN"),
     ],
 )
-def test_a_unit_below_the_first_row_is_asked_about(read, title, comment, words):
+def test_a_unit_below_the_first_row_is_refused(read, title, comment, words):
     text = f"{title}\nt,{SIX}\n0,{ONES}\n{comment}\n"
-    assert any(re.search(words, note) for note in read(text).notes)
+    with pytest.raises(WrenchToolsError, match=words):
+        read(text)
     assert not read(text, units="lbf lbf*in ms").notes
 
 
@@ -136,7 +150,10 @@ def test_a_comment_below_the_rows_that_changes_nothing_gets_no_note(read, commen
 
 
 def test_a_force_in_pounds_casts_doubt_on_the_torque(read):
-    assert "the torque has no unit" in read(f"t,{SIX}\n0,{ONES}\n", units="lbf").notes[0]
+    text, config = f"Force unit: lbf\nt,{SIX}\n0,{ONES}\n", {"target_frames": ["sensor"]}
+    with pytest.raises(WrenchToolsError, match="the torque has no unit"):
+        process(read(text), config)
+    assert "the torque has no unit" in process(read(text, units="lbf"), config).warnings[0]
 
 
 @pytest.mark.parametrize(
@@ -156,6 +173,9 @@ def test_a_force_in_pounds_casts_doubt_on_the_torque(read):
         ("t", "00:59:59.75 CET", "01:00:00 CET"),
         ("Date", "31.01.2025 23:59:59.75", "01.02.2025 00:00:00"),
         ("datetime", "1/31/2025 23:59:59.75", "2/1/2025 00:00:00"),
+        ("t", "1700000000000", "1700000000250"),
+        ("t", "1700000000000000", "1700000000250000"),
+        ("t", "1.7e18", "1700000000250000000"),
         ("t", "1700000000.000000001", "1700000000.250000001"),
     ],
 )
@@ -182,6 +202,10 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
         ),
         (f"t;{SIX.replace(',', ';')}\n0;1,500;1;1;1;1;1\n1;12;1;1;1;1;1", {}, "line 2.*thousands"),
         (f"t,{SIX}\n1:59:59 CDT,{ONES}\n1:00:00 CST,{ONES}", {}, "line 3: the time zone changes"),
+        (f"t,{SIX}\n1700000000000,{ONES}\n1700001000000,{ONES}", {}, "--time-unit"),
+        (f"t,{SIX}\n0,{ONES}", {"angles": "zyz"}, "moving-zyz"),
+        (f"t,{SIX}\n0,{ONES}", {"angles": "fixed-xyy"}, "moving-zyz"),
+        (f"x,y,z,A,B,C,{SIX}\n{ONES},{ONES}", {}, "--angles moving-zyx"),
         (f"t,{SIX}\n10:30,{ONES}", {}, "no clear time"),
         (f"t,{SIX}\n3823927200,{ONES}", {}, "--time-unit s for LabVIEW"),
         (f"Force units: stone\nt,{SIX}\n0,{ONES}", {}, "'stone' as the unit of force"),
@@ -195,6 +219,24 @@ def test_other_columns_are_no_time_and_a_rate_gives_one(read, name):
 def test_a_doubt_is_refused_with_the_way_on(read, text, flags, words):
     with pytest.raises(WrenchToolsError, match=words):
         read(text, **flags)
+
+
+def test_a_long_line_after_good_rows_is_refused(read):
+    with pytest.raises(WrenchToolsError, match="line 202 is longer than 1,000,000"):
+        read(f"t,{SIX}\n" + f"0,{ONES}\n" * 200 + "1," * 600_000)
+
+
+def test_a_date_that_can_be_read_in_two_ways_gets_a_note(read):
+    assert "as 3 April" in read(f"t,{SIX}\n04/03/2025 10:00:00,{ONES}\n").notes[0]
+    for date in "04.03.2025", "14/03/2025", "03/14/2025", "03/03/2025":
+        assert not read(f"t,{SIX}\n{date} 10:00:00,{ONES}\n").notes
+
+
+@pytest.mark.parametrize("head", ["t fx fy fz tx ty tz", "t\tfx\tfy\tfz\ttx\tty\ttz"])
+@pytest.mark.parametrize("row", ["0 1 2 3\t4 5 6", "0\t1 2\t3\t4\t5\t6", "0 \t 1  2 3 4 5\t6\t"])
+def test_tabs_mixed_with_spaces(read, head, row):
+    wrenches = read(f"{head}\n{row}\n" + "0\t1\t2\t3\t4\t5\t6\n" * 2).wrenches
+    close(wrenches.as_vector("force_torque"), [range(1, 7)] * 3)
 
 
 def test_a_zone_with_several_meanings_is_named(read):
@@ -212,7 +254,8 @@ def test_a_zone_with_several_meanings_is_named(read):
 )
 def test_serial_dates_are_asked_about_and_read_as_days(read, first, step, start):
     text = f"t,{SIX}\n" + "".join(f"{first + k * step / 86400},{ONES}\n" for k in range(4))
-    assert "--units days" in read(text).notes[0]
+    with pytest.raises(WrenchToolsError, match="--units days"):
+        read(text)
     assert not read(text, time_unit="s").notes
     close(read(text, units="days").times - start, np.arange(4) * step, 1e-4)
 
@@ -267,6 +310,22 @@ def test_each_spelling_of_a_rotation(read, names, values, encoding):
     text = f"t,{SIX},{names},x,y,z\n0,{ONES},{','.join(map(str, values))},0,0,0\n"
     text = text.replace(",x,y,z", ",tcp_x,tcp_y,tcp_z") if "tcp" in names else text
     close(force_in_base(read(text, encoding)), [TURN.apply([1, 1, 1])])
+
+
+@pytest.mark.parametrize(
+    ("names", "order", "turns"),
+    [
+        ("A,B,C", "moving-zyx", [("z", 10), ("y", 20), ("x", 30)]),
+        ("A,B,C", "fixed-zyx", [("x", 30), ("y", 20), ("z", 10)]),
+        ("rx,ry,rz", "moving-zyz", [("z", 10), ("y", 20), ("z", 30)]),
+        ("rx,ry,rz", "moving-zyx", [("z", 30), ("y", 20), ("x", 10)]),
+        ("roll,pitch,yaw", "moving-xyz", [("x", 10), ("y", 20), ("z", 30)]),
+    ],
+)
+def test_angles_in_a_stated_order(read, names, order, turns):
+    a, b, c = (Rotation.from_euler(*turn, degrees=True).as_matrix() for turn in turns)
+    text = f"t,{SIX},{names},x,y,z\n0,{ONES},10,20,30,0,0,0\n"
+    close(force_in_base(read(text, units="deg", angles=order)), [a @ b @ c @ [1, 1, 1]])
 
 
 @pytest.mark.parametrize("times", [[0, 0, 0, 1, 1, 1, 2, 2], [5] * 8])

@@ -114,9 +114,10 @@ def test_other_spellings_of_a_number_in_the_title(tmp_path, number):
     close(read_recording(tmp_path / "a.csv").wrenches.force[:, 2], 2 * LBF)
 
 
-def test_a_torque_that_stays_in_counts_is_named(tmp_path):
+def test_a_torque_that_stays_in_counts_is_refused(tmp_path):
     (tmp_path / "a.csv").write_text(LOG.replace("Counts per Unit Torque", "Was"))
-    assert "no Counts per Unit Torque" in " ".join(read_recording(tmp_path / "a.csv").notes)
+    with pytest.raises(WrenchToolsError, match="no Counts per Unit Torque"):
+        read_recording(tmp_path / "a.csv")
 
 
 def rtde(folder, about=(0, 0, 0), without="", **flags):

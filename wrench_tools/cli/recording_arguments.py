@@ -31,7 +31,12 @@ def add_recording(parser: argparse.ArgumentParser, *, live: bool = False) -> Non
         "--units",
         nargs="+",
         metavar="UNIT",
-        help="of a table's columns that state none: mm deg; for ATI's logs, counts or no-counts",
+        help="of the values that state none: mm deg; for ATI's logs, counts or no-counts",
+    )
+    group.add_argument(
+        "--angles",
+        metavar="ORDER",
+        help="of a table's three angles: moving-zyz, moving-zyx, fixed-xyz and so on, or rotvec",
     )
     group.add_argument("--rate", type=number, metavar="HZ", help="of a table's evenly spaced rows")
     group.add_argument("--time-unit", choices=TIME_UNITS, default="", help="of a table's column t")

@@ -15,11 +15,11 @@ from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.tree import FrameTree
 from wrench_tools.messages import Reading, Transforms
 from wrench_tools.offline.batches import Batch, Batches
-from wrench_tools.offline.magnitudes import Magnitudes
+from wrench_tools.offline.magnitudes import Magnitudes, in_si
 from wrench_tools.offline.refusals import check_source, input_for
 from wrench_tools.pipeline.core import Core, Lists
 from wrench_tools.problems import Notices
-from wrench_tools.recordings.source import Logged, Message, Source, add_notes
+from wrench_tools.recordings.source import Logged, Message, Source
 from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.stages.base.cell import Cell
@@ -40,10 +40,11 @@ _NEVER = 2**63
 class Replay:
     """`open` adds a node. The first one gets one wrench in `keep_every`, and all get the poses."""
 
-    def __init__(self, source: Source, keep_every: int = 1) -> None:
+    def __init__(self, source: Source, keep_every: int = 1, *, for_doctor: bool = False) -> None:
         self.source, self.keep_every = source, keep_every
         self.cores: list[Core] = []
-        self._clock, self._batches, self._magnitudes = Clock(), Batches(), Magnitudes()
+        self._clock, self._batches = Clock(), Batches()
+        self._magnitudes = Magnitudes(source, for_doctor=for_doctor)
 
     def open(
         self, settings: Settings, lists: Callable[[Cell], Lists], filters: Sequence[Filter] = ()
@@ -66,9 +67,7 @@ class Replay:
             yield from self.take(some)
             size = min(2 * size, _MOST_MESSAGES)
         yield from self.take([], is_last=True)
-        poses = self.cores[-1].cell.poses
-        model = poses.description if poses.use_model else None
-        add_notes(self.source.notes, *self._magnitudes.warnings(model))
+        self._magnitudes.check([core.cell for core in self.cores])
 
     def take(self, messages: Sequence[Logged], *, is_last: bool = False) -> list[Batch]:
         """Run these messages, and return the batches of which no sample waits any longer."""
@@ -101,7 +100,7 @@ class Replay:
         return batches
 
     def messages(self) -> Iterable[Logged]:
-        return self.source.messages()
+        return in_si(self.source)
 
     def add_reading(self, reading: Reading, row: int) -> None:
         self.keep(self.cores[0].add(reading, row))
@@ -120,7 +119,7 @@ class Replay:
         core = scout.open(settings, lambda cell: Lists([ReadInput(cell), WatchClock(cell)]))
         watch = core.get(WatchClock)
         watch.is_eager = True
-        for scout._clock.now, message in islice(self.source.messages(), _LOOK_AHEAD):
+        for scout._clock.now, message in islice(in_si(self.source), _LOOK_AHEAD):
             has_arrival = isinstance(message, Reading) and scout._clock.now != message.stamp
             if watch.is_proved or (has_arrival and self.source.is_bag):
                 break
@@ -130,8 +129,7 @@ class Replay:
 
     def _add_other(self, message: Message) -> None:
         """The last node comes first, so that it has the poses for what the others give it."""
-        if self.source.is_bag:  # a table's reader has looked
-            self._magnitudes.add(message)
+        self._magnitudes.add(message)
         for core in reversed(self.cores):
             if isinstance(message, Description):
                 core.cell.poses.describe(message)

@@ -51,6 +51,9 @@ class Bag(Source):
         super().__init__(
             size=self._count(Kind.WRENCH if self._topic else Kind.JOINTS),
             description=options.description or next(descriptions, None),
+            path=self._path,
+            stated_units=(units := options.stated_units),
+            unit_factors=(units.get("force"), units.get("torque")),
             topic=self._topic,
             namespace_topic=self._namespace_topic(),
             notes=notes,

@@ -4,8 +4,8 @@ import csv
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import chain
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -15,6 +15,7 @@ from wrench_tools.files import decoded
 from wrench_tools.spatial.arrays import Array, Indices
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
+_LONGEST_LINE = 1_000_000  # characters
 _NUMBER = re.compile(r"\s*[-+−]?((\d[\d.,]*|[.,]\d+)(e[-+]?\d+)?|nan|inf)\s*", re.I)
 _THOUSANDS = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 _SPACES, _INVISIBLE = re.compile(r"[^\S\t\r\n]+"), re.compile("[\u200b\u2060\ufeff]")
@@ -24,10 +25,7 @@ _OTHER_FILES = (
     (rb"PK\x03\x04.*(\[Content_Types\]|_rels/|docProps/|xl/|opendocument)", "a workbook", _EXPORT),
     (rb"\xd0\xcf\x11\xe0", "a workbook", _EXPORT),
     (rb"MATLAB \d\.\d MAT-file", "a MATLAB file", "save the table as CSV, with writetable"),
-    (rb"\x89HDF", "an HDF5 file", _EXPORT),
-    (rb"\x93NUMPY|PK\x03\x04.{26}[^\0]*\.npy", "a NumPy file", _EXPORT),
-    (rb"PAR1", "a Parquet file", _EXPORT),
-    (rb"TDSm", "a LabVIEW TDMS file", _EXPORT),
+    (rb"\x89HDF|\x93NUMPY|PAR1|TDSm", "an HDF5, NumPy, Parquet or TDMS file", _EXPORT),
     (rb"PK\x03\x04|7z\xbc\xaf|Rar!\x1a|.{257}ustar[\0 ]", "an archive", _UNPACK),
     (rb"\x1f\x8b|BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd", "a compressed archive", _UNPACK),
     (rb"\x89MCAP|SQLite format|#ROSBAG", "a bag", "its name must end in .mcap, .db3 or .bag"),
@@ -45,13 +43,20 @@ def open_lines(path: Path) -> Iterator[Iterator[str]]:
     if "\0" in text[:2000]:
         raise WrenchToolsError("this is neither a text table nor a bag")
     with path.open(encoding=encoding, errors="replace", newline="") as file:
-        yield chain([file.readline().lstrip("\ufeff")], file)
+        yield _lines(file)
+
+
+def _lines(file: TextIO) -> Iterator[str]:
+    for number, line in enumerate(iter(lambda: file.readline(_LONGEST_LINE + 1), ""), 1):
+        if len(line) > _LONGEST_LINE:
+            raise WrenchToolsError(f"line {number} is longer than {_LONGEST_LINE:,} characters")
+        yield line.lstrip("\ufeff")
 
 
 def rows_of(lines: Iterable[str], separator: str, before: int) -> Iterator[tuple[int, list[str]]]:
     """Yield each row's line and its cells. `before` counts the lines above these."""
-    if separator == " ":  # a unit stays with its name
-        lines = (re.sub(r"\s+(?=[\[(])", "", line.strip()) for line in lines)
+    if separator == " ":  # tabs separate too, and a unit stays with its name
+        lines = (re.sub(r" (?=[\[(])", "", " ".join(line.split())) for line in lines)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     try:
         for cells in reader:
@@ -76,21 +81,18 @@ def is_number(cell: str) -> bool:
 class Numbers:
     """Reads decimal points or decimal commas, but not both: then one of them marks thousands."""
 
-    def __init__(self) -> None:
-        self._marks: set[str] = set()
+    def __init__(self, separator: str) -> None:
+        self._separator, self._marks = separator, set[str]()
         self._has_decimals = False  # a mark that cannot be one of thousands
-        self._doubt, self._refusal = "", ""
+        self._doubt = ""
 
-    def doubts(self) -> list[str]:
+    def check_thousands(self) -> None:
         """After the last row: 1,500 and 1.500 are unclear in a table of whole numbers."""
-        if self._has_decimals or not self._doubt:
-            return []
-        if self._refusal:
+        if self._doubt and not self._has_decimals:
             raise WrenchToolsError(
-                f"{self._refusal}, in a column of whole numbers, so the mark may be one of "
-                "thousands. Save the table without thousands separators"
+                f"{self._doubt}, in a column of whole numbers, so the mark may be one of "
+                "thousands. Save the table without thousands separators, or with four decimals"
             )
-        return [f"{self._doubt}. The mark is read as a decimal mark, not as one of thousands"]
 
     def read(
         self, cells: Sequence[str], lines: Indices, name: str, dtype: DTypeLike = float
@@ -110,17 +112,15 @@ class Numbers:
     def _look_for_thousands(self, cells: Sequence[str], lines: Indices, name: str) -> None:
         marked = [k for k, cell in enumerate(cells) if "." in cell or "," in cell]
         self._has_decimals = not all(_THOUSANDS.fullmatch(cells[k]) for k in marked)
-        if marked and any(cell.lstrip("-").isdigit() for cell in cells):
-            for k in marked:
-                where = f"line {lines[k]}: {name} is {cells[k]!r}"
-                self._doubt = self._doubt or where
-                if cells[k].endswith("0"):  # a format that writes 1.500 would write 12.000 too
-                    self._refusal = self._refusal or where
+        # 9.807 is a plain number, but a format that writes 1.500 would write 12.000 too.
+        odd = [k for k in marked if re.search(",|0$", cells[k]) or self._separator == ";"]
+        if odd and not self._doubt and any(cell.lstrip("-").isdigit() for cell in cells):
+            self._doubt = f"line {lines[odd[0]]}: {name} is {cells[odd[0]]!r}"
 
     def _first_error(self, cells: Sequence[str], lines: Indices, name: str) -> WrenchToolsError:
         for line, cell in zip(lines, cells, strict=True):
             self._marks.update(mark for mark in ".," if mark in cell)
-            where = f"line {line}: {name} is {cell!r}"
+            where = f"line {line}: {name} is {cell[:60]!r}"
             if len(self._marks) > 1 and is_number(cell):
                 return WrenchToolsError(
                     f"{where}, but the table uses both points and commas. "

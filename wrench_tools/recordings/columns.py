@@ -1,7 +1,7 @@
 """What a table's column names mean."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from wrench_tools.recordings.units import factor_of
@@ -10,8 +10,14 @@ WRENCH = ("fx", "fy", "fz", "tx", "ty", "tz")
 POSITION, QUATERNION, GRAVITY = ("x", "y", "z"), ("qx", "qy", "qz", "qw"), ("gx", "gy", "gz")
 MATRIX = tuple(f"r{row}{column}" for row in "123" for column in "123")
 ROTATION_VECTOR, RX_RY_RZ = ("rotvec_x", "rotvec_y", "rotvec_z"), ("rx", "ry", "rz")
-ROLL_PITCH_YAW = ("roll", "pitch", "yaw")
-JOINT_FIELDS = ("position", "velocity", "effort")
+ROLL_PITCH_YAW, A_B_C = ("roll", "pitch", "yaw"), ("a", "b", "c")
+CONVENTION = ("axes", "about", "sign", "weight")  # as `process` writes them
+# The words for each field of a joint. One stands before or after a joint's name or number.
+JOINT_FIELDS = {
+    "position": "position|pos|q|angle|theta",
+    "velocity": "velocity|vel|dq|qd|qdot",
+    "effort": "effort|eff|tau|tau_j|torque|trq",
+}
 
 Joints = Mapping[str, str]  # the kind of each moving joint, by its name
 
@@ -20,7 +26,7 @@ _QUANTITIES = {
     **dict.fromkeys(WRENCH[3:], "torque"),
     **dict.fromkeys(POSITION, "length"),
     **dict.fromkeys(GRAVITY, "acceleration"),
-    **dict.fromkeys(ROTATION_VECTOR + RX_RY_RZ + ROLL_PITCH_YAW, "angle"),
+    **dict.fromkeys(ROTATION_VECTOR + RX_RY_RZ + ROLL_PITCH_YAW + A_B_C, "angle"),
     **dict.fromkeys(("t", "stamp", "elapsed"), "time"),
     "position": "angle",
     "velocity": "angular speed",
@@ -50,12 +56,17 @@ _ENDINGS = [
     (rf"{_POSE}(?:(?:orientation|rotation|rpy|euler){_S})?(roll|pitch|yaw)", ""),
     (rf"{_POSE}(?:p|pos|position|translation){_S}([xyz])", ""),
     (r"([xyz])", ""),
+    (r"^([abc])", ""),
+    (rf"(?:wrench{_S})?({'|'.join(CONVENTION)})", ""),
 ]
 _PATTERNS = [(re.compile(rf"(?:(.*?)[/._ ]+)??(?:{end})", re.I), stem) for end, stem in _ENDINGS]
-# A joint whose name is in a cell: one joint a row, or a JointState's name0, position0 and so on.
-_SLOT = re.compile(
-    r"(?:(.*?)[/.])??(?:joint[_ ]?)?(name|joint|position|velocity|effort)[/._\[]?(\d*)\]?", re.I
-)
+# A joint with a number, or with its name in a cell: one joint a row, or name0, position0 and so on.
+_FIELD = "|".join(f"(?P<{field}>{words})" for field, words in JOINT_FIELDS.items())
+_GROUP = r"(?:(?P<group>.*?)[/.])??"
+_SLOTS = [
+    rf"{_GROUP}(?:joint|j){_S}(?P<slot>\d+)(?:{_S}(?:{_FIELD}))?",
+    rf"{_GROUP}(?:joint[_ ]?)?(?:(?P<name>name|joint)|{_FIELD})[/._ \[]?(?P<slot>\d*)\]?",
+]
 # These end in a time's unit, but say how long something took, or how fast it was.
 _NO_CLOCK = re.compile(
     r"(?<![a-z])(dt|delta|δt|step|period|interval|duration|delay|latency|cycle|exposure)"
@@ -120,20 +131,34 @@ def _column(name: str, joints: Joints) -> Column | None:
     for pattern, stem in _PATTERNS:
         if match := pattern.fullmatch(name):
             return Column(match[1] or "", stem + match[2].lower())
-    if match := _SLOT.fullmatch(name):
-        role = match[2].lower().replace("joint", "name")
-        return Column(match[1] or "", role, slot=match[3] or "row")
+    for pattern in _SLOTS:
+        if match := re.fullmatch(pattern, name, re.I):
+            return Column(match["group"] or "", _field(match), slot=match["slot"] or "row")
     return None
 
 
 def _joint(name: str, joints: Joints) -> Column | None:
-    """A joint's own name, or [<topic>/]<joint>/position, /velocity or /effort."""
-    bare, _, field = name.lower().rpartition("/")
-    if field not in JOINT_FIELDS:
-        bare, field = name.lower(), ""
-    for joint in sorted(joints, key=len, reverse=True):
-        if bare == joint.lower():
-            return Column("", field or "position", joint)
-        if field and bare.endswith(f"/{joint.lower()}"):
-            return Column(name[: len(bare) - len(joint) - 1], field, joint)
+    """A joint's own name, [<topic>/]<joint>/position, or pos_<joint>."""
+    for joint in sorted((j for j in joints if j.lower() in name.lower()), key=len, reverse=True):
+        own = re.escape(joint)
+        for spelling in (own, rf"{own}[/._ ](?:{_FIELD})", rf"(?:{_FIELD})[/._ ]{own}"):
+            group = "(?P<group>)" if spelling == own else "(?:(?P<group>.*)/)??"
+            if match := re.fullmatch(group + spelling, name, re.I):
+                return Column(match["group"] or "", _field(match), joint)
     return None
+
+
+def _field(match: re.Match[str]) -> str:
+    return next((key for key in ("name", *JOINT_FIELDS) if match.groupdict().get(key)), "position")
+
+
+def numbered_joints(columns: Mapping[int, Column], arm: Sequence[str]) -> dict[int, Column]:
+    """Give q0, q1… or q1, q2… the arm's joints, if they are as many and nothing else names them."""
+    named = {}
+    for group, field in {(c.group, c.role) for c in columns.values() if c.role in JOINT_FIELDS}:
+        found = {k: c for k, c in columns.items() if c.group == group and c.role in (field, "name")}
+        first = 0 if any(column.slot == "0" for column in found.values()) else 1
+        joints = {str(number): joint for number, joint in enumerate(arm, first)}
+        if sorted(column.slot for column in found.values()) == sorted(joints):
+            named |= {k: c._replace(joint=joints[c.slot], slot="") for k, c in found.items()}
+    return named

@@ -1,7 +1,8 @@
 """Dates and clock times in a table's cells."""
 
 import re
-from collections.abc import Sequence
+from calendar import month_name
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta, timezone
 from typing import Any
 
@@ -70,12 +71,13 @@ def _day(cell: str) -> str:
 class Dates:
     """Reads the cells of one column, from the first row on. Without a zone, a time is in UTC."""
 
-    def __init__(self, name: str) -> None:
-        self._name, self._first_date, self._day_first = name, "", False
+    def __init__(self, name: str, note: Callable[[str], None]) -> None:
+        self._name, self._note = name, note
+        self._first_date, self._day_first, self._is_unclear = "", False, False
         self._last_text, self._last_seconds, self._passed = "", 0, 0
         self._last_day = ""
         self._zones: set[str] = set()
-        self.unknown_zone = ""  # read as UTC
+        self._unknown_zone = ""  # read as UTC
 
     def with_days(self, cells: Sequence[str], days: Sequence[str]) -> list[str]:
         """Put each row's date before its time. An empty date is that of the row above."""
@@ -100,10 +102,10 @@ class Dates:
                         f"line {lines[row]}: {self._name} is {cell!r}, which is no clear time. "
                         "Write it as 2025-03-04 10:00:00.25, or in seconds"
                     ) from error
-                if self.unknown_zone and len(self._zones) > 1:
+                if self._unknown_zone and len(self._zones) > 1:
                     raise WrenchToolsError(
                         f"line {lines[row]}: the time zone changes, and the offset of "
-                        f"{self.unknown_zone} is not known. Write each zone as an offset, as in "
+                        f"{self._unknown_zone} is not known. Write each zone as an offset, as in "
                         "2025-03-04 10:00:00-06:00"
                     )
                 whole[row], self._last_text = self._last_seconds, text
@@ -138,7 +140,11 @@ class Dates:
         if stated is not None or not zone:
             return stated or 0
         if zone not in _ZONES:
-            self.unknown_zone = zone
+            self._unknown_zone = zone
+            self._note(
+                f"the offset of the time zone {zone} is not known, so the times are read as UTC. "
+                "To match another table, write the zone as an offset, such as -06:00"
+            )
         return 3600 * _ZONES.get(zone, 0)
 
     def _past_midnight(self, seconds: int, period: int) -> int:
@@ -153,8 +159,13 @@ class Dates:
         if not self._first_date:
             self._first_date = date[0]
             self._day_first = date[2] == "." or int(date[1]) > 12
-        first, mark, second = re.split(r"([./-])", self._first_date)[:3]
+            self._is_unclear = not self._day_first and int(date[3]) <= 12
+            if self._is_unclear and int(date[1]) != int(date[3]):
+                self._note(
+                    f"the date {date[0]} is read with the month first, as {int(date[3])} "
+                    f"{month_name[int(date[1])]}. If the day is first, write it as 2025-12-31"
+                )
         # Within one day, the order of day and month does not change the time between two rows.
-        if date[0] != self._first_date and mark != "." and max(int(first), int(second)) <= 12:
+        if self._is_unclear and date[0] != self._first_date:
             raise ValueError("either number can be the month")
         return self._day_first

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.cells import SEPARATORS, is_number, plain_spaces, split
@@ -35,11 +36,13 @@ def find_header(head: Sequence[str], given: Sequence[str], joints: Joints) -> He
     rows = {index: found for index, line in enumerate(head) if (found := _as_row(line))}
     widths = Counter((separator, len(cells)) for separator, cells in rows.values())
     separator, width = widths.most_common(1)[0][0] if rows else (",", 0)
+    if separator == "\t" and (" ", width) in widths:  # some rows have spaces too
+        separator = " "
     # A title may hold numbers too, but not as many as the rows.
     first = next((index for index, (_, cells) in rows.items() if len(cells) >= width - 1), None)
     header = _written_header(head, first, separator, renames, joints)
     if header and not in_order:
-        names = _vendors_names(header.names, header.layout, joints)
+        names = [header.layout.our_name(name) for name in header.names]
         return replace(header, names=_renamed(header.written, names, renames))
     if first is None:
         raise WrenchToolsError(f"there is no table of numbers in the first {HEAD} lines")
@@ -48,7 +51,8 @@ def find_header(head: Sequence[str], given: Sequence[str], joints: Joints) -> He
         title, layout = header.title, header.layout
         names = [_with_unit_of(old, new) for old, new in zip(header.names, names, strict=False)]
     elif not in_order:
-        if not (echo := echoed(cells := _without_end(rows[first][1]))):
+        cells = rows[first][1] if rows[first][1][-1] else rows[first][1][:-1]  # a final separator
+        if not (echo := echoed(cells)):
             raise WrenchToolsError(
                 "no header names the columns. Name them with --columns, as in "
                 "--columns t fx fy fz tx ty tz qx qy qz qw"
@@ -100,7 +104,9 @@ def _written_header(
     if first_row is not None:  # a column may hold the unit, as in force_unit
         cells = zip(written, split(head[first_row], separator), strict=False)
         facts += [f"{name}: {cell}" for name, cell in cells if re.search("(?i)units?$", name)]
-    text = "\n".join([*head[:index], *facts, *comments])
+    lines = [line for line in head[:index] if line.strip()]
+    facts[:0] = [fact for pair in pairwise(lines) for fact in named_units(*pair)]
+    text = "\n".join([*facts, *lines, *comments])
     layout = layout_of(plain_spaces(text + "\n" + head[index]), written)
     title = Title(plain_spaces(text.replace(head[index], "")))
     return Header(separator, above, written, names, title, layout)
@@ -122,7 +128,9 @@ def _as_row(line: str) -> tuple[str, list[str]] | None:
     has_decimal_commas = len(words) > 1 and all(
         re.fullmatch(r"[-+]?\d+(,\d[\deE+-]*)?", w) for w in words
     )
-    splits = [(s, split(line, s)) for s in SEPARATORS if not (s == "," and has_decimal_commas)]
+    is_mixed = all(map(is_number, words)) and re.search(r"\d +[-+.\d]", line)
+    usable = [" "] if is_mixed else [s for s in SEPARATORS if s != "," or not has_decimal_commas]
+    splits = [(separator, split(line, separator)) for separator in usable]
     for fewest in (3, 1):  # a time and one joint are a table too
         for separator, cells in splits:
             count, filled = sum(map(is_number, cells)), sum(map(bool, cells))
@@ -147,20 +155,6 @@ def _as_units(
     return []
 
 
-def _vendors_names(names: Sequence[str], layout: Layout, joints: Joints) -> list[str]:
-    ours = {theirs.lower(): name for theirs, name in layout.names.items()}
-    found = [[joint for joint in joints if joint.endswith(end)] for end in layout.joints]
-    arm = [each[0] for each in found if len(each) == 1]
-    if len(arm) < len(found):  # the URDF has other names: then it must hold just this arm
-        arm = list(joints) if len(joints) == len(found) else ["?"] * len(found)
-    return [
-        ours[name.lower()].format(*arm)
-        if name.lower() in ours
-        else ("-" if layout.skips_the_others else name)
-        for name in names
-    ]
-
-
 def _renamed(written: Sequence[str], names: Sequence[str], renames: Sequence[str]) -> list[str]:
     result = list(names)
     for rename in renames:
@@ -177,11 +171,6 @@ def _with_unit_of(old: str, new: str) -> str:
     if new == "-" or not unit or name_and_unit(new)[1] or (becomes and becomes.unit):
         return new
     return f"{new} [{unit}]"
-
-
-def _without_end(cells: list[str]) -> list[str]:
-    """Some tools end each row with a separator."""
-    return cells if cells[-1] else cells[:-1]
 
 
 def _is_comment(line: str) -> bool:

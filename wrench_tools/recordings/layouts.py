@@ -28,13 +28,17 @@ class Layout:
     title: Sequence[str] = ()
     names: Mapping[str, str] = field(default_factory=dict)  # our name for each; - skips a column
     skips_the_others: bool = False
-    joints: Sequence[str] = ()  # the ends of their names, for the {0}, {1}… in `names`
+    joints: Sequence[str] = ()  # the ends of their names, in the order of their numbers
     time_unit: str = ""
     counter: str = ""  # a pattern for the column that counts the samples, also the lost ones
     rate: str = ""  # the title's key for the samples a second
     averaged: str = ""  # the title's key for the samples that make one row
     negated: bool = False
     in_base_axes: bool = False
+
+    def our_name(self, name: str) -> str:
+        ours = {theirs.lower(): each for theirs, each in self.names.items()}
+        return ours.get(name.lower(), "-" if self.skips_the_others else name)
 
     def fits(self, title: str, names: Sequence[str]) -> bool:
         return all(re.search(each, title, re.I) for each in self.title) and all(
@@ -44,10 +48,6 @@ class Layout:
 
 def _numbered(stem: str, names: Sequence[str]) -> dict[str, str]:
     return {f"{stem}_{k}": name for k, name in enumerate(names)}
-
-
-def _six_joints(field: str) -> list[str]:
-    return [f"{{{k}}}/{field}" for k in range(6)]
 
 
 LAYOUTS = (
@@ -60,9 +60,8 @@ LAYOUTS = (
             **_numbered("actual_TCP_force", WRENCH),
             **_numbered("actual_TCP_pose", POSITION + ROTATION_VECTOR),
             **_numbered(TCP_OFFSET, [f"{TCP_OFFSET}/{end}" for end in POSITION + ROTATION_VECTOR]),
-            **_numbered("actual_q", _six_joints("position")),
-            **_numbered("actual_qd", _six_joints("velocity")),
-            **_numbered("actual_current", _six_joints("effort")),
+            **{f"actual_{field}_{k}": f"{field}{k}" for field in ("q", "qd") for k in range(6)},
+            **{f"actual_current_{k}": f"effort{k}" for k in range(6)},
         },
         skips_the_others=True,
         joints=[
@@ -74,19 +73,11 @@ LAYOUTS = (
     ),
     Layout(
         "ATI's Net F/T log",
-        "the time is RDT Sequence over the rate",
+        "the time is RDT Sequence over the title's rate, or over --rate",
         columns=[_RDT_SEQUENCE, *WRENCH],
-        title=["RDT Sample Rate"],
         names={"Time": "-"},  # it has whole seconds only
         counter=_RDT_SEQUENCE,
         rate="RDT Sample Rate",
-    ),
-    Layout(
-        "ATI's Net F/T log without its rate",
-        "the rows have a time only with --rate",
-        columns=[_RDT_SEQUENCE, *WRENCH],
-        names={"Time": "-"},
-        counter=_RDT_SEQUENCE,
     ),
     Layout(
         "ATI's DAQ F/T log",

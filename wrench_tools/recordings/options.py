@@ -1,5 +1,6 @@
 """What the user can say about a recording that it does not say itself."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,11 +10,17 @@ import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, check_choice, listed, suggestion
 from wrench_tools.files import number
-from wrench_tools.recordings.units import COUNTS, NO_COUNTS, TIME_UNITS, quantity_of
+from wrench_tools.recordings.units import COUNTS, NO_COUNTS, TIME_UNITS, factor_of, quantity_of
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.arrays import checked
 
-FLAGS = ("topic", "frame", "base", "urdf", "columns", "units", "time_unit", "rate", "gravity")
+_TABLE_FLAGS = ("columns", "units", "angles", "time_unit", "rate")
+FLAGS = ("topic", "frame", "base", "urdf", "gravity", *_TABLE_FLAGS)
+_ORDERS = r"|rotvec|(moving|fixed)-(?!.?(.)\2)[xyz]{3}"
+ANGLES = (
+    "--angles moving-zyx (KUKA's A B C), moving-zyz (Doosan), fixed-xyz (roll pitch yaw), any "
+    "other order in that form, or --angles rotvec for a rotation vector"
+)
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,11 @@ class Options:
     ignores_wrenches: bool = False  # then the user does not have to choose among several
     units: tuple[str, ...] = ()  # of the columns that state none
     rate: float | None = None  # rows a second, in place of any time column
+    angles: str = ""  # what three angles mean
+
+    @property
+    def stated_units(self) -> dict[str, float]:
+        return {quantity_of(unit): factor_of(quantity_of(unit), unit) or 1 for unit in self.units}
 
     @property
     def is_at_flange(self) -> bool:
@@ -58,6 +70,8 @@ class Options:
             given["columns"] = _words(given["columns"])
         if "units" in given:
             given["units"] = _checked_units(_words(given["units"]))
+        if not re.fullmatch(_ORDERS, str(given.get("angles", ""))):
+            raise WrenchToolsError(f"--angles is {given['angles']!r}. Give {ANGLES}")
         if "rate" in given:
             given["rate"] = number("--rate", given["rate"])
             if not 1e-3 <= given["rate"] <= 1e6:
@@ -80,8 +94,9 @@ class Options:
             hint = suggestion(self.topic, topics)
             raise WrenchToolsError(f"{path} has no wrench topic {self.topic!r}. {hint}")
         if len(topics) > 1 and not self.ignores_wrenches:
+            names = listed((topic or "/" for topic in topics), 50)
             raise WrenchToolsError(
-                f"{path} has several wrench topics: {listed(topics, 50)}. Choose one with --topic"
+                f"{path} has several wrench topics: {names}. Choose one with --topic"
             )
         return topics[0]
 

@@ -19,6 +19,8 @@ _LATEST = 2**31  # seconds that a ROS stamp holds
 _DAY = 86_400  # seconds
 _FROM_1904 = 2_082_844_800  # seconds from LabVIEW's first day to 1970
 _LABVIEW = (3.0e9, _FROM_1904 + _LATEST)  # from 1999 on
+_YEAR_2000 = 946_684_800
+_LONGEST_STEP = 100  # s. Nanoseconds since a start are as large as milliseconds since 1970
 
 
 class RowTimes:
@@ -34,9 +36,8 @@ class RowTimes:
         self._shared = next(iter(self._own.values()), None)
         self._rate, self._first_count = options.rate, 0.0
         self._counter: int | None = None
-        self._factors: dict[int, float | None] = {}
+        self._scales: dict[int, tuple[float, int]] = {}
         self._seconds: dict[int, Seconds] = {}
-        self._since_1904: set[int] = set()
         sheet.use([self._index(group) or 0 for group in groups if self._shared is not None])
 
     @property
@@ -114,36 +115,40 @@ class RowTimes:
         nanosec = sheet.groups[column.group].get("nanosec")
         if column.role == "sec" and nanosec is not None:
             return times + np.nan_to_num(sheet.times(self._block, nanosec)[0]) / 10**9
+        if index not in self._scales and len(known := times[np.isfinite(times)]):
+            self._scales[index] = self._scale(index, known)
+        factor, start = self._scales.get(index, (1, 0))
+        seconds = (times - start) * round(factor * 10**9) / 10**9
+        if (late := np.isfinite(seconds) & (abs(seconds) > _LATEST)).any():
+            raise WrenchToolsError(
+                f"the time {times[late][0]:.0f} is too large for its unit: give --time-unit ms, us "
+                "or ns, or --time-unit s for LabVIEW's seconds since 1904"
+            )
+        return seconds
+
+    def _scale(self, index: int, times: Seconds) -> tuple[float, int]:
+        """Return the seconds in one unit of a column, and its value at the start of 1970."""
+        sheet, first = self._sheet, float(times[0])
         unit = sheet.header.layout.time_unit or self._options.time_unit
-        unit = "ns" if column.role == "nanosec" else unit
-        if index not in self._factors:
-            self._factors[index] = TIME_UNITS.get(unit) or sheet.factor(index)
-            if self._factors[index] is None and may_be_days(times):
-                sheet.note(
-                    "the time is read in seconds, but it looks like days, as in Excel's serial "
-                    "dates. If so, give --units days; if not, give --time-unit s"
-                )
-        factor = self._factors[index]
-        if factor == _DAY:
-            times = times - serial_of_1970(float(np.nan_to_num(times).max()))
-        seconds = times * round((factor or 1) * 10**9) / 10**9
-        known = abs(times[np.isfinite(times)])
-        if (largest := float(known.max(initial=0))) * (factor or 1) <= _LATEST:
-            return seconds
-        could_be_labview = (
-            factor in (None, 1) and _LABVIEW[0] < known.min() <= largest < _LABVIEW[1]
-        )
+        unit = "ns" if sheet.columns[index].role == "nanosec" else unit
+        factor = TIME_UNITS.get(unit) or sheet.factor(index)
+        are_whole, steps = not (times % 1).any(), np.diff(np.unique(times))
         # Whole numbers of this size are as likely to be microseconds.
-        if could_be_labview and (factor or index in self._since_1904 or (known % 1).any()):
-            self._since_1904.add(index)
+        if _LABVIEW[0] < first < _LABVIEW[1] and (factor == 1 or not (factor or are_whole)):
             sheet.note("the time is read as LabVIEW's, in seconds since 1904")
-            return seconds - _FROM_1904
-        fitting = next((name for name, s in TIME_UNITS.items() if largest * s < _LATEST), "UNIT")
-        raise WrenchToolsError(
-            f"the time {largest:.0f} cannot be in {unit or column.unit or 'seconds'}: "
-            f"give --time-unit {fitting}"
-            + (", or --time-unit s for LabVIEW's seconds since 1904" if could_be_labview else "")
-        )
+            return 1, _FROM_1904
+        if factor:
+            return factor, serial_of_1970(first) if factor == _DAY else 0
+        for factor in TIME_UNITS.values():
+            is_quick = not len(steps) or np.median(steps) * factor < _LONGEST_STEP
+            if _YEAR_2000 < first * factor < _LATEST and is_quick:
+                return factor, 0
+        other = sheet.header.title.mentioned("time") if are_whole and len(steps) else ""
+        if other := "days" if may_be_days(times) else other:
+            raise WrenchToolsError(
+                f"the time may be in seconds or in {other}: give --time-unit s or --units {other}"
+            )
+        return 1, 0
 
 
 def _rises(cells: Sequence[str]) -> bool:

@@ -1,23 +1,21 @@
 """A table's known columns with their units, and its rows as blocks of numbers."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.recordings.cells import Numbers, plain_spaces, rows_of
-from wrench_tools.recordings.columns import Column, Joints, meaning
+from wrench_tools.recordings.columns import JOINT_FIELDS, Column, Joints, meaning, numbered_joints
 from wrench_tools.recordings.dates import Dates, Seconds, is_clock_time, is_date, is_time_of_day
 from wrench_tools.recordings.header import HEAD, find_header
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.source import add_notes
-from wrench_tools.recordings.title import QUANTITIES, Title
-from wrench_tools.recordings.units import examples, factor_of
+from wrench_tools.recordings.title import Title
+from wrench_tools.recordings.units import examples, factor_of, quantity_of
 from wrench_tools.spatial.arrays import Array, Indices, Mask
 
 _CELLS = 100_000  # in one block
@@ -43,25 +41,31 @@ class Block:
 class Sheet:
     """`groups[group][key]` is a column's index. The key is its role, after any joint or slot."""
 
-    def __init__(self, lines: Iterator[str], options: Options, joints: Joints) -> None:
+    def __init__(
+        self, lines: Iterator[str], options: Options, joints: Joints, arm: Sequence[str]
+    ) -> None:
         head = list(islice(lines, HEAD))
         self.header = header = find_header(head, options.columns, joints)
         self.notes: list[str] = []
-        self._options, self._joints, self._numbers = options, joints, Numbers()
+        self._options, self._joints, self._numbers = options, joints, Numbers(header.separator)
         self._dates: dict[int, Dates | None] = {}
         self._day_columns: dict[int, int] = {}  # by the column of the time of day
         self._rows = rows_of(chain(head[header.above :], lines), header.separator, header.above)
         found = {k: meaning(name, joints) for k, name in enumerate(header.names)}
         self.columns = {k: column for k, column in found.items() if column}
+        arm = [j for end in header.layout.joints for j in joints if j.endswith(end)] or arm
+        if numbered := numbered_joints(self.columns, arm):
+            self.columns |= numbered
+            self.note(f"the numbered columns are read as the joints {listed(arm)}, in that order")
         self.groups: dict[str, dict[str, int]] = {}
-        self._twice: dict[int, int] = {}
+        self.twice: dict[int, int] = {}
         for k, column in self.columns.items():
             key = f"{column.joint or column.slot}/{column.role}".lstrip("/")
             if (first := self.groups.setdefault(column.group, {}).setdefault(key, k)) != k:
-                self._twice[first] = k
-        self._needed = 0
+                self.twice[first] = k
+        self._needed, self.stated_units = 0, options.stated_units
         self._assumed: dict[str, str] = {}  # by quantity: the title's unit, or else SI
-        self._late_units: dict[tuple[str, str], int] = {}  # the line of a quantity and its unit
+        self._comments: dict[str, int] = {}  # below the first row, each with its first line
 
     def having(self, roles: Sequence[str], *, is_optional: bool = False) -> list[str]:
         """Return the groups with all these columns. One with most of them has a column missing."""
@@ -79,17 +83,17 @@ class Sheet:
         """Mark columns as needed. Each must have a meaning of its own, and be in every row."""
         names = self.header.names
         for k in indices:
-            if k in self._twice:
+            if k in self.twice:
                 raise WrenchToolsError(
-                    f"the columns {names[k]!r} and {names[self._twice[k]]!r} mean the same. "
-                    f"Skip one by its number, as in --columns {self._twice[k] + 1}=-"
+                    f"the columns {names[k]!r} and {names[self.twice[k]]!r} mean the same. "
+                    f"Skip one by its number, as in --columns {self.twice[k] + 1}=-"
                 )
         self._needed = max(self._needed, *(k + 1 for k in indices), 0)
 
     def factor(self, index: int, joint: str = "") -> float | None:
         """Return the factor that gives SI, or None if the table and the flags state no unit."""
-        column = self.columns[index]
-        quantity = column._replace(joint=joint or column.joint).quantity(self._joints)
+        column = self.columns[index]._replace(joint=joint or self.columns[index].joint)
+        quantity = column.quantity(self._joints)
         unit = quantity and (column.unit or self._shared_unit(column, quantity))
         if not unit:
             return None
@@ -98,6 +102,8 @@ class Sheet:
                 f"the column {self.header.names[index]!r} has the unit {unit!r}; known are "
                 f"{listed(examples(quantity))}"
             )
+        if quantity in ("length", "angle"):
+            self.stated_units[quantity] = factor
         return factor
 
     def note(self, words: str) -> None:
@@ -111,8 +117,8 @@ class Sheet:
             count += len(part)
         if not count:
             raise WrenchToolsError("the table has no rows under known columns")
-        self.notes += self._numbers.doubts()
-        self._note_late_units()
+        self._numbers.check_thousands()
+        self._check_comments()
 
     def numbers(self, block: Block, index: int) -> Array:
         return self._numbers.read(block.cells(index), block.lines, self.header.names[index])
@@ -122,19 +128,13 @@ class Sheet:
         cells, name = block.cells(index), self.header.names[index]
         if index not in self._dates and any(cells):
             first = next(filter(None, cells))
-            self._dates[index] = Dates(name) if is_clock_time(first) else None
+            self._dates[index] = Dates(name, self.note) if is_clock_time(first) else None
             if is_time_of_day(first) and (days := self._day_column(block, index)) is not None:
                 self._day_columns[index] = days
         if dates := self._dates.get(index):
             if index in self._day_columns:
                 cells = dates.with_days(cells, block.cells(self._day_columns[index]))
-            seconds = dates.read(cells, block.lines)
-            if zone := dates.unknown_zone:
-                self.note(
-                    f"the offset of the time zone {zone} is not known, so the times are read as "
-                    "UTC. To match another table, write the zone as an offset, such as -06:00"
-                )
-            return seconds, True
+            return dates.read(cells, block.lines), True
         return self._numbers.read(cells, block.lines, name, np.longdouble), False
 
     def _day_column(self, block: Block, time: int) -> int | None:
@@ -148,53 +148,43 @@ class Sheet:
         return None
 
     def _shared_unit(self, column: Column, quantity: str) -> str:
-        """Return the unit that another column of its kind states, or --units, or the title."""
-        units = defaultdict(str)
-        for other in self.columns.values():
-            is_alike = (other.group, bool(other.joint)) == (column.group, bool(column.joint))
-            if is_alike and other.quantity(self._joints) == quantity != "time":
-                units[factor_of(quantity, other.unit)] = other.unit
+        """Return the unit of --units, or that of another column of its kind, or the title's."""
+        wrong_effort = "torque" if self._joints.get(column.joint) == "prismatic" else "force"
+        for unit in self._options.units:
+            if factor_of(quantity, unit) and (quantity, quantity_of(unit)) != (
+                "effort",
+                wrong_effort,
+            ):
+                return unit
+        units = {
+            factor_of(quantity, other.unit): other.unit
+            for other in self.columns.values()
+            if other.group == column.group
+            and (other.role in JOINT_FIELDS) == (column.role in JOINT_FIELDS)
+            and other.quantity(self._joints) == quantity != "time"
+        }
         units.pop(None, None)
-        given = next((unit for unit in self._options.units if factor_of(quantity, unit)), "")
-        if given:
-            return given
         if len(units) > 1:
             raise WrenchToolsError(
                 f"{column.joint or column.role} has no unit, and the columns beside it have "
                 f"{listed(units.values())}. Give its unit in the header, or with --units"
             )
-        title = self.header.title
-        unit = next(iter(units.values()), "") or title.unit(quantity)
+        unit = next(iter(units.values()), "") or self.header.title.unit(quantity)
         if unit and factor_of(quantity, unit) != 1 and not self.header.layout.name:
             where = "another column" if units else "the title"
             self.note(f"each {quantity} without a unit is read in {unit}, as {where} says")
-        elif not unit and (other_unit := title.mentioned(quantity)):
-            self.note(
-                f"the title mentions {other_unit}, but each {quantity} is read in "
-                f"{examples(quantity)[0]}. If that is wrong, give --units {other_unit}"
-            )
-        elif not unit and quantity == "force" and (word := title.unknown_force_unit()):
-            self.note(
-                f"the title gives the unit {word!r}, but each force is read in N. If that is "
-                "wrong, give --units, as in --units kgf, or the factors in input.scale"
-            )
         if not units:
             self._assumed[quantity] = unit or examples(quantity)[0]
         return unit
 
-    def _look_for_units(self, line: int, comment: str) -> None:
-        """Keep the units of a comment below the first row. The rows above it are read already."""
-        for quantity, unit in _units_of(re.sub(r"\d+", "1", comment)):
-            self._late_units.setdefault((quantity, unit), line)
-
-    def _note_late_units(self) -> None:
-        for (quantity, unit), line in self._late_units.items():
-            assumed = self._assumed.get(quantity)
-            if assumed and factor_of(quantity, unit) != factor_of(quantity, assumed):
-                self.note(
-                    f"line {line} mentions {unit}, but a comment below the first row sets no "
-                    f"unit: each {quantity} is read in {assumed}. If that is wrong, give --units "
-                    f"{unit if factor_of(quantity, unit) else 'with the right unit'}"
+    def _check_comments(self) -> None:
+        """A comment below the first row comes too late to set a unit."""
+        for (comment, line), quantity in product(self._comments.items(), self._assumed):
+            unit = Title(comment).unit(quantity) or self._assumed[quantity]
+            if factor_of(quantity, unit) != factor_of(quantity, self._assumed[quantity]):
+                raise WrenchToolsError(
+                    f"line {line} gives the {quantity} in {unit}, but the rows above it are in "
+                    f"{self._assumed[quantity]}. Give the unit of all rows, as in --units '{unit}'"
                 )
 
     def _whole_rows(self) -> Iterator[tuple[int, list[str]]]:
@@ -207,8 +197,9 @@ class Sheet:
             if not (text := "".join(cells)).strip():
                 continue
             if _COMMENT.match(cells[0]):
-                if has_rows:
-                    self._look_for_units(line, self.header.separator.join(cells))
+                if has_rows:  # a logger may write the same comment after each row
+                    comment = re.sub(r"\d+", "1", self.header.separator.join(cells))
+                    self._comments.setdefault(comment, line)
                 continue
             if _SUMMARY.fullmatch(cells[0]):
                 self.note(f"line {line} is left out: it is a {cells[0]!r} row")
@@ -223,16 +214,3 @@ class Sheet:
                 cells = (cells + [""] * count)[:count]
             has_rows = True
             yield line, cells
-
-
-@lru_cache(maxsize=256)  # a logger may write the same comment after each row
-def _units_of(comment: str) -> list[tuple[str, str]]:
-    """Return each quantity for which the comment names a unit, with that unit."""
-    title, found = Title(comment), []
-    for quantity in QUANTITIES:
-        try:
-            found.append((quantity, title.unit(quantity) or title.mentioned(quantity)))
-        except WrenchToolsError:
-            found.append((quantity, "an unknown unit"))
-    found.append(("force", title.unknown_force_unit()))
-    return [(quantity, unit) for quantity, unit in found if unit]

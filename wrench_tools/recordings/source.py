@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from pathlib import Path
 
 from wrench_tools import cdr
 from wrench_tools.messages import (
@@ -43,6 +44,7 @@ class Source:
     """
 
     size: int = 0
+    path: Path = Path()
     description: urdf.Description | None = None
     has_wrenches: bool = True
     has_moving_tf: bool = False
@@ -51,6 +53,7 @@ class Source:
     has_times: bool = True
     is_from_controller: bool = False  # the robot's own log, so no driver has negated the torque
     unit_factors: tuple[float | None, float | None] = None, None  # that made force and torque SI
+    stated_units: dict[str, float] = field(default_factory=dict)  # the factor, by its quantity
     base: str = ""
     gravity: tuple[float, ...] | None = None
     unreadable: int = 0

@@ -2,32 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrench_tools.errors import Cause, WrenchToolsError, listed
-from wrench_tools.recordings.columns import (
-    JOINT_FIELDS,
-    MATRIX,
-    POSITION,
-    QUATERNION,
-    ROLL_PITCH_YAW,
-    RX_RY_RZ,
-    Joints,
-)
+from wrench_tools.recordings import columns
+from wrench_tools.recordings.columns import A_B_C, JOINT_FIELDS, POSITION, RX_RY_RZ, Joints
+from wrench_tools.recordings.options import ANGLES
 from wrench_tools.recordings.row_times import RowTimes
 from wrench_tools.recordings.sheet import Block, Sheet
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
-from wrench_tools.robot.urdf import Description
 from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array, Indices, Mask
 from wrench_tools.spatial.flat import LARGEST
+from wrench_tools.spatial.si import LARGEST_ANGLE, NotSI
 
 _GRAVITY_ROWS = 100_000  # enough to know the strength and the direction of gravity
-_LONGEST_REACH, _LONGEST_TRAVEL = 20.0, 50.0  # m, for an arm on a fixed base
-_FAR_PAST = 1.0  # rad or m beyond a joint's limit
-MORE_THAN_A_TURN = 6.6  # rad
 
 
 class StreamReader:
@@ -73,22 +65,20 @@ class StreamReader:
 class PoseReader(StreamReader):
     """Reads a rotation in any spelling, and any position, as x y z qx qy qz qw."""
 
-    def __init__(self, sheet: Sheet, group: str, rotation: tuple[str, ...]) -> None:
-        self.has_position = group in sheet.having(POSITION, is_optional=_is_unrelated(sheet, group))
+    def __init__(self, sheet: Sheet, group: str, rotation: tuple[str, ...], angles: str) -> None:
+        # Another group's x and y, such as a cursor's, are no position with a column missing.
+        is_unrelated = not sheet.groups[group].keys() & set(POSITION)
+        self.has_position = group in sheet.having(POSITION, is_optional=is_unrelated)
         super().__init__(sheet, group, rotation + POSITION * self.has_position, 7)
         self.rotation, self.unsorted_line = rotation, 0
         self._last = np.iinfo(np.int64).min
         self.label = f"{rotation[0]}…{rotation[-1]}"
-        if rotation == RX_RY_RZ and (self.factors[0] or 1) != 1:
-            raise WrenchToolsError(
-                "rx ry rz in degrees can be a rotation vector or three angles. Give --columns "
-                "rx=roll ry=pitch rz=yaw, or --columns rx=rotvec_x ry=rotvec_y rz=rotvec_z"
-            )
-        if rotation == RX_RY_RZ:
-            sheet.note(
-                "rx ry rz are read as a rotation vector. If they are three angles, give "
-                "--columns rx=roll ry=pitch rz=yaw"
-            )
+        self._angles = angles or ("fixed-xyz" if rotation == columns.ROLL_PITCH_YAW else "rotvec")
+        if not angles and rotation in (A_B_C, RX_RY_RZ):
+            doubt = f"{' '.join(rotation)} can be a rotation vector or three angles"
+            if rotation == A_B_C or self.factors[0] not in (None, 1):
+                raise WrenchToolsError(f"{doubt}. Give {ANGLES}")
+            sheet.note(f"{doubt}, and are read as the first. To say which, give {ANGLES}")
 
     def _add(self, track: Track, lines: Indices) -> None:
         late = lines[track.stamps <= np.append(self._last, track.stamps[:-1])[: len(lines)]]
@@ -102,34 +92,32 @@ class PoseReader(StreamReader):
             self.stream.append(Track(track.stamps, np.hstack([xyz, xyzw])))
 
     def _quaternions(self, values: Array, lines: Indices) -> Array:
-        if self.rotation == QUATERNION:
+        if self.rotation == columns.QUATERNION:
             lengths = np.linalg.norm(values, axis=1)
             self._check(abs(lengths - 1), lines)
             return values / lengths[:, None]
-        if self.rotation == MATRIX:
+        if self.rotation == columns.MATRIX:
             matrices = values.reshape(-1, 3, 3)
             error = abs(matrices @ matrices.transpose(0, 2, 1) - np.eye(3)).max(axis=(1, 2))
             self._check(error + (np.linalg.det(matrices) < 0), lines)
             return Rotation.from_matrix(matrices).as_quat()
-        is_large = abs(values).max(axis=1) > MORE_THAN_A_TURN
+        is_large = abs(values).max(axis=1) > LARGEST_ANGLE
         if is_large.any() and not self.factors[0]:
-            raise WrenchToolsError(
+            raise NotSI(
                 f"line {lines[is_large][0]}: {self.label} are more than a turn, so they seem to "
                 "be degrees. Give --units deg, or --units deg mm if the position is in mm, or "
                 f"write {self.rotation[0]} [deg] in the header"
             )
-        if self.rotation == ROLL_PITCH_YAW:
-            return Rotation.from_euler("xyz", values).as_quat()
-        return Rotation.from_rotvec(np.ascontiguousarray(values)).as_quat()
+        kind, _, axes = self._angles.partition("-")
+        if not axes or self.rotation == columns.ROTATION_VECTOR:
+            return Rotation.from_rotvec(np.ascontiguousarray(values)).as_quat()
+        if self.rotation != A_B_C and len(set(axes)) == 3:  # the columns' names say their axes
+            values = values[:, ["xyz".index(axis) for axis in axes]]
+        return Rotation.from_euler(axes.upper() if kind == "moving" else axes, values).as_quat()
 
     def _check(self, error: Array, lines: Indices) -> None:
         if (bad := error > 0.02).any():
             raise WrenchToolsError(f"line {lines[bad][0]}: {self.label} are no rotation")
-
-
-def _is_unrelated(sheet: Sheet, group: str) -> bool:
-    """Another group's x and y, such as a cursor's, are no position with a column missing."""
-    return not sheet.groups[group].keys() & set(POSITION)
 
 
 class JointReader:
@@ -137,17 +125,21 @@ class JointReader:
 
     def __init__(self, sheet: Sheet, group: str, joints: Joints) -> None:
         self._sheet, self.group, self._joints = sheet, group, joints
-        found = sheet.groups[group]
-        places = [key.removesuffix("/position") for key in found if key.endswith("/position")]
         # Each place is a joint or a slot, with the index of each of its columns.
+        places: dict[str, dict[str, int]] = defaultdict(dict)
+        for index in sheet.groups[group].values():
+            column = sheet.columns[index]
+            places[column.joint or column.slot][column.role] = index
         self.places = {
-            place: {r: found[k] for r in ("name", *JOINT_FIELDS) if (k := f"{place}/{r}") in found}
-            for place in places
-            if sheet.columns[found[f"{place}/position"]].joint or f"{place}/name" in found
+            place: found
+            for place, found in places.items()
+            if found.keys() & JOINT_FIELDS.keys() and (place in joints or "name" in found)
         }
-        sheet.use([indices["position"] for indices in self.places.values()])
+        self.has_positions = any("position" in found for found in self.places.values())
+        for found in self.places.values():
+            sheet.use([k for role, k in found.items() if role == "position" or k in sheet.twice])
         self._unknown: set[str] = set()
-        self._factors: dict[tuple[int, str], float] = {}
+        self._factor = cache(sheet.factor)
         self._streams: dict[str, Stream] = defaultdict(lambda: Stream(len(JOINT_FIELDS)))
 
     def read(self, block: Block, times: RowTimes) -> None:
@@ -164,10 +156,13 @@ class JointReader:
                     for joint in joints:
                         rows = names == joint
                         factor = self._factor(indices[field], joint)
-                        by_joint[joint][rows, k] = numbers[rows] * factor
+                        if not factor and field == "velocity" and "position" in indices:
+                            factor = self._factor(indices["position"], joint)  # per second
+                        by_joint[joint][rows, k] = numbers[rows] * (factor or 1)
         is_sound = ~self._garbled_rows(block, by_joint)
         for joint, values in by_joint.items():
-            if (rows := (abs(values[:, 0]) < LARGEST) & is_sound).any():
+            needed = values[:, :1] if self.has_positions else values
+            if (rows := (abs(needed) < LARGEST).any(axis=1) & is_sound).any():
                 self._streams[joint].append(Track(times.stamps(self.group, rows), values[rows]))
 
     def _garbled_rows(self, block: Block, by_joint: dict[str, Array]) -> Mask:
@@ -199,46 +194,7 @@ class JointReader:
                 values = np.stack([block.values for block in blocks], axis=2)
                 has_field |= np.isfinite(values).any(axis=(0, 2))
                 stream.append(Track(blocks[0].stamps, values.reshape(len(values), -1)))
-            yield JointStream(names, stream, bool(has_field[1]), bool(has_field[2]))
-
-    def _factor(self, index: int, joint: str) -> float:
-        if (index, joint) not in self._factors:
-            self._factors[index, joint] = self._sheet.factor(index, joint) or 1.0
-        return self._factors[index, joint]
-
-
-def position_doubts(pose: PoseStream) -> Iterator[str]:
-    """Yield a note if the positions cannot be in metres."""
-    low, high = _extremes(pose.stream, 3)
-    fix = "If that is mm, give --units mm, or write x [mm] in the header"
-    if (travel := (high - low).max()) > _LONGEST_TRAVEL:
-        raise WrenchToolsError(f"the position changes by {travel:.0f} m. {fix}")
-    if (reach := np.maximum(-low, high).max()) > _LONGEST_REACH:
-        yield f"a position of {reach:.0f} m is beyond any arm's reach. {fix}"
-
-
-def joint_doubts(joints: JointStream, description: Description) -> Iterator[str]:
-    """Yield a note if the joints cannot be in SI units, with the unit that is likely."""
-    by_name, found = {joint.name: joint for joint in description.joint_above.values()}, {}
-    lows, highs = _extremes(joints.stream, len(joints.names))
-    for name, low, high in zip(joints.names, lows, highs, strict=True):
-        lower, upper = by_name[name].limits
-        value = low if lower - low > high - upper else high
-        is_prismatic = by_name[name].kind == "prismatic"
-        is_far_past = max(lower - low, high - upper) > _FAR_PAST
-        if is_far_past and (is_prismatic or abs(value) > MORE_THAN_A_TURN):
-            found[("m", "mm", "mm") if is_prismatic else ("rad", "degrees", "deg")] = name, value
-    for (read, likely, flag), (name, value) in found.items():
-        yield (
-            f"{name!r} reaches {value:.4g} {read}, far past its limits: the joints seem to be in "
-            f"{likely}. If so, give --units {flag}"
-        )
-
-
-def _extremes(stream: Stream, width: int) -> tuple[Array, Array]:
-    blocks = (block.values[:, :width] for block in stream.blocks())
-    both = np.array([(values.min(axis=0), values.max(axis=0)) for values in blocks])
-    return both[:, 0].min(axis=0), both[:, 1].max(axis=0)
+            yield JointStream(names, stream, *has_field.tolist())
 
 
 def gravity_in_base(poses: Stream, gravity: Stream) -> tuple[float, ...] | None:

@@ -7,6 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from wrench_tools.errors import WrenchToolsError, listed, suggestion
+from wrench_tools.files import naming
 from wrench_tools.messages import ConventionText, JointState, Reading, Transforms
 from wrench_tools.recordings.header import is_renamed
 from wrench_tools.recordings.options import Options
@@ -52,6 +53,8 @@ class TableSource(Source):
         self._wrench = table.wrench or max((each.stream for each in table.joints), key=len)
         super().__init__(
             size=len(self._wrench),
+            path=table.path,
+            stated_units=table.stated_units,
             description=options.description,
             has_wrenches=bool(table.wrench),
             has_moving_tf=not all(each.static for each in poses),
@@ -79,9 +82,7 @@ class TableSource(Source):
         ]
         yield 0, Transforms(static, static=True)
         if table.in_base_axes and frame:
-            assumed = tuple(fact for fact in FACTS if fact != "axes")
-            convention = Convention(self.base or "base", frame, frame, assumed=assumed)
-            yield 0, ConventionText(convention.to_json())
+            yield 0, self._convention(frame, {"axes": self.base or "base"})
 
         runs = self._wrench.runs()
         poses = [(c, e, self._runs(e.stream, len(runs))) for c, e in edges.items() if not e.static]
@@ -93,9 +94,20 @@ class TableSource(Source):
 
     def _readings(self, frame: str, run: range) -> Iterator[Logged]:
         blocks = self._wrench.blocks(run) if self.has_wrenches else self._wrench.in_order(run)
-        for block in blocks:
-            for stamp, row in block.rows():
-                yield stamp, Reading(stamp, frame, row if self.has_wrenches else ())
+        rows = (row for block in blocks for row in block.rows())
+        for k, (stamp, row) in enumerate(rows, run.start):
+            if k in self._table.facts and frame:
+                yield stamp, self._convention(frame, self._table.facts[k])
+            yield stamp, Reading(stamp, frame, row if self.has_wrenches else ())
+
+    def _convention(self, frame: str, stated: dict[str, str]) -> ConventionText:
+        """`process` writes SI units. Only poses say which link the wrench acts on."""
+        known = [*stated, "force_unit", "torque_unit"] if "about" in stated else list(stated)
+        acts_on = frame if self._table.has_poses or "about" not in stated else None
+        facts = {"axes": frame, "about": frame, **stated}
+        assumed = tuple(fact for fact in FACTS if fact not in known)
+        with naming(self.path):
+            return ConventionText(Convention(**facts, acts_on=acts_on, assumed=assumed).to_json())
 
     def _runs(self, stream: Stream, count: int) -> list[range]:
         runs = stream.runs()

@@ -9,6 +9,7 @@ import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.files import naming
+from wrench_tools.frames.lineage import lineage
 from wrench_tools.recordings import columns
 from wrench_tools.recordings.cells import open_lines
 from wrench_tools.recordings.columns import GRAVITY, MATRIX, QUATERNION, WRENCH, Joints
@@ -21,14 +22,11 @@ from wrench_tools.recordings.stream_readers import (
     PoseReader,
     StreamReader,
     gravity_in_base,
-    joint_doubts,
     level_poses,
-    position_doubts,
 )
 from wrench_tools.recordings.tracks import JointStream, PoseStream, Stream, Track
 from wrench_tools.recordings.wrench_reader import WrenchReader
-from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.pose import Pose
+from wrench_tools.robot.urdf import Joint
 
 _TF = re.compile(r"/?(tf|tf_static)/(.+/.+)")
 
@@ -46,10 +44,13 @@ class Table:
     wrench: Stream | None = None
     frame: str = ""
     unit_factors: tuple[float | None, float | None] = None, None  # of force and torque, if stated
+    stated_units: dict[str, float] = field(default_factory=dict)
+    facts: dict[int, dict[str, str]] = field(default_factory=dict)  # from each wrench's row on
     in_base_axes: bool = False
     pose: PoseStream | None = None  # of the sensor, in the base
     edges: dict[str, PoseStream] = field(default_factory=dict)  # of tf, by <parent>/<child>
     joints: list[JointStream] = field(default_factory=list)
+    efforts: list[JointStream] = field(default_factory=list)  # or velocities, without positions
     gravity: tuple[float, ...] | None = None
     timed: bool = True
     unsorted_line: int = 0  # the first pose whose time does not rise
@@ -66,14 +67,14 @@ class Table:
 
 
 def read_table(path: Path, options: Options) -> Table:
-    in_urdf = options.description.joint_above.values() if options.description else ()
-    joints = {joint.name: joint.kind for joint in in_urdf if joint.kind != "fixed"}
+    above = options.description.joint_above if options.description else {}
+    joints = {joint.name: joint.kind for joint in above.values() if joint.kind != "fixed"}
     with naming(path), open_lines(path) as lines:
-        table = _Reader(Sheet(lines, options, joints), options, joints).table(path)
+        table = _Reader(Sheet(lines, options, joints, _arm(above)), options, joints).table(path)
         _separate_shared_times(table)
         for each in table.moving():
             each.stream = each.stream.sorted_if_shuffled()
-        if table.wrench is not None:
+        if table.wrench is not None and len(table.facts) < 2:
             table.wrench = table.wrench.sorted_if_shuffled()
     if not table.timed:
         table.notes.append(
@@ -83,12 +84,45 @@ def read_table(path: Path, options: Options) -> Table:
     return table
 
 
+def _arm(above: dict[str, Joint]) -> list[str]:
+    """Return the joints from the root up to the first fork, such as that of a gripper's fingers."""
+    parents = {link: joint.parent for link, joint in above.items()}
+    lines = {k: lineage(parents, k) for k, joint in above.items() if joint.kind != "fixed"}
+    trunk = [a for a in lines if all(a in lines[b] or b in lines[a] for b in lines)]
+    return [
+        above[k].name for k in sorted(trunk, key=lambda k: len(lines[k])) if not above[k].leader
+    ]
+
+
+def _with_efforts(tables: list[Table]) -> list[Table]:
+    """Give each table of efforts or velocities to the first table of positions that lacks them."""
+    whole = [replace(each) for each in tables if each.wrench is not None or each.has_poses]
+    for part in (each for each in tables if each.wrench is None and not each.has_poses):
+        first = part.efforts[0]
+        if not (tables_that_lack := [table for table in whole if _lacks(table, first)]):
+            raise WrenchToolsError(f"{part.path} needs a table with the positions of its joints")
+        table = max(tables_that_lack, key=lambda t: t.joints[0].stream.has_stamps_of(first.stream))
+        for other in part.efforts:
+            is_matched = part.timed and table.timed and len(other.stream.runs()) == 1
+            if not (is_matched or table.joints[0].stream.has_stamps_of(other.stream)):
+                raise WrenchToolsError(
+                    f"{part.path} needs the same rows as {table.path}, or a time that only rises"
+                )
+            table.joints = [each.completed(other) for each in table.joints]
+    return whole
+
+
+def _lacks(table: Table, other: JointStream) -> bool:
+    streams = (each for each in table.joints if set(each.names) & set(other.names))
+    return any(not (each.has_effort if other.has_effort else each.has_velocity) for each in streams)
+
+
 def paired(tables: list[Table], options: Options) -> list[Table]:
     """Give the tables that have only wrenches the poses of those that have only poses."""
+    tables = _with_efforts(tables)
     pose_tables = [table for table in tables if table.wrench is None]
-    if options.joints_suffice and all(each.wrench is None and each.joints for each in tables):
-        return tables
-    if not pose_tables:
+    has_only_joints = all(each.wrench is None and each.joints for each in tables)
+    if not pose_tables or options.ignores_wrenches or (options.joints_suffice and has_only_joints):
         return tables
     wrench_tables = [table for table in tables if table.wrench is not None and not table.has_poses]
     if not wrench_tables:
@@ -99,9 +133,10 @@ def paired(tables: list[Table], options: Options) -> list[Table]:
         raise WrenchToolsError(f"{untimed[0]} needs a column t, to be matched with the other table")
     if len(wrench_tables) != len(pose_tables):
         raise WrenchToolsError("give one table of poses for each table of wrenches, in that order")
+    of_poses = "pose", "edges", "joints", "gravity", "stated_units"
     joined = [
-        replace(each, pose=p.pose, edges=p.edges, joints=p.joints, gravity=p.gravity)
-        for each, p in zip(wrench_tables, pose_tables, strict=True)
+        replace(each, **{name: getattr(poses, name) for name in of_poses})
+        for each, poses in zip(wrench_tables, pose_tables, strict=True)
     ]
     return [table for table in tables if table.wrench is not None and table.has_poses] + joined
 
@@ -114,6 +149,8 @@ class _Reader:
         self._wrench = self._wrench_reader()
         in_groups = (JointReader(sheet, group, joints) for group in sheet.groups if joints)
         self._joints = [reader for reader in in_groups if reader.places]
+        if self._wrench or any(reader.has_positions for reader in self._joints):
+            self._joints = [reader for reader in self._joints if reader.has_positions]
         self._poses = self._pose_readers()
         is_plain = any(not _TF.fullmatch(reader.group) for reader in self._poses)
         down = sheet.having(GRAVITY)
@@ -130,19 +167,19 @@ class _Reader:
             for reader in readers:
                 reader.read(block, times)
         table = Table(path, sheet.header.written, timed=times.has_time, notes=sheet.notes)
+        table.stated_units = sheet.stated_units
         if layout.name:
             table.notes.insert(0, f"read as {layout.name}: {layout.convention}")
         self._add_poses(table)
         if self._wrench:
             self._add_wrench(table, self._wrench)
-        table.joints = [each for reader in self._joints for each in reader.streams()]
-        for each in table.joints:
-            if self._options.description:
-                table.notes += joint_doubts(each, self._options.description)
-        if table.wrench is None and not table.has_poses:
+        for each in (stream for reader in self._joints for stream in reader.streams()):
+            (table.joints if each.has_position else table.efforts).append(each)
+        if table.wrench is None and not (table.has_poses or table.efforts):
             raise NoStreams(
-                f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf. "
-                "If the columns have other names, give --columns NAME=fx and so on"
+                f"it has neither the columns {' '.join(WRENCH)}, nor a pose. Joints need --urdf, "
+                "and numbered ones such as q0 must be as many as the arm has. If the columns have "
+                "other names, give --columns NAME=fx, NAME=<joint>/position and so on"
             )
         return table
 
@@ -158,8 +195,11 @@ class _Reader:
         """Take the first kind of rotation that the table has. Plain angles are the least sure."""
         sheet = self._sheet
         spellings: list[tuple[str, ...]] = [QUATERNION, MATRIX, columns.ROTATION_VECTOR]
-        if not (self._joints or sheet.having(GRAVITY, is_optional=True)):
+        angles = self._options.angles
+        if angles or not (self._joints or sheet.having(GRAVITY, is_optional=True)):
             spellings += [columns.ROLL_PITCH_YAW, columns.RX_RY_RZ]
+            if angles or "" in sheet.having(columns.POSITION, is_optional=True):
+                spellings.append(columns.A_B_C)
         for roles in spellings:
             found = sheet.having(roles, is_optional=len(roles) == 3)
             groups = [group for group in found if group != TCP_OFFSET]
@@ -169,7 +209,7 @@ class _Reader:
                     f"other one, as in --columns '{self._pattern(plain[-1], roles)}=-'"
                 )
             if groups:
-                return [PoseReader(sheet, group, roles) for group in groups]
+                return [PoseReader(sheet, group, roles, angles) for group in groups]
         return []
 
     def _pattern(self, group: str, roles: Sequence[str]) -> str:
@@ -179,28 +219,20 @@ class _Reader:
     def _add_wrench(self, table: Table, reader: WrenchReader) -> None:
         if not len(reader.stream):
             raise WrenchToolsError(f"no row has a wrench in {' '.join(WRENCH)}")
-        layout, force, torque = self._sheet.header.layout, reader.factors[0], reader.factors[3]
-        table.wrench = reader.in_si()
-        table.frame = reader.frame
-        table.unit_factors = force, torque
-        table.in_base_axes = layout.in_base_axes
-        if layout.in_base_axes:
+        table.wrench, table.frame, table.facts = reader.in_si(), reader.frame, reader.facts
+        table.unit_factors = reader.factors[0], reader.factors[3]
+        table.in_base_axes = self._sheet.header.layout.in_base_axes
+        if table.in_base_axes:
             if self._joints and self._options.is_at_flange and reader.has_tcp_offset:
                 table.pose = None  # it is the TCP's. The joints give the flange's
             else:
                 table.wrench = reader.about_tcp(table.wrench)
-        if None in (force, torque) and (force or torque or 1) != 1:
-            what, unit = ("torque", "N*m") if force else ("force", "N")
-            table.notes.append(
-                f"the {what} has no unit, so it is read in {unit}. If that is wrong, give --units"
-            )
 
     def _add_poses(self, table: Table) -> None:
         for reader in self._poses:
             if not len(reader.stream):
                 raise WrenchToolsError(f"no row has a pose in {reader.label}")
             pose = PoseStream("", reader.stream, has_position=reader.has_position)
-            table.notes += position_doubts(pose)
             if tf := _TF.fullmatch(reader.group):
                 table.edges[tf[2]] = replace(pose, static=tf[1] == "tf_static")
             else:
@@ -243,21 +275,3 @@ def _counted(stream: Stream) -> Stream:
     for block in stream.blocks():
         counted.append(Track((len(counted) + np.arange(len(block))) * NO_TIME, block.values))
     return counted
-
-
-def read_move(path: Path, options: Options) -> tuple[Array, Pose]:
-    """Read a table of a mount's poses. Return seconds from the first row, and the poses."""
-    wanted = f"{path} must have the columns t x y z qx qy qz qw"
-    try:
-        table = read_table(path, options)
-    except WrenchToolsError as error:
-        if isinstance(error.__cause__, NoStreams):
-            raise WrenchToolsError(wanted) from error
-        raise
-    if not (table.timed and table.pose and table.pose.has_position):
-        raise WrenchToolsError(wanted)
-    if table.unsorted_line:
-        raise WrenchToolsError(f"{path}: line {table.unsorted_line}: the time does not rise")
-    track = table.pose.stream[:]
-    stamps, rows = track.stamps, track.values
-    return (stamps - stamps[0]) / 1e9, Pose.from_xyz_quat_xyzw(rows[:, :3], rows[:, 3:])

@@ -1,32 +1,32 @@
 """What the text around a table's header says about its units and its rate."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.recordings.units import examples, factor_of, quantity_of
 
-_WORDS = {
+_SUBJECTS = {
     "force": "force",
     "torque": "torque|moment",
     "length": "position|length|distance|translation",
     "angle": "angle|rotation|orientation|joint",
     "time": "time|timestamp",
 }
-QUANTITIES = tuple(_WORDS)
 _GAP = r"[\s:=,;\"|]*"
 _WORD = r"[^\W\d_°][^\s:=,;\"|()\[\]/]*|°"
 _PLAIN = r"\d+(?:[.,]\d+)?(?:e\+?\d+)?"
 _GROUPED = r"[1-9]\d{0,2}(?:[.,'’ ]\d{3})+(?![\de])"  # 1,000 may be one, or a thousand
 # In free text, these are more often a word or a name than a unit.
-_TOO_COMMON = ("in", "ft", "n", "m", "dan", "kp", "mn", "nm")
-_TOO_COMMON_TIMES = ("s", "h", "min", "us", "second", "days")
-
+_TOO_COMMON = ("in", "ft", "dan", "kp", "mn", "h", "min", "us", "days")
 # As in "Sample time (ms): 10". That is the unit of the number, and maybe not of a column.
-_SETTING = re.compile(r"[^\s\d]+[ ]?[:=,;\t][ ]*[-+]?\d[\d.,]*\s*(?:[,;]|$)")
+_SETTING = r"(?![^\s\d]+ ?[:=,;\t] *[-+]?\d[\d.,]*\s*(?:[,;\n]|$))"
 # What loggers give as the unit of a force, although it cannot be converted as it stands.
-_NO_FORCE = r"(?:kg|kilograms?|g|gf|grams?|oz|ounces?|counts|m?V|volts?)(?![\w/])"
+_NO_FORCE = (
+    r"(?mi)(?:\b(?:forces?|values|data|all) (?:is |are )?in |\bforces? ?[\[(]|^\W*units? ?[:=,;\t])"
+    r"\s*(kg|kilograms?|g|gf|grams?|oz|ounces?|counts|m?V|volts?)(?![\w/])"
+)
 
 
 @dataclass(frozen=True)
@@ -47,52 +47,38 @@ class Title:
         return value
 
     def unit(self, quantity: str) -> str:
-        """Return the unit of "Force units: lbf", "torque in Nmm", "Force (kN)" or "Units: lbf"."""
-        if quantity not in _WORDS:
+        """Return the unit that the text states. One that cannot be applied is refused."""
+        if quantity not in _SUBJECTS:
             return ""
-        subject, text = rf"(?<![a-z])(?:{_WORDS[quantity]})s?", self._with_pairs()
-        for match in re.finditer(rf"{subject}[ _](?:units?){_GAP}(.*)", text, re.I):
-            words = re.findall(_WORD, match[1])
-            if unit := _leading_unit(quantity, words) or _leading_unit(quantity, words[1:]):
-                return unit
-            if words and not quantity_of(words[0]) and not self.number("Counts per Unit \\w+"):
-                raise WrenchToolsError(
-                    f"the title gives {words[0]!r} as the unit of {quantity}; known are "
-                    f"{listed(examples(quantity))}. Give the right one with --units"
-                )
-        link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)"
-        for rest in re.findall(rf"{subject}{link}(?=([^\W\d].*|°))", text, re.I):
-            unit = _leading_unit(quantity, re.findall(_WORD, rest))
-            is_a_word = unit == "in" and not re.match(r"in\s*([\]),;]|$)", rest)
-            if unit and not is_a_word and not _SETTING.match(rest):
-                return unit
-        lists = re.findall(r"(?<!per )\b(?:units?|(?:values|data|all) in)\b(.*)", self.text, re.I)
-        units = [unit for rest in lists for unit in _units_in(rest) if factor_of(quantity, unit)]
-        units = [unit for unit in units if unit.lower() not in ("in", "ft")]
-        units += [unit for rest in lists for unit in _listed(rest) if factor_of(quantity, unit)]
-        return next(iter(units), "")
-
-    def _with_pairs(self) -> str:
-        """Return the text, with a line "name: value" for each name that has its value below."""
-        lines = [line for line in self.text.splitlines() if line.strip()]
-        for k in range(len(lines) - 1):
-            if pairs := named_units(lines[k], lines[k + 1]):
-                lines[k : k + 2] = "\n".join(pairs), ""
-        return "\n".join(lines)
-
-    def unknown_force_unit(self) -> str:
-        """Return the word of "Force in kg" or "Units: counts"."""
-        lead = r"(?:forces?|values|data|all)\s+(?:is |are )?in\s+|forces?\s*[\[(]|units?\s*[:=,;\t]"
-        match = re.search(rf"(?<![a-z])(?:{lead})\s*({_NO_FORCE})", self.text, re.I)
-        return match[1] if match and not self.number("Counts per Unit force") else ""
+        subject = rf"(?i)(?<![a-z])(?:{_SUBJECTS[quantity]})s?"
+        keys = re.findall(rf"{subject}[ _]units?{_GAP}(.*)", self.text)
+        link = rf"(?:\s+(?:is |are )?in\s+|{_GAP}[\[(]?)(?={_SETTING}([^\W\d].*|°))"
+        lists = re.findall(r"(?i)(?<!per )\b(?:units?|(?:values|data|all) in)\b(.*)", self.text)
+        stated = [each for rest in keys for each in (rest.strip(',;"'), next(_units_in(rest), ""))]
+        for rest in re.findall(subject + link, self.text):
+            stated += [unit for unit in _units_in(rest) if rest.startswith(unit)][:1]
+        stated += [unit for rest in lists for unit in _units_in(rest)]
+        if unit := next((each for each in stated if factor_of(quantity, each)), ""):
+            return unit
+        words = [word for rest in keys for word in re.findall(_WORD, rest)[:1]]
+        words += re.findall(_NO_FORCE, self.text) if quantity == "force" else []
+        unknown = [word for word in words if quantity_of(word) in ("", "acceleration")]
+        if unknown and not self.number(r"Counts per Unit \w+"):
+            raise WrenchToolsError(
+                f"the text gives {unknown[0]!r} as the unit of {quantity}. Give the right one with "
+                f"--units; known are {listed(examples(quantity))}"
+            )
+        if quantity in ("force", "torque") and (unit := self.mentioned(quantity)):
+            raise WrenchToolsError(
+                f"the text mentions {unit}, but does not say which numbers have that unit. Give "
+                f"the {quantity}'s unit: --units '{unit}' or --units '{examples(quantity)[0]}'"
+            )
+        return ""
 
     def mentioned(self, quantity: str) -> str:
         """Return a unit other than SI that stands anywhere, unless it belongs to a number."""
-        for unit in _units_in(self.text):
-            is_common = unit.lower() in _TOO_COMMON + _TOO_COMMON_TIMES
-            if factor_of(quantity, unit) not in (None, 1.0) and not is_common:
-                return unit
-        return ""
+        units = (unit for unit in _units_in(self.text) if unit.lower() not in _TOO_COMMON)
+        return next((unit for unit in units if factor_of(quantity, unit) not in (None, 1)), "")
 
 
 def named_units(above: str, below: str) -> list[str]:
@@ -107,27 +93,14 @@ def named_units(above: str, below: str) -> list[str]:
     return [f"{name}: {value}" for name, value in zip(names, values, strict=True)]
 
 
-def _leading_unit(quantity: str, words: Sequence[str]) -> str:
-    """A torque's unit may be two words, as in "N mm"."""
-    starts = (" ".join(words[:count]) for count in (2, 1))
-    return next((start for start in starts if factor_of(quantity, start)), "")
-
-
-def _listed(text: str) -> Iterator[str]:
-    """Yield the units that stand among units only. There, "in" and "ft" are not words."""
-    for part in re.split(r"[,;\t|:=()\[\]]|/(?!s)|\band\b", text.strip().rstrip(".")):
-        words = part.replace('"', " ").split()
-        if "/" not in part and all(map(quantity_of, words)):
-            is_a_word = len(words) > 1 and words[0].lower() == "in"
-            yield from (unit for unit in _units_in(part) if not (is_a_word and unit == words[0]))
-
-
 def _units_in(text: str) -> Iterator[str]:
-    text = re.sub(rf"\d[ ]?({_WORD})", ";", text)
-    for part in re.split(r"[,;\t\n|/]", text):
+    """A torque's unit may be two words. "in" and "ft" are units only among other units."""
+    text = re.sub(rf"\d ?({_WORD})|\w+/s\b", ";", text)
+    for part in re.split(r"[,;\t\n|/:=()\[\]]|\band\b", text):
         words = re.findall(_WORD, part)
+        is_list = all(map(quantity_of, words)) and (words[:1] != ["in"] or len(words) == 1)
         while words:
             is_pair = words[0] != "in" and factor_of("torque", " ".join(words[:2]))
             unit, words = (" ".join(words[:2]), words[2:]) if is_pair else (words[0], words[1:])
-            if quantity_of(unit):
+            if quantity_of(unit) and (is_list or unit.lower().strip(".") not in ("in", "ft")):
                 yield unit

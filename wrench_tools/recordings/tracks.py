@@ -45,6 +45,14 @@ class Track:
         """Sort, and keep the first of equal stamps."""
         return self[np.unique(self.stamps, return_index=True)[1]]
 
+    def at(self, stamps: Times) -> Array:
+        """Interpolate. A time outside the track, or in a gap of it, gets NaN."""
+        track = self.in_order()
+        rows = np.column_stack([np.interp(stamps, track.stamps, each) for each in track.values.T])
+        steps = np.diff(track.stamps, prepend=-np.inf, append=np.inf)
+        is_gap = steps[np.searchsorted(track.stamps, stamps)] > 5 * np.median(steps)
+        return np.where((is_gap & ~np.isin(stamps, track.stamps))[:, None], np.nan, rows)
+
     def without_holds(self, width: int) -> Track:
         """Leave out the repeats of a logger that writes the latest pose on every row.
 
@@ -183,5 +191,17 @@ class JointStream:
 
     names: tuple[str, ...]
     stream: Stream
+    has_position: bool
     has_velocity: bool
     has_effort: bool
+
+    def completed(self, other: JointStream) -> JointStream:
+        """Add the velocities and efforts of another table, at our own times."""
+        own, theirs = self.stream[:], other.stream[:]
+        rows = theirs.values if self.stream.has_stamps_of(other.stream) else theirs.at(own.stamps)
+        values, more = own.values.reshape(len(own), 3, -1).copy(), rows.reshape(len(own), 3, -1)
+        for name in set(self.names) & set(other.names):
+            fields = values[:, :, self.names.index(name)]
+            np.copyto(fields, more[:, :, other.names.index(name)], where=np.isnan(fields))
+        stream = Stream(self.stream.width, [Track(own.stamps, values.reshape(len(own), -1))])
+        return JointStream(self.names, stream, *np.isfinite(values).any(axis=(0, 2)).tolist())

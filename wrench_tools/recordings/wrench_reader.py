@@ -1,18 +1,20 @@
 """Reads a table's wrenches, and undoes what its logger did: counts, a sign or another point."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 from scipy.spatial.transform import Rotation
 
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.recordings.columns import POSITION, ROTATION_VECTOR, WRENCH
+from wrench_tools.recordings.columns import CONVENTION, POSITION, ROTATION_VECTOR, WRENCH
 from wrench_tools.recordings.layouts import TCP_OFFSET
 from wrench_tools.recordings.row_times import RowTimes
 from wrench_tools.recordings.sheet import Block, Sheet
 from wrench_tools.recordings.stream_readers import StreamReader
 from wrench_tools.recordings.tracks import Stream, Track
 from wrench_tools.recordings.units import COUNTS, NO_COUNTS
+from wrench_tools.spatial.convention import CHOICES
 
 # Ranges for the largest force of a whole log, in N.
 _POSSIBLE = (0.002, 1e5)
@@ -27,6 +29,7 @@ class WrenchReader(StreamReader):
         title = sheet.header.title
         self._counts = [title.number(f"Counts per Unit {each}") for each in ("Force", "Torque")]
         self._has_decimals = False
+        self.facts: dict[int, dict[str, str]] = {}  # of the convention, from each row on
         self._rotation = self._reader_of(group, ROTATION_VECTOR)
         self._offset = self._reader_of(TCP_OFFSET, POSITION + ROTATION_VECTOR)
 
@@ -35,6 +38,7 @@ class WrenchReader(StreamReader):
         return any(b.values.any() for b in self._offset.stream.blocks()) if self._offset else False
 
     def read(self, block: Block, times: RowTimes) -> None:
+        self._read_facts(block, len(self.stream))
         super().read(block, times)
         for reader in filter(None, [self._rotation, self._offset]):
             reader.read(block, times)
@@ -44,16 +48,16 @@ class WrenchReader(StreamReader):
     def in_si(self) -> Stream:
         factors = np.full(6, -1.0 if self._sheet.header.layout.negated else 1.0)
         if any(self._counts) and self._holds_counts():
+            if not all(self._counts):
+                raise WrenchToolsError(
+                    f"the title has no Counts per Unit {'Torque' if self._counts[0] else 'Force'}. "
+                    f"Add the line, or give --units {NO_COUNTS} and the factors in input.scale"
+                )
             factors /= np.repeat([count or 1 for count in self._counts], 3)
             self._sheet.note(
                 "the wrenches are read as counts, and divided by the title's counts per unit. "
                 f"If they are divided already, give --units {NO_COUNTS}"
             )
-            if not all(self._counts):
-                self._sheet.note(
-                    f"the title has no Counts per Unit {'Torque' if self._counts[0] else 'Force'}, "
-                    "so that is not divided. Add the line, or give the factors in input.scale"
-                )
         elif any(self._counts):
             self._sheet.note(
                 "the wrenches are not divided by the title's counts per unit. If they are "
@@ -95,6 +99,22 @@ class WrenchReader(StreamReader):
             f"to the TCP. A CB3 gives it about the TCP already: for a CB3, give {_NOT_AT_FLANGE}"
         )
         return Stream(6, map(_shifted, *(stream.blocks() for stream in streams)))
+
+    def _read_facts(self, block: Block, row: int) -> None:
+        """Without axes and about, a column named sign or weight may be the user's own."""
+        found = self._sheet.groups[self.group]
+        is_ours = {"axes", "about"} <= found.keys()
+        columns = [
+            [(fact, cell.lower() if fact in CHOICES else cell.removeprefix("'")) for cell in cells]
+            for fact in CONVENTION
+            if fact in found and (cells := block.cells(found[fact]))
+        ]
+        for k, pairs in enumerate(
+            compress(zip(*columns, strict=True), block.filled(found["fx"])), row
+        ):
+            facts = {f: cell for f, cell in pairs if is_ours or cell in CHOICES.get(f, ())}
+            if facts != next(reversed(self.facts.values()), {}):
+                self.facts[k] = facts
 
     def _reader_of(self, group: str, roles: tuple[str, ...]) -> StreamReader | None:
         sheet = self._sheet

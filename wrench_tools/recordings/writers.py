@@ -20,6 +20,7 @@ from wrench_tools.files import replacing
 from wrench_tools.frames.clock import Times
 from wrench_tools.recordings.bag_parts import rosbags
 from wrench_tools.recordings.bags import BOOL, JOINTS, TEXT, TF, WRENCH, message_types
+from wrench_tools.recordings.columns import CONVENTION
 from wrench_tools.recordings.columns import WRENCH as SIX_NAMES
 from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
 
@@ -80,7 +81,7 @@ class TableWriter:
             cells[~result.known[rows]] = ""
             columns += cells.T.tolist()
             if isinstance(result, Wrenches):
-                facts = (getattr(result.convention, fact) for fact in _FACTS)
+                facts = (getattr(result.convention, fact) for fact in CONVENTION)
                 columns += [[_as_text(fact)] * len(rows) for fact in facts]
         self._csv.writerows(zip(*columns, strict=True))
 
@@ -95,9 +96,6 @@ class TableWriter:
         self._csv.writerow(["t", *header])
 
 
-_FACTS = ("axes", "about", "sign", "weight")
-
-
 def _prefix(result: AnySeries) -> str:
     return result.name.removesuffix("/torques") if isinstance(result, Efforts) else result.name
 
@@ -105,7 +103,7 @@ def _prefix(result: AnySeries) -> str:
 def _names(result: AnySeries) -> Sequence[str]:
     if isinstance(result, Touches):
         return (result.name,)
-    return SIX_NAMES + _FACTS if isinstance(result, Wrenches) else result.joints
+    return SIX_NAMES + CONVENTION if isinstance(result, Wrenches) else result.joints
 
 
 def _seconds(stamp: int) -> str:

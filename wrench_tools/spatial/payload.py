@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from wrench_tools import files
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.si import check_body
 from wrench_tools.spatial.vectors import Wrench
 
 SCHEMA = 1
@@ -53,6 +54,11 @@ class Payload:
         force = self.mass * checked("gravity", gravity_in_frame, 3)
         return Wrench(force, np.cross(self.com, force))
 
+    def checked_for_si(self) -> Payload:
+        """Return a payload that somebody has typed, unless it is in grams or millimetres."""
+        check_body(self.mass, self.com.tolist(), 0 if self.inertia is None else self.inertia.max())
+        return self
+
     def as_dict(self) -> dict[str, Any]:
         """Return the file's fields."""
         data = {"schema": SCHEMA, "frame": self.frame, "mass": self.mass, "com": self.com.tolist()}
@@ -81,7 +87,7 @@ class Payload:
             if "bias" in data:
                 parts = files.fields("bias", data["bias"], ("force", "torque"))
                 bias = Wrench(**{key: files.numbers(f"bias.{key}", parts[key]) for key in parts})
-            return cls(
+            payload = cls(
                 data["frame"],
                 data["mass"],
                 np.array(files.numbers("com", data["com"])),
@@ -89,6 +95,7 @@ class Payload:
                 _tensor(data["inertia"]) if "inertia" in data else None,
                 _uncertainty(data["uncertainty"]) if data.get("uncertainty") else None,
             )
+            return payload.checked_for_si()
 
 
 def _tensor(value: object) -> Array:

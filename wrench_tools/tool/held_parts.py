@@ -8,6 +8,7 @@ from wrench_tools.frames.source import PoseSource
 from wrench_tools.messages import HeldPart
 from wrench_tools.problems import Tally
 from wrench_tools.spatial.payload import Payload
+from wrench_tools.spatial.si import NotSI
 from wrench_tools.tool.keeper import ToolKeeper
 from wrench_tools.tool.state import Body, ToolState, fixed_pose
 
@@ -24,6 +25,7 @@ class HeldParts:
         if settings.estimate:
             self.sensor = self.sensor or settings.estimate.link
         self.why_waiting: SampleError | None = None
+        self.not_si: NotSI | None = None  # for a verb, which refuses the whole recording
         self.has_work = False  # for `retry`
         self._waiting: list[tuple[int, str, Body | None]] = []
         self.tally.waiting = self._waiting
@@ -36,6 +38,7 @@ class HeldParts:
         try:
             part = _body(message, frame)
         except WrenchToolsError as error:
+            self.not_si = error if isinstance(error, NotSI) else self.not_si
             self._refuse(error)
             return
         if len(self._waiting) >= _MOST_WAITING:
@@ -118,4 +121,4 @@ def _body(message: HeldPart, frame: str) -> Body | None:
             "its header.frame_id is empty. Name a frame that is fixed to the tool"
         )
     inertia = np.array([[xx, xy, xz], [xy, yy, yz], [xz, yz, zz]])
-    return Body.of(Payload(frame, mass, np.array([x, y, z]), inertia=inertia))
+    return Body.of(Payload(frame, mass, np.array([x, y, z]), inertia=inertia).checked_for_si())

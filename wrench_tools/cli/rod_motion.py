@@ -9,10 +9,10 @@ from scipy.spatial.transform import Rotation
 from wrench_tools import files
 from wrench_tools.cli.common import Result, table
 from wrench_tools.errors import WrenchToolsError
+from wrench_tools.offline.moves import read_move
 from wrench_tools.plots.figures import rod_swings
 from wrench_tools.recordings.columns import POSITION, QUATERNION, WRENCH
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.tables import read_move
 from wrench_tools.rod.move import minimum_jerk
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.shaping import ShapedMove

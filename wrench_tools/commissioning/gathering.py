@@ -145,7 +145,7 @@ class Gatherer:
             to_si = None if self.is_raw else ToSI(cell)
             return Lists.of([ReadInput(cell), WatchStamps(cell), to_si, stage])
 
-        replay = Replay(source, keep_every)
+        replay = Replay(source, keep_every, for_doctor=self.is_raw)
         replay.open(self._settings, lists)
         return replay
 

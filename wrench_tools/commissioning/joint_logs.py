@@ -15,6 +15,7 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError, listed
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.messages import JointState
+from wrench_tools.offline.magnitudes import checked_joints
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source, add_notes
@@ -44,16 +45,14 @@ class JointLogs:
         self.description: Description | None = options.description
         self._runs: list[_Run] = []
         self._notes = notes
-        for file in files:
-            # Each file is opened alone, or tables would be paired as wrenches and their poses.
-            recording = Recording([file], options) if files[1:] else whole.with_options(options)
-            for source in recording.sources:
-                self.description = self.description or source.description
-                runs = [_Run(file, tracks) for tracks in _tracks(source) if tracks]
-                if not runs:
-                    add_notes(notes, f"{file} has no joint states")
-                self._runs += runs
-            add_notes(notes, *recording.notes)
+        recording = whole.with_options(replace(options, ignores_wrenches=True))
+        for source in recording.sources:
+            self.description = self.description or source.description
+            runs = [_Run(source.path, tracks) for tracks in _tracks(source) if tracks]
+            if not runs:
+                add_notes(notes, f"{source.path} has no joint states")
+            self._runs += runs
+        add_notes(notes, *recording.notes)
         if not self._runs:
             raise WrenchToolsError(f"there are no joint states in {listed(map(str, files))}")
 
@@ -105,7 +104,7 @@ def _tracks(source: Source) -> Iterator[dict[str, Array]]:
     groups: dict[tuple[str, ...], array[float]] = defaultdict(lambda: array("d"))
     latest: dict[tuple[str, ...], int] = {}
     first = None
-    for _, state in source.messages():
+    for _, state in checked_joints(source):
         if not isinstance(state, JointState) or len(state.position) != len(state.names):
             continue
         if state.stamp < latest.get(state.names, state.stamp) - REORDERING:

@@ -12,10 +12,7 @@ from wrench_tools.spatial.convention import SIGNS
 
 _MOST_ALTERNATIVES = 16
 _LARGE_DELAY = 0.1  # s
-IN_DEGREES = (
-    "The joints are in degrees, not in radians. Fix their publisher, or write the unit in the "
-    "table's header, as in `elbow [deg]`"
-)
+IN_DEGREES = "The joints are in degrees, not in radians. Fix their publisher, or give --units deg"
 _WORDS: dict[str, dict[object, str]] = {
     "sign": {
         "on_robot": "The sign is on_robot: the tool's weight reads along gravity.",

@@ -131,8 +131,8 @@ def _column(name: str, joints: Joints) -> Column | None:
     for pattern, stem in _PATTERNS:
         if match := pattern.fullmatch(name):
             return Column(match[1] or "", stem + match[2].lower())
-    for pattern in _SLOTS:
-        if match := re.fullmatch(pattern, name, re.I):
+    for spelling in _SLOTS:
+        if match := re.fullmatch(spelling, name, re.I):
             return Column(match["group"] or "", _field(match), slot=match["slot"] or "row")
     return None
 
@@ -154,7 +154,7 @@ def _field(match: re.Match[str]) -> str:
 
 def numbered_joints(columns: Mapping[int, Column], arm: Sequence[str]) -> dict[int, Column]:
     """Give q0, q1… or q1, q2… the arm's joints, if they are as many and nothing else names them."""
-    named = {}
+    named: dict[int, Column] = {}
     for group, field in {(c.group, c.role) for c in columns.values() if c.role in JOINT_FIELDS}:
         found = {k: c for k, c in columns.items() if c.group == group and c.role in (field, "name")}
         first = 0 if any(column.slot == "0" for column in found.values()) else 1

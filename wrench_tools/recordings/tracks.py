@@ -204,4 +204,5 @@ class JointStream:
             fields = values[:, :, self.names.index(name)]
             np.copyto(fields, more[:, :, other.names.index(name)], where=np.isnan(fields))
         stream = Stream(self.stream.width, [Track(own.stamps, values.reshape(len(own), -1))])
-        return JointStream(self.names, stream, *np.isfinite(values).any(axis=(0, 2)).tolist())
+        has_fields = (bool(np.isfinite(values[:, k]).any()) for k in range(3))
+        return JointStream(self.names, stream, *has_fields)

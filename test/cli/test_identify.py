@@ -174,21 +174,31 @@ def test_a_urdf_without_masses_is_enough(tmp_path, fitted):
     assert (column(found, "noise") < 1.5 * column(fitted[1], "noise")).all()
 
 
-def test_a_joint_whose_effort_is_only_noise_is_named(tmp_path):
-    effort = np.column_stack([EFFORT[:, :5], np.random.default_rng(0).normal(size=len(Q))])
-    found = json_of("identify", save(tmp_path / "a.csv", TIMES, Q, V, effort), "--urdf", demo.URDF)
+NOISE_ALONE = np.random.default_rng(0).normal(size=len(Q))
+
+
+@pytest.mark.parametrize(
+    ("index", "effort"), [(5, NOISE_ALONE), (4, 8 * EFFORT[:, 4])], ids=["noise", "other unit"]
+)
+def test_a_joint_that_no_model_explains_is_named_and_left_out(tmp_path, index, effort):
+    both = np.where(np.arange(6) == index, effort[:, None], EFFORT)
+    found = json_of("identify", save(tmp_path / "a.csv", TIMES, Q, V, both), "--urdf", demo.URDF)
     (warning,) = found["warnings"]
-    assert "does not explain the effort of 'wrist_3'." in warning
+    assert f"does not explain the effort of {JOINTS[index]!r}." in warning
+    assert found["left_out"] == [JOINTS[index]]
+    np.testing.assert_allclose(column(found, "coulomb"), np.delete(COULOMB, index), 0.1)
 
 
-@pytest.mark.parametrize("degrees", [10, 45])
-def test_a_tilted_base_is_named_until_its_gravity_is_given(tmp_path, degrees):
+@pytest.mark.parametrize("degrees", [2, 45, 180])
+def test_the_gravity_of_a_tilted_base_is_found(tmp_path, degrees):
     gravity = 9.81 * np.array([0, np.sin(np.radians(degrees)), -np.cos(np.radians(degrees))])
-    table = save(tmp_path / "a.csv", TIMES, Q, V, efforts(Q, V, A, gravity=gravity))
-    warnings = json_of("identify", table, "--urdf", demo.URDF)["warnings"]
-    near = re.search(r"gravity is near (\S+) (\S+) (\S+) .*--gravity", " ".join(warnings))
-    close(np.array(near.groups(), float), gravity, 2.0)
-    assert not json_of("identify", table, "--urdf", demo.URDF, "--gravity", *gravity)["warnings"]
+    log = TIMES[::2], Q[::2], V[::2], efforts(Q[::2], V[::2], A[::2], gravity=gravity)
+    found = json_of("identify", save(tmp_path / "a.csv", *log), "--urdf", demo.URDF)
+    close(found["gravity"], gravity, 0.05)
+    check_drives(found)
+    assert not found["warnings"]
+    if degrees > 2:
+        assert "Leave --gravity out" in refusal(tmp_path, *log, flags="--gravity 0 0 -9.81")
 
 
 def test_a_given_scale_is_applied_and_stored(tmp_path):

@@ -15,7 +15,9 @@ def test_a_panda_fitted_on_13_s_predicts_the_rest(tmp_path):
     rows = np.loadtxt(table, delimiter=",", skiprows=1)
     lines = table.read_text().splitlines(keepends=True)
     (tmp_path / "first.csv").write_text("".join(lines[: 1 + np.sum(rows[:, 0] < 13)]))
-    identify(read_recording(tmp_path / "first.csv", urdf=urdf), output=tmp_path / "arm.yaml")
+    first = read_recording(tmp_path / "first.csv", urdf=urdf)
+    found = identify(first, output=tmp_path / "arm.yaml")
+    assert (found.gravity, found.left_out) == ([0, 0, -9.81], [])
 
     robot, step = Robot.from_file(urdf, arm_file=tmp_path / "arm.yaml"), 0.002
     times = np.arange(13, rows[-1, 0], step)
@@ -42,6 +44,7 @@ def test_a_panda_fitted_on_13_s_predicts_the_rest(tmp_path):
 def test_the_friction_of_a_staubli_is_near_the_published_values():
     folder = DATA / "staubli_tx40"
     found = json_of("identify", folder / "joints.csv", "--urdf", folder / "tx40.urdf")
+    assert (found["gravity"], found["left_out"]) == ([0, 0, -9.81], [])
     joints = list(found["joints"].values())[:4]
     np.testing.assert_allclose([each["viscous"] for each in joints], [8.05, 5.53, 1.97, 1.11], 0.1)
     np.testing.assert_allclose([each["coulomb"] for each in joints], [7.14, 8.26, 6.34, 2.48], 0.2)

@@ -1,6 +1,7 @@
 """The running statics node."""
 
 import json
+import re
 from itertools import count
 from math import cos, nan, sin
 
@@ -33,6 +34,14 @@ def test_case_19_a_base_on_the_wall(rig, gravity, torque):
     close(
         Bench(rig, urdfs.turntable(), {"turn": 0}, gravity=gravity).efforts("gravity"), [[torque]]
     )
+
+
+def test_a_urdf_without_masses_gives_only_external_torques(rig):
+    massless = re.sub("(?s)<inertial>.*?</inertial>", "", urdfs.seesaw())
+    bench = Bench(rig, massless, {"tilt": 0}, "tool", (0, 0, -10))
+    close(bench.efforts("external"), [[5]])
+    rig.complaint(STATICS, "gives no mass", bench.step)
+    assert not bench.heard["gravity"] + bench.heard["holding"]
 
 
 def test_case_15_joints_in_any_order_with_nan_velocity_and_effort(rig):

@@ -296,6 +296,7 @@ def test_a_held_part_is_not_taken_for_the_tool(tmp_path, payload):
     assert "the doctor weighs" not in summary["What to do next"]
     status, _, warnings = verbs.run("calibrate", bag, "-o", tmp_path / "both.yaml")
     assert (status, "holds a part of 0.5 kg" in warnings) == (0, True)
+    close(Payload.from_file(tmp_path / "both.yaml").mass, TOOL.mass, 0.01)
 
 
 @pytest.mark.usefixtures("panels")

@@ -27,6 +27,8 @@ def run(arguments: argparse.Namespace) -> Result:
         return _check(robot)
     if not robot.joints:
         raise WrenchToolsError(f"the robot {robot.name!r} has no joint that moves")
+    if robot.missing_masses:
+        raise WrenchToolsError(robot.missing_masses)
     if arguments.symbolic or arguments.latex:
         return _symbolic(robot, arguments.latex)
 

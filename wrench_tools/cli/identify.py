@@ -9,6 +9,7 @@ from wrench_tools.commissioning.arm import Identified, identify
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording
+from wrench_tools.robot.arm import spaced
 
 _OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_mass"
 
@@ -16,7 +17,7 @@ _OWN_FLAGS = "output", "output_urdf", "plot", "effort_scale", "loaded", "load_ma
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "--frame names the link that carries the known load; by default the last one."
     add_recording(parser)
-    add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81")
+    add_vector(parser, "--gravity", "in the root link's axes; by default found from the efforts")
     parser.add_argument("-o", "--output", metavar="FILE", help="the arm file to write")
     parser.add_argument("--output-urdf", metavar="FILE", help="write a URDF with the new inertials")
     parser.add_argument("--plot", metavar="PNG", help="draw each joint's residual")
@@ -46,6 +47,7 @@ def run(arguments: argparse.Namespace) -> Result:
         _table(found),
         f"From {found.seconds:.1f} s of motion, in SI units. Before and after are the rms torques "
         "that the URDF\nand the fit leave, on data that was not fitted.",
+        f"Gravity is {spaced(found.gravity)} m/s² in the root link's axes.",
         "\n".join(f"{j!r} needs a richer motion: {why}." for j, why in found.needs_motion.items()),
         f"Written to {arguments.output}: give it to wrench_statics as arm_file."
         if arguments.output

@@ -5,7 +5,6 @@ import argparse
 from wrench_tools.cli.common import add_assignments, add_vector, assignments
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.robot.robot import Robot
-from wrench_tools.robot.tree import GRAVITY
 from wrench_tools.spatial.convention import SIGNS
 from wrench_tools.spatial.vectors import Wrench
 
@@ -15,7 +14,9 @@ def add_robot(parser: argparse.ArgumentParser) -> None:
     add_assignments(parser, "--xacro-args", "arguments for xacro")
     parser.add_argument("--arm-file", metavar="FILE", help="the result of `identify`, or urdf")
     add_assignments(parser, "--joints", "each joint's position, in rad or m")
-    add_vector(parser, "--gravity", "in the root link's axes; by default 0 0 -9.81", GRAVITY)
+    add_vector(
+        parser, "--gravity", "in the root link's axes; by default the arm file's, or upright"
+    )
     parser.add_argument("--frame", metavar="LINK", help="the link that the contact acts on")
     add_vector(parser, "--force", "in N, at LINK's origin")
     add_vector(parser, "--torque", "in N·m, about LINK's origin")

@@ -1,6 +1,7 @@
 """`statics`: what the joints carry at rest."""
 
 import argparse
+import sys
 from math import isfinite
 
 from wrench_tools.cli.common import Result, add_vector, joint_values, table
@@ -16,8 +17,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     robot, contact = robot_of(arguments), contact_of(arguments)
     q, link = joint_values("--joints", arguments.joints), arguments.frame or robot.root
-    gravity = robot.gravity_torques(q)
     external = robot.external_torques(q, contact, link, axes=arguments.axes)
+    if robot.missing_masses and arguments.frame and not arguments.largest_force:
+        print(f"warning: {robot.missing_masses}", file=sys.stderr)
+        known = {"joints": list(robot.joints), "external": external.tolist()}
+        lines = zip(robot.joints, external, effort_units(robot), strict=True)
+        text = table([("joint", "external"), *lines])
+        return Result({**known, "gravity": None, "holding": None}, text)
+    gravity = robot.gravity_torques(q)
     holding = gravity - external
     shares = [
         f"{abs(torque) / limit:.0%} of {limit:g}" if isfinite(limit) else ""

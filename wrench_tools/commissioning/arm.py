@@ -18,19 +18,16 @@ from wrench_tools.plots import figures
 from wrench_tools.recordings.options import Options
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot import urdf
-from wrench_tools.robot.arm import Arm
+from wrench_tools.robot.arm import Arm, is_same_gravity, spaced
 from wrench_tools.robot.identification.efforts import check_efforts
-from wrench_tools.robot.identification.fit import better_gravity, fit
+from wrench_tools.robot.identification.fit import fit
+from wrench_tools.robot.identification.gravity import SingleFits
 from wrench_tools.robot.identification.known_load import Factors, find_factors
 from wrench_tools.robot.identification.model import Equations, Model, rms
 from wrench_tools.robot.identification.motion import Motion, motion_of
 from wrench_tools.robot.identification.new_urdf import with_new_inertials
-from wrench_tools.robot.identification.validation import (
-    Residuals,
-    held_out_residuals,
-    poor_motions,
-    unexplained_joints,
-)
+from wrench_tools.robot.identification.unexplained import misfit_joint, weightless_joint
+from wrench_tools.robot.identification.validation import Residuals, held_out_residuals, poor_motions
 from wrench_tools.robot.tree import GRAVITY, Tree
 from wrench_tools.spatial.arrays import Array, checked
 
@@ -39,10 +36,12 @@ File = str | PathLike[str]
 
 @dataclass(frozen=True)
 class Identified:
-    """`schema`, `robot` and `joints` are the arm file's. The residuals are on held-out data."""
+    """The fields up to `joints` are the arm file's. The residuals are on held-out data."""
 
     schema: int
     robot: str
+    gravity: list[float]
+    left_out: list[str]
     joints: dict[str, dict[str, Any]] = field(repr=False)
     residual: dict[str, dict[str, float]]
     needs_motion: dict[str, str]
@@ -61,7 +60,7 @@ def identify(
     load_mass: float | None = None,
     **flags: Any,
 ) -> Identified:
-    """Find an arm's masses, friction, rotors and offsets. `output` gets the arm file.
+    """Find an arm's masses, friction, rotors, offsets and gravity. `output` gets the arm file.
 
     `loaded` is a second recording, in which the arm carries `load_mass` kg more. It gives the
     factors from effort to torque.
@@ -75,9 +74,13 @@ def identify(
     logs = JointLogs(recording, options, recording.notes)
     if logs.description is None:
         raise WrenchToolsError("the recording has no robot_description: give --urdf")
-    tree = Tree(logs.description, options.gravity or GRAVITY)
+    tree = Tree(logs.description)
     model = Model(tree, logs.measured_joints(tree))
     motion = motion_of(logs.logs(tree, model.joints), model.indices)
+
+    singles = SingleFits(model, motion)
+    gravity = _gravity(singles, options.gravity)
+    tree.set_gravity(gravity)
 
     warnings = list(recording.notes)
     scale = _given_scale(effort_scale, model.joints)
@@ -86,7 +89,9 @@ def identify(
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
         scale = _fill_factors(factors, scale, model.joints, warnings)
-    arm, residuals = _fit_arm(model, motion, scale, warnings, is_measured=second is not None)
+    errors, is_measured = singles.errors(gravity), second is not None
+    arm, residuals = _fit_arm(model, motion, scale, errors, warnings, is_measured=is_measured)
+    model = Model(tree, list(arm.joints))
 
     # All is computed before anything is written, and the arm file comes last.
     contents = {}
@@ -110,36 +115,62 @@ def identify(
     )
 
 
+def _gravity(singles: SingleFits, stated: Sequence[float] | None) -> Array:
+    found = singles.best_gravity(np.array(stated or GRAVITY)).round(3) + 0.0
+    if stated and not is_same_gravity(stated, found):
+        raise WrenchToolsError(
+            f"--gravity is {spaced(stated)}, but the efforts show {spaced(found)} in the root "
+            "link's axes, so nothing is saved. Leave --gravity out"
+        )
+    return np.array(stated or found, float)
+
+
 def _fit_arm(
-    model: Model, motion: Motion, given: Array | None, warnings: list[str], *, is_measured: bool
+    whole: Model,
+    motion: Motion,
+    given: Array | None,
+    errors_alone: Mapping[str, float],
+    warnings: list[str],
+    *,
+    is_measured: bool,
 ) -> tuple[Arm, Residuals]:
-    scale = np.ones(len(model.joints)) if given is None else given
-    of_all_joints = np.ones(len(model.tree.joints))
-    of_all_joints[model.indices] = scale
-    motion = motion.scaled(of_all_joints)
-    equations, slides = Equations(model, motion.smooth), motion.slides[:, model.indices]
-    warnings += check_efforts(
-        equations, slides, scale, is_given=given is not None, is_measured=is_measured
-    )
+    """Leave out one unexplained joint after the other, and fit the rest."""
+    tree, left_out, checked_efforts = whole.tree, list[str](), False
+    scale = np.ones(len(tree.joints))
+    scale[whole.indices] = 1.0 if given is None else given
+    motion, model = motion.scaled(scale), whole
+    while True:
+        equations, slides = Equations(model, motion.smooth), motion.slides[:, model.indices]
+        if not (joint := weightless_joint(equations, slides)):
+            if not checked_efforts:
+                flags = {"is_given": given is not None, "is_measured": is_measured}
+                warnings += check_efforts(equations, slides, scale, whole, **flags)
+                checked_efforts = True
+            alone = np.array([errors_alone.get(name, np.nan) for name in model.joints])
+            if not (joint := misfit_joint(equations, slides, motion.period, alone)):
+                break
+        left_out.append(joint)
+        if 2 * len(left_out) > len(whole.joints):
+            raise WrenchToolsError(
+                f"the fit of {listed(left_out)} is no better than a constant, or contradicts the "
+                "other joints, so nothing is saved. Check the efforts, and --effort-scale"
+            )
+        model = Model(tree, [name for name in model.joints if name != joint])
+    if left_out:
+        warnings.append(
+            f"a model of the arm does not explain the effort of {listed(left_out)}. Such a joint "
+            "is left out: its link stays as in the URDF, and no estimate uses its effort. If that "
+            "effort is reversed or in another unit, give its factor in --effort-scale"
+        )
     residuals = held_out_residuals(equations, motion)
-    if unexplained := unexplained_joints(model, motion, residuals):
-        warnings.append(
-            f"the fit does not explain the effort of {listed(unexplained)}. If it is reversed, "
-            "give -1 for that joint in --effort-scale. Otherwise record a richer motion"
-        )
     solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
-    if (gravity := better_gravity(equations, motion, solution)) is not None:
-        near = " ".join(f"{each + 0.0:g}" for each in gravity.round(1))
-        warnings.append(
-            f"the efforts fit much better if gravity is near {near} in the root link's axes. If "
-            "the base is tilted, measure its angle, give --gravity, and run this again"
-        )
-    noises = rms(residuals.after).tolist()
+    noises, factors = rms(residuals.after).tolist(), scale[model.indices].tolist()
     joints = {
-        name: model.arm_joint(solution, k)._replace(noise=noises[k], effort_scale=float(scale[k]))
+        name: model.arm_joint(solution, k)._replace(noise=noises[k], effort_scale=factors[k])
         for k, name in enumerate(model.joints)
     }
-    return Arm(model.tree.description.name, joints), residuals
+    gravity = tuple(tree.model.gravity.linear.tolist())
+    return Arm(tree.description.name, joints, gravity, tuple(left_out)), residuals
 
 
 def _given_scale(effort_scale: ArrayLike | None, joints: Sequence[str]) -> Array | None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from wrench_tools.commissioning.held_parts import NO_PART, PartReplay, without_parts
 from wrench_tools.config import parameters
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, SampleError, WrenchToolsError, listed
@@ -21,7 +22,7 @@ from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source
 from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.readings import LEVEL, Readings
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Indices
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
@@ -30,6 +31,7 @@ from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.read_input import ReadInput
 from wrench_tools.stages.stamps import WatchStamps
 from wrench_tools.stages.to_si import ToSI
+from wrench_tools.tool.state import ToolState
 
 MOST_READINGS = 300_000
 MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for each
@@ -41,7 +43,7 @@ _NO_POSES = (
 
 
 class SensorRows(Branch):
-    """An output that keeps its rows: the wrench at the sensor, then the sensor's pose."""
+    """An output that keeps its rows: the wrench at the sensor, the sensor's pose, and its part."""
 
     name = "readings"
 
@@ -50,6 +52,7 @@ class SensorRows(Branch):
         self._gatherer, self.source = gatherer, source
         self.frame = self.base = ""
         self.stamps, self._numbers = array("q"), array("d")
+        self._state: ToolState | None = None
 
     def prepare(self, context: Context) -> None:
         given, options, poses = context.convention, self._gatherer.options, self.poses
@@ -76,20 +79,30 @@ class SensorRows(Branch):
             raise WrenchToolsError("the sensor's frame changes in the recording: give --frame")
         if base != self.base:  # the top of the tree has only now been published
             del self.stamps[:], self._numbers[:]
-        self.frame, self.base = frame, base
+        self.frame, self.base, self._state = frame, base, None
 
     def run(self, sample: Sample) -> None:
         pose, wrench = self._base_T_sensor.at(sample), sample.wrench
         if not self._gatherer.is_raw:
             wrench = self._to_sensor.follow(wrench, sample)
+        self._numbers.extend((*wrench, *pose, self._held_part(sample)))
         self.stamps.append(sample.stamp)
-        self._numbers.extend((*wrench, *pose))
 
     def rows(self) -> Array:
-        rows = np.array(self._numbers).reshape(-1, 18)
+        rows = np.array(self._numbers).reshape(-1, 19)
         if not self.source.has_positions:
-            rows[:, 15:] = np.nan
+            rows[:, 15:18] = np.nan
         return rows
+
+    def _held_part(self, sample: Sample) -> int:
+        """Return the number of the sample's part among the gatherer's `parts`."""
+        if self.cell.parts.has_work:
+            self.cell.parts.retry()
+        if (state := self.cell.tool.timeline.at(sample.time)) is not self._state:
+            part = state.in_frame(self.frame, self.poses).part if sample.context.has_part else None
+            parts = self._gatherer.parts
+            self._state, self._part = state, parts.setdefault(part or NO_PART, len(parts))
+        return self._part
 
     def pose_period(self) -> float:
         """Return the usual seconds between two poses."""
@@ -118,7 +131,8 @@ class Gatherer:
     """With `facts` None the wrenches stay as recorded. Otherwise they become SI, on the robot and
     at the sensor, by those `input` parameters, by `in_base` and by a recorded convention.
 
-    `raw_delay` is the delay of wrenches that stay as recorded.
+    `raw_delay` is the delay of wrenches that stay as recorded. Only the others lose the load of a
+    held part. `held` has the number in `parts` for each row of the last `readings`.
     """
 
     def __init__(
@@ -137,6 +151,8 @@ class Gatherer:
         self._settings = replace(Settings.of(parameters.TRANSFORMER, values), outputs=())
         self._parts: list[tuple[SensorRows, Replay]] = []
         self._keep_every = 1
+        self.parts = {NO_PART: 0}
+        self.held: Indices = np.zeros(0, int)
         self.warnings: list[str] = []
 
     def replay(self, source: Source, keep_every: int = 1) -> Replay:
@@ -145,7 +161,7 @@ class Gatherer:
             to_si = None if self.is_raw else ToSI(cell)
             return Lists.of([ReadInput(cell), WatchStamps(cell), to_si, stage])
 
-        replay = Replay(source, keep_every)
+        replay = (PartReplay if heaviest_part([source]) else Replay)(source, keep_every)
         replay.open(self._settings, lists)
         return replay
 
@@ -162,10 +178,7 @@ class Gatherer:
         kept = sum(len(stage.stamps) for stage, _ in self._parts)
         self.warnings += recording.notes
         if part := heaviest_part(recording.sources):
-            self.warnings.append(
-                f"the tool holds a part of {part:.3g} kg in this recording, and a fit takes that "
-                "for the tool's own weight. To find the payload, record the empty tool"
-            )
+            self.warnings.append(f"the tool holds a part of {part:.3g} kg, which is subtracted")
         for stage, _ in self._parts:
             for tally in stage.cell.poses.tallies.values():
                 self.warnings += map(str, tally.errors.values())
@@ -183,6 +196,11 @@ class Gatherer:
                 "the recordings differ in their sensor's frame, or in having times. Give --frame, "
                 "or take one at a time"
             )
+        for parts in (stage.cell.parts for stage in stages):
+            if error := parts.why_waiting or next(iter(parts.tally.errors.values()), None):
+                raise WrenchToolsError(
+                    f"the bag's held part cannot be subtracted, so record the empty tool: {error}"
+                )
         last, times, start = stages[-1], None, 0.0
         rows = np.concatenate([stage.rows() for stage in stages])
         if last.source.has_times:
@@ -198,9 +216,13 @@ class Gatherer:
         period = last.pose_period()
         more = last.frame, last.base, period, float(start), self.raw_delay, self._keep_every
         is_own = last.source.is_from_controller
-        readings = Readings(times, rows[:, :6], rows[:, 6:], gravity, *more, is_own)
+        readings = Readings(times, rows[:, :6], rows[:, 6:18], gravity, *more, is_own)
+        self.held = rows[:, 18].astype(int)
+        if self.held.any() and not self.is_raw:
+            readings = without_parts(readings, list(self.parts), self.held)
         if len(rows) > MOST_POSES and not is_stream(readings):
             readings = readings.thinned(MOST_POSES)
+            self.held = self.held[:: readings.rows_apart // self._keep_every]
             self.warnings.append(
                 f"the fit takes at most {MOST_POSES:,} poses, so it uses one row in "
                 f"{readings.rows_apart}"

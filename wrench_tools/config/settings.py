@@ -115,7 +115,7 @@ class PoseSettings:
             timeout_adapts=isinstance(values["tf_timeout"], Unstated),
             max_gap_adapts=isinstance(values["max_pose_gap"], Unstated),
         )
-        arm_file = values.get("arm_file", "")
+        arm_file = values["arm_file"]
         return cls(
             values["pose_source"],
             rules,
@@ -124,7 +124,7 @@ class PoseSettings:
             tuple(values["gravity"]),
             _frame(values["gravity_frame"]),
             "" if arm_file == EXACT_URDF else arm_file,
-            needs_model="arm_file" in values,
+            needs_model="estimate.link" in values,
         )
 
 

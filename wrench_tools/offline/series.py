@@ -17,7 +17,8 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.results import Label, Result, TorqueResult, TouchResult, WrenchResult
-from wrench_tools.stages.torques.estimate import TORQUES, WRENCH
+from wrench_tools.stages.torques.estimate import TORQUES, WRENCH, feeling_joints
+from wrench_tools.stages.torques.torque_stage import missing_masses
 
 _NO_LABEL = Label("", Convention("?", "?"), {})
 
@@ -63,6 +64,8 @@ def _efforts(batch: Batch, name: str, joints: tuple[str, ...]) -> Efforts:
 def _all_efforts(batch: Batch, statics: Cell, has_wrenches: bool) -> list[Efforts]:
     names, joints = ("gravity", "external", "holding", "motion"), statics.poses.model.tree.joints
     gravity, external, holding, motion = (_efforts(batch, name, joints) for name in names)
+    if missing_masses(statics):
+        return [external] if has_wrenches else []
     if not has_wrenches:
         return [gravity, replace(gravity, name="torque", values=gravity.values + motion.values)]
     gravity = replace(holding, name="gravity", values=holding.values + external.values)
@@ -76,7 +79,8 @@ def _estimates(batch: Batch, statics: Cell) -> list[AnySeries]:
         return []
     model = statics.poses.model
     link = model.named_link(statics.settings.estimate.link)
-    joints = tuple(model.tree.joints[k] for k in model.tree.joints_between(model.tree.root, link))
+    feeling = feeling_joints(model.tree, link, statics.settings.estimate)
+    joints = tuple(model.tree.joints[k] for k in feeling)
     return [_efforts(batch, TORQUES, joints), replace(_wrenches(batch, WRENCH), node=STATICS)]
 
 

@@ -5,13 +5,14 @@ effort_scale × effort = M(q) a + rotor a + C(q, v) v + g(q) + friction(v) + off
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import yaml
+from numpy.typing import ArrayLike
 
 from wrench_tools import files
 from wrench_tools.errors import WrenchToolsError, listed
@@ -20,6 +21,7 @@ from wrench_tools.spatial.payload import INERTIA_INDICES
 
 SCHEMA = 1
 EXACT_URDF = "urdf"  # in the place of a file's name: the URDF needs no correction
+_SAME_GRAVITY = 0.35  # m/s², which is a tilt of 2°
 _NOT_NEGATIVE = ("mass", "coulomb", "viscous", "rotor", "noise")
 
 
@@ -48,13 +50,26 @@ _NO_JOINT = ArmJoint(0.0, (), ())
 
 @dataclass(frozen=True)
 class Arm:
-    """A joint of the robot that is not in `joints`, such as a gripper's, stays as in the URDF."""
+    """A joint of the robot that is not in `joints`, such as a gripper's, stays as in the URDF.
+
+    `gravity` is in the root link's axes. The efforts of the joints `left_out` are of no use.
+    """
 
     robot: str
     joints: Mapping[str, ArmJoint]
+    gravity: tuple[float, ...] | None = None
+    left_out: tuple[str, ...] = ()
+
+    def check_gravity(self, stated: Sequence[float]) -> None:
+        if self.gravity and not is_same_gravity(stated, self.gravity):
+            raise WrenchToolsError(
+                f"gravity is given as {spaced(stated)}, but the arm was identified with "
+                f"{spaced(self.gravity)}, in the root link's axes. Leave gravity out. If the base "
+                "has been turned since, correct the arm file's gravity"
+            )
 
     def check_joints(self, joints: Collection[str]) -> None:
-        if unknown := [name for name in self.joints if name not in joints]:
+        if unknown := [name for name in (*self.joints, *self.left_out) if name not in joints]:
             raise WrenchToolsError(
                 f"the arm file is for other joints: this robot has no {listed(unknown)}. "
                 f"Its joints are {listed(joints)}"
@@ -73,7 +88,9 @@ class Arm:
             }
             for name, joint in self.joints.items()
         }
-        return {"schema": SCHEMA, "robot": self.robot, "joints": joints}
+        gravity = {"gravity": list(self.gravity)} if self.gravity else {}
+        head = {"schema": SCHEMA, "robot": self.robot, **gravity}
+        return {**head, "left_out": list(self.left_out), "joints": joints}
 
     def save(self, path: str | Path) -> None:
         text = yaml.safe_dump(self.as_dict(), sort_keys=False, default_flow_style=None, width=200)
@@ -85,11 +102,25 @@ class Arm:
         with files.naming(path):
             data = files.read_yaml(path)
             files.check_schema(data, SCHEMA)
-            data = files.fields("an arm file", data, ("schema", "joints"), ("robot",))
+            optional = "robot", "gravity", "left_out"
+            data = files.fields("an arm file", data, ("schema", "joints"), optional)
             if not isinstance(data["joints"], dict) or not data["joints"]:
                 raise WrenchToolsError("joints must hold the fields of each joint under its name")
             joints = {name: _joint(name, fields) for name, fields in data["joints"].items()}
-            return cls(str(data.get("robot", "")), joints)
+            gravity, left_out = data.get("gravity"), data.get("left_out") or []
+            if gravity is not None:
+                gravity = tuple(files.numbers("gravity", gravity))
+            if not isinstance(left_out, list) or not all(isinstance(x, str) for x in left_out):
+                raise WrenchToolsError("left_out must be a list of joints")
+            return cls(str(data.get("robot", "")), joints, gravity, tuple(left_out))
+
+
+def is_same_gravity(one: ArrayLike, other: ArrayLike) -> bool:
+    return bool(np.linalg.norm(np.subtract(one, other)) < _SAME_GRAVITY)
+
+
+def spaced(vector: Iterable[float]) -> str:
+    return " ".join(f"{round(each, 2) + 0.0:g}" for each in vector)
 
 
 def _joint(name: str, given: object) -> ArmJoint:

@@ -11,15 +11,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, listed
-from wrench_tools.files import naming
 from wrench_tools.robot import inverse_statics, urdf
-from wrench_tools.robot.arm import EXACT_URDF, Arm
+from wrench_tools.robot.arm import EXACT_URDF
 from wrench_tools.robot.batches import for_each, in_joint_order
 from wrench_tools.robot.dynamics import Dynamics
 from wrench_tools.robot.inverse_statics import Estimate, ForceLimit
 from wrench_tools.robot.lagrange import Equations, derive
 from wrench_tools.robot.model_check import Check, check_model
-from wrench_tools.robot.tree import GRAVITY, Tree
+from wrench_tools.robot.tree import Tree, tree_of
 from wrench_tools.spatial.arrays import Array, checked, common_batch
 from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.spatial.pose import Pose
@@ -40,32 +39,34 @@ class Robot:
     of wrenches broadcast against each other, and a result has the batch's axes in front.
     """
 
-    def __init__(self, tree: Tree) -> None:
+    def __init__(self, tree: Tree, *, is_exact: bool = False) -> None:
         self._tree = tree
         self._dynamics = Dynamics(tree)
         self._shape = (len(tree.joints),)
+        self.missing_masses = tree.missing_masses(is_exact=is_exact)  # the cause, or empty
 
     @classmethod
     def from_file(
         cls,
         path: str | Path,
         *,
-        gravity: ArrayLike = GRAVITY,
+        gravity: ArrayLike | None = None,
         xacro_args: Mapping[str, str] | None = None,
         arm_file: str | Path | None = None,
     ) -> Robot:
         """Read a URDF or xacro file. `gravity` is in the root link's axes: tilt the base here.
 
-        `arm_file` is the result of `identify`: masses, friction, offsets and rotors.
+        `arm_file` is the result of `identify`: masses, friction, offsets, rotors and gravity.
         """
-        return cls(_tree(urdf.read_file(path, xacro_args), gravity, arm_file))
+        tree = tree_of(urdf.read_file(path, xacro_args), gravity, arm_file)
+        return cls(tree, is_exact=arm_file == EXACT_URDF)
 
     @classmethod
     def from_urdf(
-        cls, text: str, *, gravity: ArrayLike = GRAVITY, arm_file: str | Path | None = None
+        cls, text: str, *, gravity: ArrayLike | None = None, arm_file: str | Path | None = None
     ) -> Robot:
         """Read URDF text, as on the topic `robot_description`."""
-        return cls(_tree(urdf.parse(text), gravity, arm_file))
+        return cls(tree_of(urdf.parse(text), gravity, arm_file), is_exact=arm_file == EXACT_URDF)
 
     @property
     def name(self) -> str:
@@ -138,6 +139,7 @@ class Robot:
 
     def gravity_torques(self, q: JointValues) -> Array:
         """Return g(q), which the motors supply to hold the robot's own weight."""
+        self._check_masses()
         return for_each(self._tree.gravity_torques, self._shape, self._vector("position", q))
 
     def coriolis_torques(self, q: JointValues, v: JointValues) -> Array:
@@ -165,6 +167,7 @@ class Robot:
 
         With an arm file, τ holds friction and the offsets too, and M holds the rotors.
         """
+        self._check_masses()
         q, v = self._vector("position", q), self._vector("velocity", v)
         return self._solve(self._dynamics.torques, q, v, self._vector("acceleration", a), contacts)
 
@@ -237,6 +240,10 @@ class Robot:
         q, frame = self._vector("position", q), self._tree.frame(link)
         return inverse_statics.estimate(self._tree, frame, q, self._vector("torque", external))
 
+    def _check_masses(self) -> None:
+        if self.missing_masses:
+            raise WrenchToolsError(self.missing_masses)
+
     def _solve(
         self, solver: Callable[..., Array], q: Array, v: Array, x: Array, contacts: Contacts | None
     ) -> Array:
@@ -284,15 +291,3 @@ class Robot:
         if np.vdot(vector, vector) > LARGEST and abs(vector).max() > LARGEST:  # vdot is faster
             raise WrenchToolsError(f"the joint {what} is too large to compute with")
         return vector
-
-
-def _tree(description: urdf.Description, gravity: ArrayLike, arm_file: str | Path | None) -> Tree:
-    vector = checked("gravity", gravity, 3)
-    if vector.ndim > 1:
-        raise WrenchToolsError("gravity must be three numbers, not a batch")
-    tree = Tree(description, vector)
-    if not arm_file or arm_file == EXACT_URDF:
-        return tree
-    arm = Arm.from_file(arm_file)
-    with naming(arm_file):
-        return tree.with_arm(arm)

@@ -8,21 +8,25 @@ import re
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from copy import copy
+from itertools import compress
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wrench_tools.errors import WrenchToolsError, import_optional, suggestion
+from wrench_tools.errors import WrenchToolsError, import_optional, listed, suggestion
+from wrench_tools.files import naming
 from wrench_tools.frames.lineage import branches, lineage
-from wrench_tools.robot.arm import Arm
+from wrench_tools.robot.arm import EXACT_URDF, Arm
 from wrench_tools.robot.urdf import Description, Inertial
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, checked
 from wrench_tools.spatial.flat import FlatPose
 
 pin: Any = import_optional("pinocchio", "pip install pin, or rosdep install")
 
 GRAVITY = (0.0, 0.0, -9.81)
+_PLACEHOLDER = 0.001  # kg: some URDFs give each link such a mass, only so that a simulator starts
 
 
 class Tree:
@@ -131,6 +135,26 @@ class Tree:
         torques = pin.computeGeneralizedGravity(self.model, self.data, self.all_positions(q))
         return self.on_leaders(torques)
 
+    def missing_masses(self, *, is_exact: bool = False) -> str:
+        """Say why the arm's weight is unknown, if most of its length has no mass.
+
+        A massless finger, or a massless link between two joints in one place, is usual.
+        """
+        model = self.model
+        is_empty = np.array([body.mass <= _PLACEHOLDER for body in model.inertias])[1:]
+        lengths = np.zeros(model.njoints)
+        for parent, placement in zip(model.parents, model.jointPlacements, strict=True):
+            lengths[parent] = max(lengths[parent], np.linalg.norm(placement.translation))
+        is_mostly_empty = lengths[1:] @ is_empty > lengths[1:].sum() / 2 and not is_exact
+        if not (self.moving and (is_empty.all() or is_mostly_empty)):
+            return ""
+        links = listed((self.link_of(name) for name in compress(self.moving, is_empty)), 6)
+        exact = "" if is_empty.all() else f". If the URDF is exact, the arm file is '{EXACT_URDF}'"
+        return (
+            f"the URDF gives no mass to {links}, so the gravity and holding torques are unknown. "
+            f"Add each link's <inertial>, or give the arm file that `identify` writes{exact}"
+        )
+
     def near_effort_limits(self, peaks: Iterable[float], share: float) -> str:
         """Name the joints whose torques pass this share of their limits."""
         return ", ".join(
@@ -205,6 +229,25 @@ class Tree:
 
 
 _NOTHING = pin.Inertia.Zero()
+
+
+def tree_of(
+    description: Description, gravity: ArrayLike | None, arm_file: str | Path | None
+) -> Tree:
+    """Without a stated gravity, that of the arm file holds."""
+    vector = checked("gravity", GRAVITY if gravity is None else gravity, 3)
+    if vector.ndim > 1:
+        raise WrenchToolsError("gravity must be three numbers, not a batch")
+    tree = Tree(description, vector)
+    if not arm_file or arm_file == EXACT_URDF:
+        return tree
+    arm = Arm.from_file(arm_file)
+    with naming(arm_file):
+        if gravity is None:
+            tree.set_gravity(arm.gravity or GRAVITY)
+        else:
+            arm.check_gravity(vector.tolist())
+        return tree.with_arm(arm)
 
 
 def spatial_inertia(inertial: Inertial) -> Any:

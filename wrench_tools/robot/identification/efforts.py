@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError, listed
-from wrench_tools.robot.identification.model import COULOMB, VISCOUS, Equations, rms
+from wrench_tools.robot.identification.model import COULOMB, VISCOUS, Equations, Model, rms
 from wrench_tools.robot.identification.motion import USUAL_SPEED
 from wrench_tools.robot.scale_check import FAR
 from wrench_tools.spatial.arrays import Array, Mask
 
-_URDF_ERROR = 3.0
+URDF_ERROR = 3.0
 _LEAST_SAMPLES = 50
 
 
@@ -56,19 +56,29 @@ def weigh_evidence(equations: Equations, slides: Mask) -> Evidence:
 
 
 def check_efforts(
-    equations: Equations, slides: Mask, scale: Array, *, is_given: bool, is_measured: bool
+    equations: Equations,
+    slides: Mask,
+    scale: Array,
+    whole: Model,
+    *,
+    is_given: bool,
+    is_measured: bool,
 ) -> list[str]:
     """Refuse efforts that are reversed or no torques, and return warnings.
 
-    The efforts were multiplied by `scale`. If a known load has measured it, the URDF is at fault.
+    The efforts were multiplied by `scale`, which covers all joints of the tree. If a known
+    load has measured it, the URDF is at fault. --effort-scale counts the joints of `whole`.
     """
     evidence, joints = weigh_evidence(equations, slides), np.array(equations.model.joints)
     signs, factor, warnings = evidence.signs, evidence.factor, []
-    if factor and not 1 / _URDF_ERROR < factor < _URDF_ERROR:
+    signed = scale.copy()
+    signed[equations.model.indices] *= signs
+    scale, signed = scale[whole.indices], signed[whole.indices]
+    if factor and not 1 / URDF_ERROR < factor < URDF_ERROR:
         finding = f"the URDF's torques are about {factor:.3g} times the scaled efforts"
         fix = (
             "give --effort-scale with each joint's factor, which is roughly "
-            f"{_words(factor * signs * scale)}, or find the factors with --loaded and --load-mass"
+            f"{_words(factor * signed)}, or find the factors with --loaded and --load-mass"
         )
         if factor > 1 and not is_measured:
             raise WrenchToolsError(
@@ -85,12 +95,10 @@ def check_efforts(
     if signs.min() < 0:
         raise WrenchToolsError(
             f"the effort of {listed(joints[signs < 0].tolist())} is reversed: give --effort-scale "
-            f"{_words(signs * scale)}. If the arm's base is not upright, give --gravity first"
+            f"{_words(signed)}. If the arm's base is not upright, give --gravity first"
         )
-    if evidence.factors[evidence.heaviest] < 0:
-        warnings.append("the arm's weight pulls the wrong way: check --gravity and the URDF")
     effort, load = (rms(x[:, evidence.heaviest]) for x in (equations.effort, equations.by_urdf))
-    if not factor and not is_given and load > _URDF_ERROR * effort:
+    if not factor and not is_given and load > URDF_ERROR * effort:
         raise WrenchToolsError(
             f"the effort of {str(joints[evidence.heaviest])!r} is {effort:.3g} rms, but the URDF "
             f"needs {load:.3g}. Record the whole effort, with gravity, and not the external "

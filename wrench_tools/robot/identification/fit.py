@@ -5,7 +5,7 @@ possible.
 """
 
 import numpy as np
-from scipy.linalg import block_diag, cholesky, null_space, solve_triangular
+from scipy.linalg import block_diag, cholesky, solve_triangular
 from scipy.optimize import least_squares
 
 from wrench_tools.robot.identification.model import (
@@ -17,8 +17,7 @@ from wrench_tools.robot.identification.model import (
     Solution,
     rms,
 )
-from wrench_tools.robot.identification.motion import FRICTION_SPEEDS, USUAL_SPEED, Motion
-from wrench_tools.robot.tree import Tree
+from wrench_tools.robot.identification.motion import FRICTION_SPEEDS, USUAL_SPEED
 from wrench_tools.spatial.arrays import Array, Mask
 
 _ROUNDS = 5
@@ -26,8 +25,6 @@ _CLEARLY = 0.85  # another friction speed must leave less than this share of the
 _OUTLIER = 3.0  # standard deviations, at which a sample has half its weight
 _MEMORY = 0.25  # s: a model's error lasts about this long, so closer samples tell nothing new
 _SHAPE = 0.1  # the pull toward the URDF's shape, which keeps a body from becoming flat or empty
-_LEAST_TILT = np.radians(3)
-_TILT_PROOF = 0.5  # a tilt must leave less than this share of the squared error
 
 
 def fit(equations: Equations, slides: Mask, period: float, rows: Mask) -> Solution:
@@ -119,38 +116,3 @@ def _possible(model: Model, normal: Array, right: Array, priors: Array) -> Array
     result = unknowns(found.x)
     result[count:][~right[count:].astype(bool)] = 0.0  # of joints that never moved
     return result
-
-
-def better_gravity(equations: Equations, motion: Motion, solution: Solution) -> Array | None:
-    """Return a gravity that fits clearly better, as under a tilted base, or None.
-
-    The result is rough, because it depends on the URDF's masses.
-    """
-    model, gravity = equations.model, np.array(equations.model.tree.model.gravity.linear)
-    if not gravity.any():
-        return None
-    sideways = null_space(gravity[None]).T
-    trees = [Tree(model.tree.description, each) for each in sideways]
-    by_tilt = np.array([[tree.gravity_torques(q) for q in motion.smooth.q] for tree in trees])
-
-    sizes = torque_sizes(equations.effort)
-    slides, priors = motion.slides[:, model.indices], model.priors(sizes)
-    weights = weights_of(equations.residuals(solution), slides, sizes, motion.period)
-    at_start = equations.residuals(solution._replace(unknowns=model.start))
-    # The products of these columns: the fit's unknowns, two of the tilt, and the torques to fit.
-    products = np.diag(np.r_[np.ones(model.size), 1e-6, 1e-6, 0])
-    for joint, speed in enumerate(solution.speeds):
-        tilts = by_tilt[:, :, model.indices[joint]]
-        columns = [equations.matrix(joint, speed) * priors, *tilts, at_start[:, joint]]
-        weighted = np.column_stack(columns) * weights[:, joint, None]
-        products += weighted.T @ weighted
-
-    def solved(count: int) -> tuple[Array, float]:
-        unknowns = np.linalg.solve(products[:count, :count], products[:count, -1])
-        return unknowns, products[-1, -1] - unknowns @ products[:count, -1]
-
-    (_, upright_error), (unknowns, tilted_error) = solved(model.size), solved(model.size + 2)
-    change, size = unknowns[-2:] @ sideways, np.linalg.norm(gravity)
-    if tilted_error > _TILT_PROOF * upright_error or np.linalg.norm(change) < _LEAST_TILT * size:
-        return None
-    return (gravity + change) * size / np.linalg.norm(gravity + change)

@@ -5,6 +5,7 @@ friction, viscous friction, rotor inertia and offset. The torques are linear in 
 """
 
 from collections.abc import Sequence
+from copy import copy
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +46,12 @@ class Model:
         self.start = np.concatenate([*(b.start for b in self.bodies), np.zeros(4 * len(joints))])
         self._masses, self._reach = np.array([each.mass for each in inertias]), lengths.sum()
         self._levers = np.repeat([lengths**0, lengths / 2, lengths**2 / 4], [1, 3, 6], axis=0).T
+
+    def with_gravity(self, gravity: Array) -> "Model":
+        model = copy(self)
+        model.tree = self.tree.with_inertials({})
+        model.tree.set_gravity(gravity)
+        return model
 
     def priors(self, torque_sizes: Array) -> Array:
         """Return how far each unknown may be from `start`, as a standard deviation."""

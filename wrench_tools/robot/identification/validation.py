@@ -52,13 +52,6 @@ def held_out_residuals(equations: Equations, motion: Motion) -> Residuals:
     return Residuals(before, after)
 
 
-def unexplained_joints(model: Model, motion: Motion, residuals: Residuals) -> list[str]:
-    """Return the joints that move, and whose effort the fit predicts no better than a constant."""
-    moves = motion.slides[:, model.indices].mean(axis=0) > 0.1
-    fails = rms(residuals.after) > _BETTER * motion.causal.effort[:, model.indices].std(axis=0)
-    return [model.joints[k] for k in np.flatnonzero(moves & fails)]
-
-
 def poor_motions(model: Model, motion: Motion) -> dict[str, str]:
     """Return what is lacking, for each joint that needs a richer motion."""
     lacks, signals = {}, motion.smooth

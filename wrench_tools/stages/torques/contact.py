@@ -51,10 +51,11 @@ class ContactTorques(TorqueStage):
             if not self._root_T_world.fixed:
                 self._tool.model.gravity = tree.model.gravity
             external += self._carries_tool * self._tool.gravity_torques(q)
-        holding = tree.gravity_torques(q) - external
         self._emit("external", sample, q, external)
-        self._emit("holding", sample, q, holding)
-        self._note_load(holding)
+        if not self._no_masses:
+            holding = tree.gravity_torques(q) - external
+            self._emit("holding", sample, q, holding)
+            self._note_load(holding)
 
     def warnings(self) -> Notices:
         return super().warnings() | {

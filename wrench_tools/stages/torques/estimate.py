@@ -1,6 +1,7 @@
 """An output of statics: the contact, from the torques that the joints measure."""
 
 from math import tau
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -21,12 +22,21 @@ from wrench_tools.stages.base.results import Label, TorqueResult, WrenchResult
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.torques.torque_stage import TorqueStage
 
+if TYPE_CHECKING:
+    from wrench_tools.robot.tree import Tree
+
 TORQUES, WRENCH = "estimated/torques", "estimated"
 
 _FASTEST, _SMALLEST_JUMP = 30.0, 0.1  # a joint that moves more than both has jumped: per s, once
 _MOST_MOTION = 0.002  # rad or m within the window of a tare
 _ERROR_PERIOD = 50_000_000
 _ERROR_MARGIN, _ERROR_SLACK = 1.25, 2.0  # so that the convention need not follow each move
+
+
+def feeling_joints(tree: "Tree", link: str, settings: Estimate) -> list[int]:
+    """Return the joints above the link, but not those whose efforts `identify` left out."""
+    left_out = tree.arm.left_out if tree.arm and not settings.is_external else ()
+    return [k for k in tree.joints_between(tree.root, link) if tree.joints[k] not in left_out]
 
 
 class Estimator(TorqueStage):
@@ -51,10 +61,14 @@ class Estimator(TorqueStage):
         link = self._model.named_link(frame)
         if not (joints := tree.joints_between(tree.root, link)):
             raise SampleError(Cause.UNKNOWN_LINK, f"no joint moves estimate.link, {frame!r}")
+        if self._no_masses and not self._settings.is_external:
+            raise SampleError(Cause.NO_MASSES, self._no_masses)
         self._silent.require(joints)
-        self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)
         self._others = np.setdiff1d(range(len(tree.joints)), joints)
-        self._scale, self._dynamics = self._effort_scale(), Dynamics(tree)
+        self._scale, self._dynamics = self._effort_scale(joints), Dynamics(tree)
+        if not (joints := feeling_joints(tree, link, self._settings)):
+            raise SampleError(Cause.NO_EFFORT, f"the arm file leaves out each joint of {frame!r}")
+        self._joints, self._names = np.array(joints), tuple(tree.joints[k] for k in joints)
         self._turns = np.array([tree.moving[name].kind != "prismatic" for name in tree.joints])
         self._solver = ContactSolver(tree, link, joints, force_only=self._settings.force_only)
         if len(self._q) != len(tree.joints):
@@ -190,7 +204,7 @@ class Estimator(TorqueStage):
             observer.step_by(self._dynamics, seconds, q, moved, effort)
         self._time, self._q, self._has_velocities = time, q, has_velocities
 
-    def _effort_scale(self) -> Array:
+    def _effort_scale(self, joints: list[int]) -> Array:
         tree, given = self._tree, self._settings.effort_scale
         if not given:
             return (
@@ -199,13 +213,13 @@ class Estimator(TorqueStage):
                 else np.ones(len(tree.joints))
             )
         scale = np.ones(len(tree.joints))
-        if len(given) not in (1, len(self._names), len(scale)):
+        if len(given) not in (1, len(joints), len(scale)):
             raise SampleError(
                 Cause.NO_EFFORT,
                 f"estimate.effort_scale has {len(given)} numbers. Give one, or one for each of "
-                f"{listed(self._names)}",
+                f"{listed(tree.joints[k] for k in joints)}",
             )
-        scale[slice(None) if len(given) == len(scale) else self._joints] = given
+        scale[slice(None) if len(given) == len(scale) else joints] = given
         return scale
 
     def _state_errors(self, time: int) -> None:

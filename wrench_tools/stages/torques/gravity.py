@@ -19,6 +19,8 @@ class GravityTorques(TorqueStage):
         self._coriolis = Tally("coriolis")
 
     def run(self, sample: Sample) -> None:
+        if self._no_masses:
+            return
         tree, q = self._tree, self._positions(sample)
         gravity = tree.gravity_torques(q)
         self._emit("gravity", sample, q, gravity)

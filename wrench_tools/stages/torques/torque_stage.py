@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from wrench_tools.errors import Cause, SampleError
+from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.clock import Moment
 from wrench_tools.frames.conflict import Watch
 from wrench_tools.problems import Notices
+from wrench_tools.robot.arm import EXACT_URDF
 from wrench_tools.robot.joint_group import JointGroup
 from wrench_tools.robot.leverage import leverage
 from wrench_tools.spatial import flat
@@ -28,10 +29,16 @@ if TYPE_CHECKING:
 _MOST_LOADS = 1000
 
 
+def missing_masses(cell: Cell) -> str:
+    is_exact = cell.settings.values["arm_file"] == EXACT_URDF
+    return cell.poses.model.tree.missing_masses(is_exact=is_exact)
+
+
 class TorqueStage(Branch):
     """A stage with its own copy of the model, which carries the tool of the samples' context."""
 
     _tree: "Tree"
+    _no_masses = ""  # why the arm's weight is unknown
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
@@ -47,10 +54,17 @@ class TorqueStage(Branch):
         if self._loads and tree.joints != self._tree.joints:
             self._loads = []
         self._tree, self._watches = tree, None
+        self._no_masses = missing_masses(self.cell)
         self._silent.prepare(tree, context)
         self._root_T_world = self.poses.chain(self._root, poses.world())
         if self._root_T_world.fixed:
-            tree.set_gravity(self._gravity(self._root_T_world.fixed))
+            gravity = self._gravity(self._root_T_world.fixed)
+            tree.set_gravity(gravity)
+            try:  # in the axes of gravity_frame, the start-up could not check it
+                if tree.arm:
+                    tree.arm.check_gravity(gravity)
+            except WrenchToolsError as error:
+                raise SampleError(Cause.WRONG_GRAVITY, f"by gravity_frame, {error}") from error
 
     def stop_waiting(self, sample: Sample) -> bool:
         return self._silent.use_defaults(sample)
@@ -60,7 +74,11 @@ class TorqueStage(Branch):
         share = self.cell.settings.values["effort_warning"]
         near = loads and self._tree.near_effort_limits(np.abs(loads).max(axis=0).tolist(), share)
         silent = self._silent.words if self._silent.defaults else ""
-        return {Cause.SILENT_JOINT: silent, Cause.NEAR_THE_EFFORT_LIMIT: near or ""}
+        return {
+            Cause.NO_MASSES: self._no_masses,
+            Cause.SILENT_JOINT: silent,
+            Cause.NEAR_THE_EFFORT_LIMIT: near or "",
+        }
 
     def _positions(self, sample: Sample, exact: Sequence[JointGroup] = ()) -> Array:
         """Return the joints' positions, and give the model the gravity of that moment."""

@@ -48,9 +48,8 @@ def nodes(context):
     use_sim_time = IfCondition(given["use_sim_time"]).evaluate(context)
     clock = [{"use_sim_time": True}] if use_sim_time else []
     payload = [{"payload_file": given["payload_file"]}] if given["payload_file"] else []
+    arm = [{"arm_file": given["arm_file"]}] if given["arm_file"] else []
     own = {"wrench_transformer": payload, "wrench_statics": payload}
-    if given["arm_file"]:
-        own["wrench_statics"] = [*payload, {"arm_file": given["arm_file"]}]
     if given["rod_file"]:
         own["flexible_tool"] = [{"rod_file": given["rod_file"]}]
     namespace = given["namespace"] or None
@@ -59,7 +58,7 @@ def nodes(context):
             package="wrench_tools",
             executable=executable,
             namespace=namespace,
-            parameters=[str(params_file), *clock, *files],
+            parameters=[str(params_file), *clock, *arm, *files],
             remappings=[
                 ("wrench", given["wrench_topic"]),
                 ("joint_states", given["joint_states_topic"]),

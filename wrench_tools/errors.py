@@ -65,6 +65,8 @@ class Cause(str, Enum):
     UNKNOWN_LINK = "unknown link"
     ASSUMED_LINK = "assumed link"
     TARED_INPUT = "tared input"
+    NO_MASSES = "no masses"
+    WRONG_GRAVITY = "wrong gravity"
     NO_VELOCITY = "no velocity"
     NO_EFFORT = "no effort"
     WRONG_EFFORT_SCALE = "wrong effort scale"

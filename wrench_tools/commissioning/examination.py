@@ -7,6 +7,7 @@ from math import pi, radians
 from typing import Any, NamedTuple
 
 from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.held_parts import diagnose_tool
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.messages import JointState
@@ -14,7 +15,6 @@ from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import Diagnosis, numbers
-from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.offset import LONGEST_OFFSET
 from wrench_tools.sensor.readings import Readings
 
@@ -105,7 +105,8 @@ def _retry(
 def examine_once(gatherer: Gatherer, mass: float | None, *, in_degrees: bool = False) -> Examined:
     """`in_degrees` says that the joints had to be converted to radians."""
     readings = gatherer.readings()
-    found = replace(diagnose(readings, mass), joints_in_degrees=in_degrees)
+    found = diagnose_tool(readings, mass, list(gatherer.parts), gatherer.held)
+    found = replace(found, joints_in_degrees=in_degrees)
     diagnosis = Diagnosed(
         **vars(found),
         parameters=verdict.parameter_block(found, readings.frame, readings.base),

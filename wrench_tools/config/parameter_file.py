@@ -74,6 +74,8 @@ def read_nodes(
                 f"there are no target_frames, no outputs, and no section for {' or '.join(NODES)}"
                 + ("" if namespace == "/" else f" in the namespace {namespace!r}")
             )
+        if STATICS in wanted and "arm_file" in given[STATICS]:  # one arm has one gravity
+            given[TRANSFORMER].setdefault("arm_file", given[STATICS]["arm_file"])
         found = {n: Settings.of(n, parameters.read(n, given[n])) for n in NODES if n in wanted}
     return Nodes(found.get(TRANSFORMER), found.get(STATICS))
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from wrench_tools.config.presets import PRESETS
 from wrench_tools.errors import WrenchToolsError, check_choice, suggestion
+from wrench_tools.files import naming
+from wrench_tools.robot.arm import EXACT_URDF, Arm
 from wrench_tools.spatial.convention import CHOICES
 
 TRANSFORMER, STATICS = "wrench_transformer", "wrench_statics"
@@ -125,6 +127,7 @@ _POSES: dict[str, Parameter] = {
     "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
     "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
     "gravity_frame": Text("By default the URDF's root link"),
+    "arm_file": Text("A file from `identify`, or 'urdf' if the URDF is exact"),
     "inertia_step": Number("Seconds over which poses are differentiated", 0.02, 0.001, 0.5),
 }
 _WRENCH: dict[str, Parameter] = {
@@ -181,7 +184,6 @@ _OWN: dict[str, dict[str, Parameter]] = {
         "estimate.effort_scale": Scale("From effort to N·m: one factor, or one for each joint", 0),
         "estimate.bandwidth_hz": Number("The observer's corner", 10.0, 0.01, 1000.0),
         "estimate.force_only": Switch("The contact is a pure force at the link's origin", False),
-        "arm_file": Text("A file from `identify`, or 'urdf' if the URDF is exact"),
     },
     "flexible_tool": {
         "rod_file": Text("The rod's YAML file"),
@@ -228,7 +230,7 @@ def belongs_to_ros(name: str) -> bool:
 def changed(node: str, values: Values, changes: Mapping[str, object]) -> Values:
     """Return the values after a change. None unsets a parameter, and so can remove an output."""
     given = {name: value for name, value in {**values, **changes}.items() if value is not None}
-    new = dict(read(node, given))
+    new = _checked(node, given)
     for name, value in changes.items():
         if not is_settable(name) and new.get(name) != values.get(name):
             raise WrenchToolsError(f"{name} cannot change while the node runs")
@@ -250,6 +252,18 @@ def table(node: str, given: Mapping[str, object]) -> dict[str, Parameter]:
 
 def read(node: str, given: Mapping[str, object]) -> Values:
     """Return the checked value of each of a node's parameters, by its dotted name."""
+    values = _checked(node, given)
+    if values["arm_file"] not in ("", EXACT_URDF) and not values["gravity_frame"]:
+        with naming("arm_file"):
+            arm = Arm.from_file(values["arm_file"])
+            if "gravity" in given:
+                arm.check_gravity(values["gravity"])
+            elif arm.gravity:
+                values["gravity"] = list(arm.gravity)
+    return values
+
+
+def _checked(node: str, given: Mapping[str, object]) -> dict[str, Any]:
     known = table(node, given)
     for name in given:
         # A cell's file describes the sensor under /**, which reaches flexible_tool too.

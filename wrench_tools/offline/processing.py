@@ -147,6 +147,7 @@ def _why_no_row(counts: Counter[str], read: int) -> str:
 def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     """The full torque has no value at either end, nor an estimate at its start. That is no loss."""
     needed = [each for each in series if not (_is_full_torque(each) or _is_estimate(each))]
+    needed = needed or list(series[:1])  # without masses, there may be only an estimate
     return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
 
 

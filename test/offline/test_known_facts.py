@@ -75,7 +75,9 @@ def test_without_masses_process_gives_only_external_torques(tmp_path):
     assert any(each.startswith("no masses") for each in done.notes)
 
     joints = read_recording(save(tmp_path / "b.csv", times, q, None, q * 0 + EXTERNAL), urdf=urdf)
-    done = process(joints, statics(estimate={"link": "tcp", "effort": "external"}))
+    done = process(
+        joints, statics(estimate={"link": "tcp", "effort": "external", "force_only": True})
+    )
     close(done["estimated"].wrench.force[-1], PUSH.force, 0.01)
     for config in (statics(), statics(estimate={"link": "tcp"}, arm_file="urdf")):
         with pytest.raises(WrenchToolsError, match="gives no mass"):
@@ -125,7 +127,9 @@ def test_a_lift_whose_effort_lacks_the_weight_is_left_out(tmp_path):
     assert found["left_out"] == ["lift"]
     assert "lift" not in found["joints"]
     robot = Robot.from_file(DEFAULTS / "lift_arm.urdf", arm_file=arm)
-    close(robot.gravity_torques([0, 0, 0.5, 0, 0, 0, 0])[2], -20.5, 0.3)
+    gravity = robot.gravity_torques([0, 0, 0.5, 0, 0, 0, 0])[2]
+    close(gravity, -20.5, 1)  # 3 N·m of noise lets the offset take a share
+    close(gravity + found["joints"]["j2"]["offset"], -20.5, 0.2)
     done = process(recording, statics(arm_file=arm, estimate={"link": "l6", "force_only": True}))
     assert "lift" not in done["estimated/torques"].joints
     close(np.median(done["estimated"].wrench.force, axis=0), 0, 1)

@@ -79,6 +79,8 @@ class SensorRows(Branch):
             raise WrenchToolsError("the sensor's frame changes in the recording: give --frame")
         if base != self.base:  # the top of the tree has only now been published
             del self.stamps[:], self._numbers[:]
+            if self.source.heaviest_part and (tf := self.cell.poses.tf):
+                tf.set_root(base)  # a held part waits until it is known where down is
         self.frame, self.base, self._state = frame, base, None
 
     def run(self, sample: Sample) -> None:

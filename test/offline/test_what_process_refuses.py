@@ -107,12 +107,14 @@ def test_without_times_there_is_no_full_torque(without_times):
 
 
 def test_effort_warning_is_honoured(tmp_path):
-    recorder = pushed(9.0)
+    recorder = pushed(9.0 - 0.981)
     text = ONE_JOINT.format("prismatic", 0, -1, 1).replace("<limit", '<axis xyz="0 0 1"/><limit')
+    text = text.replace('<link name="sensor"/>', urdfs.link("sensor", 0.1))
     recorder.text("/robot_description", text)
     recorder.joint_states(TIMES, ["j"], [[0]] * 20)
     recording = read_recording(recorder.save(tmp_path))
-    found = [process(recording, sections(statics={"effort_warning": s})).notes for s in (0.8, 0.95)]
+    configs = ({"effort_warning": share, "input.weight": "removed"} for share in (0.8, 0.95))
+    found = [process(recording, sections(statics=each)).notes for each in configs]
     assert found == [["near the effort limit: 'j' needs 9.0 of its 10 (90%)"], []]
 
 

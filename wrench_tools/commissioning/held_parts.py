@@ -71,7 +71,7 @@ def diagnose_tool(
     found = diagnose(without_parts(readings, parts, held), mass)
     if _is_usual(found):
         return found
-    index = np.bincount(held).argmax()
+    index = int(np.bincount(held).argmax())
     part, rows = parts[index], held == index
     kept = {"wrenches": readings.wrenches[rows], "poses": readings.poses[rows]}
     times = None if readings.times is None else readings.times[rows]

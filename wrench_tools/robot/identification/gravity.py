@@ -12,7 +12,7 @@ from scipy.optimize import minimize
 from wrench_tools.robot.identification.efforts import weigh_evidence
 from wrench_tools.robot.identification.model import Equations, Model
 from wrench_tools.robot.identification.motion import Motion
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 
 _MOST_SAMPLES, _LEAST_SAMPLES = 1500, 100
 _LEAST_ERROR = 0.003  # of an effort's variation: no model is better than this
@@ -72,7 +72,7 @@ class SingleFits:
         return Equations(self._model.with_gravity(gravity), self._signals)
 
 
-def _products(parts: list[Equations], joint: int, rows: Array) -> Array:
+def _products(parts: list[Equations], joint: int, rows: Mask) -> Array:
     """Return the products of a joint's columns and its effort, for each pair of the four parts."""
     first = parts[0]
     bodies = np.array([np.column_stack([e.regressor[joint], e.known[:, joint]]) for e in parts])

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.held_parts import diagnose_tool
 from wrench_tools.commissioning.joint_faults import Corrected, find_correction
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.errors import WrenchToolsError
@@ -13,7 +14,6 @@ from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import Source
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import Diagnosis, numbers
-from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.offset import LONGEST_OFFSET
 from wrench_tools.sensor.readings import Readings
 
@@ -108,7 +108,8 @@ def _retry(
 def examine_once(gatherer: Gatherer, mass: float | None, **known: Any) -> Examined:
     """`known` are fields of the diagnosis that say how the joints had to be corrected."""
     readings = gatherer.readings()
-    found = replace(diagnose(readings, mass), **known)
+    found = diagnose_tool(readings, mass, list(gatherer.parts), gatherer.held)
+    found = replace(found, **known)
     diagnosis = Diagnosed(
         **vars(found),
         parameters=verdict.parameter_block(found, readings.frame, readings.base),

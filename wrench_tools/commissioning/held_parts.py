@@ -26,8 +26,8 @@ _SMALL_DELAY = 0.002  # s
 class PartReplay(Replay):
     """Of a bag's tool state, only the parts count: the fit finds the rest anew."""
 
-    def __init__(self, source: Source, keep_every: int) -> None:
-        super().__init__(source, keep_every)
+    def __init__(self, source: Source, keep_every: int, *, for_doctor: bool) -> None:
+        super().__init__(source, keep_every, for_doctor=for_doctor)
         self._changes = ToolChanges(source, Nodes(), ignore_tool=True)
 
     def messages(self) -> Iterable[Logged]:

@@ -63,14 +63,18 @@ class ModelChain(Chain):
         self._indices = np.array([k for group in self.histories for k in group.indices], int)
         self._q = np.zeros(len(tree.joints))
         self._answers: dict[tuple[float, ...], FlatPose] = {}
+        self._last: tuple[Moment | None, int, FlatPose] = None, 0, ()
 
     def at(self, moment: Moment) -> FlatPose:
+        if moment is self._last[0] and moment.time == self._last[1]:  # the next stage asks too
+            return self._last[2]
         positions: tuple[float, ...] = ()
         for group, watch in self._watches:
             positions += tuple(group.at(moment))
             if watch.stretches or watch.jump:
                 group.check(watch, group.time_for(moment))
-        return self.pose(positions)
+        self._last = moment, moment.time, self.pose(positions)
+        return self._last[2]
 
     def at_time(self, time: int) -> FlatPose:
         for group, watch in self._watches:

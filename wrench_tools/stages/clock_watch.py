@@ -51,6 +51,7 @@ class WatchClock(ClockStage):
         self._last_pose = self._first_lead = 0  # and how far the next wrench was ahead of the robot
         self._stands_since: int | None = None  # on the robot's clock
         self._reading: Six = ()
+        self._newest: list[list[int]] = []
         self._latency = 0  # of wrenches whose stamps the load has proved. Negative for late poses
         self.on_event(TimeWentBack())
 
@@ -81,8 +82,9 @@ class WatchClock(ClockStage):
             self._doubt.is_abandoned, self._doubt = True, None
         self._jitter += (min(change, 2 * USUAL_LATENCY) - self._jitter) / 32
         self._step = max(step, 0)
-        if self.find_chains():
+        if (self._doubt or has_stepped or self._has_new_pose()) and self.find_chains():
             self._compare_arrivals(sample)
+        if self.histories:
             before = sample.stamp - step  # a choice by the own stamp would favour high jitter
             if is_new and (before >= self._next_look or has_stepped):
                 self._next_look = min(before, sample.stamp) + _EVERY
@@ -90,6 +92,11 @@ class WatchClock(ClockStage):
         if self._doubt:
             self._doubt.until = sample.stamp
         sample.doubt = self._doubt
+
+    def _has_new_pose(self) -> bool:
+        """Until the next pose, the wrenches of a steady stream tell nothing new."""
+        before, self._newest = self._newest, [each.stamps[-1:] for each in self.histories]
+        return self._newest != before or not before
 
     def _robot_time(self, sample: Sample) -> _RobotTime | None:
         """Return the time of the stream of poses that is the nearest to the sample."""

@@ -26,11 +26,12 @@ class ClockStage(Stage):
         self.is_on = given.stamp == "auto" and "delay" not in context.notes
         self._factors = [context.convention.scales[0] * each for each in given.scale[:3]]
         self._state: ToolState | None = None
+        self.histories: list[AnyHistory] = []
 
     def find_chains(self) -> bool:
         """Return whether a pose matters. If a frame is unknown, a later stage says so."""
         if (state := self.cell.tool.state) is not self._state:
-            self.histories: list[AnyHistory] = []
+            self.histories = []
             with suppress(SampleError):
                 self._find_chains(state)
                 self._state = state

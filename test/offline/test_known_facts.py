@@ -52,6 +52,19 @@ def test_without_masses_the_verbs_give_only_external_torques(tmp_path, count):
     assert run(*words, "--arm-file urdf")[0] == (0 if count else 2)
 
 
+def test_without_masses_a_robot_has_no_dynamics(tmp_path):
+    robot = Robot.from_file(without_masses(tmp_path, 6))
+    methods = {
+        1: [robot.mass_matrix, robot.potential_energy],
+        2: [robot.coriolis_torques, robot.coriolis_matrix, robot.kinetic_energy],
+        3: [robot.forward_dynamics],
+    }
+    for count, some in methods.items():
+        for method in some:
+            with pytest.raises(WrenchToolsError, match="gives no mass"):
+                method(*[Q] * count)
+
+
 def test_without_masses_a_pipeline_gives_only_external_torques(tmp_path):
     config = statics(input={"weight": "removed"}, pose_source="model")
     pipeline = Pipeline(config, urdf=without_masses(tmp_path), node="wrench_statics")
@@ -128,8 +141,7 @@ def test_a_lift_whose_effort_lacks_the_weight_is_left_out(tmp_path):
     assert "lift" not in found["joints"]
     robot = Robot.from_file(DEFAULTS / "lift_arm.urdf", arm_file=arm)
     gravity = robot.gravity_torques([0, 0, 0.5, 0, 0, 0, 0])[2]
-    close(gravity, -20.5, 1)  # 3 N·m of noise lets the offset take a share
-    close(gravity + found["joints"]["j2"]["offset"], -20.5, 0.2)
+    close(gravity, -20.5, 0.2)
     done = process(recording, statics(arm_file=arm, estimate={"link": "l6", "force_only": True}))
     assert "lift" not in done["estimated/torques"].joints
     close(np.median(done["estimated"].wrench.force, axis=0), 0, 1)

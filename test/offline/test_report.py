@@ -290,7 +290,8 @@ def test_the_summary_tells_of_a_tool_change(tmp_path, payload):
 def test_a_held_part_is_not_taken_for_the_tool(tmp_path, payload):
     bag = bag_with_tool_state(tmp_path, part=0.5)
     summary, _ = report(tmp_path, bag)
-    assert "holds a part" in summary["Payload"]
+    close(float(re.findall(r"\d+\.\d+", summary["Payload"])[0]), TOOL.mass, 0.01)
+    assert summary["Peak contact"].startswith("13.0 N")
     summary, _ = report(tmp_path, bag, "--payload", payload)
     assert summary["Peak contact"].startswith("13.0 N")
     assert "the doctor weighs" not in summary["What to do next"]

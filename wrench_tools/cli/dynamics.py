@@ -3,7 +3,13 @@
 import argparse
 
 from wrench_tools.cli.common import Result, add_assignments, joint_values, table
-from wrench_tools.cli.robot_arguments import add_robot, contact_of, effort_units, robot_of
+from wrench_tools.cli.robot_arguments import (
+    add_robot,
+    contact_of,
+    effort_units,
+    posture_of,
+    robot_of,
+)
 from wrench_tools.errors import WrenchToolsError, import_optional
 from wrench_tools.robot.robot import Robot
 
@@ -33,7 +39,7 @@ def run(arguments: argparse.Namespace) -> Result:
         return _symbolic(robot, arguments.latex)
 
     zeros, contact = dict.fromkeys(robot.joints, 0.0), contact_of(arguments)
-    q = joint_values("--joints", arguments.joints)
+    q = posture_of(arguments, robot)
     v = joint_values("--velocities", arguments.velocities) or zeros
     link = arguments.frame or robot.root
     contacts = {link: robot.pose(q, arguments.axes or link, link).rotate(contact)}

@@ -1,10 +1,12 @@
 """The arguments that name a robot, its posture and a contact."""
 
 import argparse
+from math import isfinite
 
-from wrench_tools.cli.common import add_assignments, add_vector, assignments
+from wrench_tools.cli.common import add_assignments, add_vector, assignments, joint_values
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.robot.robot import Robot
+from wrench_tools.spatial import si
 from wrench_tools.spatial.convention import SIGNS
 from wrench_tools.spatial.vectors import Wrench
 
@@ -34,6 +36,20 @@ def robot_of(arguments: argparse.Namespace) -> Robot:
         xacro_args=xacro_args,
         arm_file=arguments.arm_file,
     )
+
+
+def posture_of(arguments: argparse.Namespace, robot: Robot) -> dict[str, float]:
+    """Return --joints, unless a value is so far past its joint's limits that it cannot be SI."""
+    posture = joint_values("--joints", arguments.joints)
+    for joint in robot._tree.description.joint_above.values():
+        lowest, highest = si.joint_range(joint.kind, joint.limits)
+        if isfinite(joint.limits[1]) and not lowest <= posture.get(joint.name, lowest) <= highest:
+            raise si.NotSI(
+                f"--joints {joint.name}={posture[joint.name]:g} is far past the joint's limits of "
+                f"{joint.limits[0]:.3g} to {joint.limits[1]:.3g}. Write it in rad or m, not in "
+                "degrees or mm"
+            )
+    return posture
 
 
 def contact_of(arguments: argparse.Namespace) -> Wrench:

@@ -4,8 +4,14 @@ import argparse
 import sys
 from math import isfinite
 
-from wrench_tools.cli.common import Result, add_vector, joint_values, table
-from wrench_tools.cli.robot_arguments import add_robot, contact_of, effort_units, robot_of
+from wrench_tools.cli.common import Result, add_vector, table
+from wrench_tools.cli.robot_arguments import (
+    add_robot,
+    contact_of,
+    effort_units,
+    posture_of,
+    robot_of,
+)
 from wrench_tools.errors import WrenchToolsError
 
 
@@ -16,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     robot, contact = robot_of(arguments), contact_of(arguments)
-    q, link = joint_values("--joints", arguments.joints), arguments.frame or robot.root
+    q, link = posture_of(arguments, robot), arguments.frame or robot.root
     external = robot.external_torques(q, contact, link, axes=arguments.axes)
     if robot.missing_masses and arguments.frame and not arguments.largest_force:
         print(f"warning: {robot.missing_masses}", file=sys.stderr)

@@ -22,6 +22,7 @@ from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
+from wrench_tools.spatial import si
 from wrench_tools.spatial.convention import CHOICES
 from wrench_tools.spatial.payload import Payload
 
@@ -90,6 +91,12 @@ def calibrate(
         inputs = [*map(str, recorded), recording.options.urdf_file]
         files.check_output(str(output), inputs, files.PAYLOAD, force=force)
     fit, readings, warnings = _fit_with_retry(recording, facts, in_base)
+    if fit.payload.mass > si.HEAVIEST_BODY and not _states_force_unit(recording, facts):
+        raise si.NotSI(
+            f"the mass comes out as {fit.payload.mass:,.0f} kg, so the numbers are probably "
+            "counts, or mN: give their factors in --scale, or --units mN. If they are newtons, "
+            "give --force-unit N"
+        )
     if output:
         fit.payload.save(str(output))
     base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
@@ -104,6 +111,12 @@ def calibrate(
         warnings,
         fit_lines(fit),
     )
+
+
+def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, object]) -> bool:
+    sources = recording.sources if isinstance(recording, Recording) else ()
+    is_in_files = any("force" in each.stated_units or each.unit_factors[0] for each in sources)
+    return is_in_files or "force_unit" in facts or "scale" in facts
 
 
 def _fit_with_retry(

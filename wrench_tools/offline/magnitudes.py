@@ -125,7 +125,10 @@ class Magnitudes:
         used = {each for link in links for each in lineage(parents, link)}
         joints = [joint for link, joint in above.items() if link in used]
         # A wheel or a spindle turns without end. If a joint has limits, only that can show degrees.
-        has_limits = any(_quantity(joint) == "angle" and joint.limits[1] < inf for joint in joints)
+        # Otherwise, degrees show in half of the joints or more.
+        turning = [joint for joint in joints if _quantity(joint) == "angle"]
+        are_few = 2 * sum(bool(self._joints.lasting(each.name)) for each in turning) < len(turning)
+        may_spin = are_few or any(joint.limits[1] < inf for joint in turning)
         for joint in joints:
             length = hypot(*joint.xyz)
             if (
@@ -138,7 +141,7 @@ class Magnitudes:
                 )
             is_endless = _quantity(joint) == "angle" and joint.limits[1] == inf
             position = self._joints.lasting(joint.name)
-            if not position or joint.leader or (is_endless and (has_limits or abs(position) > 720)):
+            if not position or joint.leader or (is_endless and (may_spin or abs(position) > 720)):
                 continue
             if not (self._for_doctor and _quantity(joint) == "angle"):
                 raise si.NotSI(_too_large(joint, position))

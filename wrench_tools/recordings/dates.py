@@ -163,7 +163,7 @@ class Dates:
             if self._is_unclear and int(date[1]) != int(date[3]):
                 self._note(
                     f"the date {date[0]} is read with the month first, as {int(date[3])} "
-                    f"{month_name[int(date[1])]}. If the day is first, write it as 2025-12-31"
+                    f"{month_name[int(date[1])]}. If the day is first, write dates as YYYY-MM-DD"
                 )
         # Within one day, the order of day and month does not change the time between two rows.
         if self._is_unclear and date[0] != self._first_date:

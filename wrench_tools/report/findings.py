@@ -13,7 +13,6 @@ from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError, shortened
 from wrench_tools.offline.processing import with_parameters
-from wrench_tools.offline.tool_changes import heaviest_part
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
 from wrench_tools.report.contact import Run
@@ -34,7 +33,6 @@ class Findings:
     config: str
     payload_file: str
     payload: Payload | None
-    holds_a_part: bool
     frame: str = ""
     examined: Examined | None = None
     prescribed: dict[str, object] = field(default_factory=dict)
@@ -81,8 +79,7 @@ def find(
         payload_file, payload = nodes.first.payload_file, nodes.first.payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
-    has_part = heaviest_part(recording.sources) > 0
-    found = Findings(recording, Traces(recording), config, payload_file, payload, has_part)
+    found = Findings(recording, Traces(recording), config, payload_file, payload)
     if found.has_wrenches:
         _diagnose(found, mass)
     if nodes:
@@ -134,9 +131,6 @@ def _prescribed(examined: Examined) -> dict[str, object]:
 
 def _calibrate(found: Findings) -> None:
     given = found.prescribed
-    if found.holds_a_part:
-        found.why_no_calibration = "the tool holds a part in this recording"
-        return
     if not given:
         found.why_no_calibration = "the doctor could not settle what the sensor's numbers mean"
         return

@@ -75,7 +75,7 @@ def _to_check(found: Findings) -> list[str]:
     if not (run := found.run):
         return []
     steps = []
-    weighed = found.examined and not found.holds_a_part and found.examined.diagnosis.mass
+    weighed = found.examined and found.examined.diagnosis.mass
     masses = [body.mass for body in run.recorded_tools]
     if not masses and found.payload and not found.calibration:
         masses = [found.payload.mass]

@@ -144,6 +144,7 @@ class Robot:
 
     def coriolis_torques(self, q: JointValues, v: JointValues) -> Array:
         """Return C(q, v) v, the Coriolis and centrifugal torques."""
+        self._check_masses()
         q, v = self._vector("position", q), self._vector("velocity", v)
         return for_each(self._tree.coriolis_torques, self._shape, q, v)
 
@@ -175,24 +176,29 @@ class Robot:
         self, q: JointValues, v: JointValues, torques: JointValues, contacts: Contacts | None = None
     ) -> Array:
         """Return the acceleration a that these torques and contacts cause."""
+        self._check_masses()
         q, v = self._vector("position", q), self._vector("velocity", v)
         torques = self._vector("torque", torques)
         return self._solve(self._dynamics.accelerations, q, v, torques, contacts)
 
     def mass_matrix(self, q: JointValues) -> Array:
+        self._check_masses()
         return for_each(self._dynamics.mass_matrix, self._shape * 2, self._vector("position", q))
 
     def coriolis_matrix(self, q: JointValues, v: JointValues) -> Array:
         """Return the C for which Ṁ − 2C is skew-symmetric."""
+        self._check_masses()
         q, v = self._vector("position", q), self._vector("velocity", v)
         return for_each(self._dynamics.coriolis_matrix, self._shape * 2, q, v)
 
     def kinetic_energy(self, q: JointValues, v: JointValues) -> float | Array:
+        self._check_masses()
         q, v = self._vector("position", q), self._vector("velocity", v)
         return for_each(self._dynamics.kinetic_energy, (), q, v)
 
     def potential_energy(self, q: JointValues) -> float | Array:
         """Return the potential energy of the links that move, in J. The root's origin has none."""
+        self._check_masses()
         return for_each(self._dynamics.potential_energy, (), self._vector("position", q))
 
     def regressor(self, q: JointValues, v: JointValues, a: JointValues) -> Array:
@@ -212,6 +218,7 @@ class Robot:
 
     def equations(self) -> Equations:
         """Derive M, C and g as SymPy matrices, from the energies. For up to four moving joints."""
+        self._check_masses()
         if self._tree.arm:
             raise WrenchToolsError("the equations come from the URDF alone: leave the arm file out")
         return derive(self._tree.description, self.joints, self._tree.model.gravity.linear)

@@ -56,7 +56,8 @@ class Payload:
 
     def checked_for_si(self) -> Payload:
         """Return a payload that somebody has typed, unless it is in grams or millimetres."""
-        check_body(self.mass, self.com.tolist(), 0 if self.inertia is None else self.inertia.max())
+        largest = 0 if self.inertia is None else self.inertia.max()
+        check_body(self.mass, self.com.tolist(), largest, is_measured=bool(self.uncertainty))
         return self
 
     def as_dict(self) -> dict[str, Any]:

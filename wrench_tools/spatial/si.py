@@ -8,7 +8,7 @@ from wrench_tools.errors import WrenchToolsError
 LONGEST_REACH = 20.0  # m
 LARGEST_FORCE = 1e5  # N
 LARGEST_ANGLE = 2.1 * pi  # a driver may count from 0 to 2π
-_HEAVIEST_BODY, _LONGEST_BODY = 500.0, 3.0  # kg and m
+HEAVIEST_BODY, _LONGEST_BODY = 500.0, 3.0  # kg and m
 _LIGHTEST_BODY = 0.005  # kg. The fitted centre of a lighter one is noise, and may be anywhere
 _REACH_FROM = {"world": 100.0, "map": inf, "odom": inf, "earth": inf, "utm": inf}
 
@@ -34,9 +34,11 @@ def joint_range(kind: str, limits: Sequence[float]) -> tuple[float, float]:
     return min(lower - pi / 2, -LARGEST_ANGLE), max(upper + pi / 2, LARGEST_ANGLE)
 
 
-def check_body(mass: float, com: Sequence[float], largest_inertia: float) -> None:
+def check_body(
+    mass: float, com: Sequence[float], largest_inertia: float, *, is_measured: bool
+) -> None:
     """Refuse a tool or a part that somebody has given in grams or millimetres."""
-    if mass > _HEAVIEST_BODY:
+    if mass > HEAVIEST_BODY and not is_measured:
         raise NotSI(f"the mass is {mass:g} kg, so it is probably in grams. Write it in kg")
     if mass < _LIGHTEST_BODY:
         return

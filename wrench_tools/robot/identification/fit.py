@@ -10,6 +10,7 @@ from scipy.optimize import least_squares
 
 from wrench_tools.robot.identification.model import (
     COULOMB,
+    OFFSET,
     ROTOR,
     VISCOUS,
     Equations,
@@ -24,6 +25,7 @@ _ROUNDS = 5
 _CLEARLY = 0.85  # another friction speed must leave less than this share of the error
 _OUTLIER = 3.0  # standard deviations, at which a sample has half its weight
 _MEMORY = 0.25  # s: a model's error lasts about this long, so closer samples tell nothing new
+_UNPROVED = 0.01  # the share of its prior that an offset keeps if the data do not show it
 _SHAPE = 0.1  # the pull toward the URDF's shape, which keeps a body from becoming flat or empty
 
 
@@ -45,8 +47,13 @@ def fit(equations: Equations, slides: Mask, period: float, rows: Mask) -> Soluti
             matrix = equations.matrix(joint, speed) * priors * weights[:, joint, None]
             normal += matrix.T @ matrix
             right += matrix.T @ (at_start[:, joint] * weights[:, joint])
-        solution = solution._replace(unknowns=model.start + priors * np.linalg.solve(normal, right))
+        found = np.linalg.solve(normal, right)
+        solution = solution._replace(unknowns=model.start + priors * found)
         residuals = equations.residuals(solution)
+        if round_ == _ROUNDS - 2:  # an offset that is only noise takes a share of the weight
+            offsets = slice(model.inertial_count + OFFSET, None, 4)
+            is_noise = abs(found) < 2 * np.sqrt(np.linalg.inv(normal).diagonal())
+            priors[offsets] *= np.where(is_noise[offsets], _UNPROVED, 1.0)
     return solution._replace(unknowns=_possible(model, normal, right, priors))
 
 

@@ -274,7 +274,7 @@ def _checked(node: str, given: Mapping[str, object]) -> dict[str, Any]:
             if name.startswith("outputs") and name.count(".") < 2:
                 hint = "An output is set by outputs.<name>.axes, .about and .sign."
             raise WrenchToolsError(f"{node} has no parameter {name!r}. {hint}")
-    values: Values = {
+    values: dict[str, Any] = {
         name: spec.read(name, given.get(name, spec.default)) for name, spec in known.items()
     }
     if (count := len({*values.get("target_frames", ()), *output_names(values)})) > _MOST_OUTPUTS:

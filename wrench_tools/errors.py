@@ -58,6 +58,7 @@ class Cause(str, Enum):
     STATE_NOT_SAVED = "state not saved"
     PART_COMPLETED = "part completed"
     WRONG_PAYLOAD = "wrong payload"
+    INERTIA_LEFT = "inertia left"
     DRIFT_LIMIT = "drift limit"
     # Joint torques
     SILENT_JOINT = "silent joint"

@@ -172,6 +172,17 @@ def test_the_guarded_move_stops_on_the_tray(heard):
     assert program.AT_PART[1] - 0.01 < max(lifts) < program.BELOW_TRAY[1] - 0.02
 
 
+def test_the_abrupt_start_of_the_guarded_move_is_no_touch(heard):
+    def forces(topic):
+        samples = map(cdr.read_wrench, during(heard.again, topic, Step.TOUCH_DOWN)[:100])
+        return np.array([wrench[:3] for _, _, wrench in samples])
+
+    left, raw = np.linalg.norm(forces(CONTACT), axis=1).max(), np.ptp(forces("/wrench"), axis=0)
+    print("at the start", left, "of", raw)
+    assert left < TOUCH_FORCE / 2
+    assert sum(is_on for _, is_on in during(heard.again, TOUCH, Step.TOUCH_DOWN)) == 1
+
+
 def test_the_tool_is_empty_after_letting_go(heard):
     assert json.loads(heard.again[TOOL][-1][1])["part"] is None
     contacts = contacts_at_rest(heard.again, Step.LEAVE)

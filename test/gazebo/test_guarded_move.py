@@ -12,7 +12,6 @@ from wrench_tools.demo.story import Step
 
 
 class Arm(program.Program):
-    START_JOLT = 0.25
     is_lowering = False
 
     def be_pushed(self):
@@ -52,6 +51,11 @@ def test_the_arm_stands_still_for_as_long_as_ready_is_false(arm):
         assert (arm.is_lowering, arm.step) == (False, Step.TOUCH_DOWN)
     arm.go_on(40, ready=True)
     assert arm.is_lowering
+
+
+def test_a_touch_stops_the_arm_from_the_first_sample(arm):
+    arm.go_on(1, touch=True)
+    assert not arm.is_lowering
 
 
 def test_only_a_touch_that_lasts_ends_the_move(arm):

@@ -125,7 +125,7 @@ _POSES: dict[str, Parameter] = {
     "frame_prefix": Text("What robot_state_publisher puts before each link's name"),
     "gravity": Vector("In m/s², in the axes of gravity_frame", (0.0, 0.0, -9.81)),
     "gravity_frame": Text("By default the URDF's root link"),
-    "inertia_step": Number("Seconds over which poses are differentiated", 0.02, 0.001, 0.5),
+    "inertia_step": Number("Seconds of a difference, for rods and `torque`", 0.02, 0.001, 0.5),
 }
 _WRENCH: dict[str, Parameter] = {
     "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
@@ -159,7 +159,7 @@ _WRENCH: dict[str, Parameter] = {
     "state_file": Text(
         "Where the tool state is kept: under $ROS_HOME, or empty for nowhere", "auto"
     ),
-    "compensate_inertia": Switch("Also remove the payload's inertial load", False),
+    "compensate_inertia": Switch("Remove the load of the tool's own motion, where possible", True),
     "low_pass_hz": Number("The corner of a first-order low-pass; 0 for none", 0.0),
     "tare_window": Number("Seconds that ~/tare and ~/weigh average", 0.25, 0.01, 10.0),
     "touch.force": Number("N above which the tool touches something; 0 for none", 0.0, 0.0, 1e9),

@@ -157,13 +157,6 @@ class Settings:
 
         `payload` is the content of `payload_file`, if that has been read already.
         """
-        if values["compensate_inertia"]:
-            if not values["payload_file"] or values["pose_time"] != "stamp":
-                raise WrenchToolsError(
-                    "compensate_inertia needs payload_file and pose_time 'stamp'"
-                )
-            if values["tf_timeout"] < 2 * values["inertia_step"]:
-                raise WrenchToolsError("tf_timeout must be at least twice inertia_step")
         wrench_input = Input.of(values)
         return cls(
             node,

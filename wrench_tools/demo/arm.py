@@ -1,6 +1,6 @@
 """The made-up arm: a driver, a sensor and, where tf2 is installed, a state publisher in one.
 
-Its sensor feels the contact and the part's weight, but no inertia.
+Its sensor feels the contact, and the part's weight and inertia. Its driver takes the tool away.
 """
 
 import sys
@@ -10,6 +10,7 @@ from time import monotonic
 import numpy as np
 from geometry_msgs.msg import TransformStamped, WrenchStamped
 from rclpy.node import Node
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
@@ -28,7 +29,7 @@ from wrench_tools.spatial.arrays import Array
 _PERIOD = 0.002
 _WRENCHES_A_JOINT_STATE, _WRENCHES_A_TF = 2, 20
 _WRENCHES_A_TRUTH = 19  # odd, so that the checker meets samples between two joint states too
-_LOWERING = 0.1  # rad/s
+_LOWERING, _RAMP = 0.1, 0.2  # rad/s, and the seconds to reach that speed or to stop
 _SHORTEST_MOVE, _SECONDS_A_RADIAN = 0.7, 0.5
 
 
@@ -49,7 +50,8 @@ class DemoArm(Program):
         self._program, self._first_stamp = self.run(), node.get_clock().now().nanoseconds
         self._q: Array = np.array(ABOVE_TRAY)
         self._push: Array = np.zeros(6)
-        self._is_lowering = False
+        self._is_lowering, self._ramp = False, 0.0
+        self._centres: list[Array] = []  # of the part, at the last three ticks
         self._height_at_part = float(self._pose("base_link", "tcp", np.array(AT_PART))[-1])
 
     def stop(self) -> None:
@@ -57,8 +59,9 @@ class DemoArm(Program):
         self.node.destroy_node()
 
     def tick(self) -> float:
-        now = self.node.get_clock().now()
-        stamp = now.nanoseconds
+        """Like a real controller, the arm has a steady cycle. After a late tick it catches up."""
+        stamp = self._first_stamp + self._count * round(_PERIOD * 1e9)
+        now = Time(nanoseconds=stamp)
         before = self.step, self._is_lowering
         v = self._advance((stamp - self._first_stamp) / 1e9)
         if self._count % _WRENCHES_A_JOINT_STATE == 0:
@@ -75,8 +78,8 @@ class DemoArm(Program):
         if self._count % _WRENCHES_A_TRUTH == 0 or before != (self.step, self._is_lowering):
             known = story.Truth(stamp, self.step, self._q.tolist(), contact, self.is_part_known)
             self._truths.publish(String(data=known.to_json()))
-        self._count, self._due = self._count + 1, max(self._due + _PERIOD, monotonic())
-        return self._due - monotonic()
+        self._count, self._due = self._count + 1, self._due + _PERIOD
+        return max(self._due - monotonic(), _PERIOD / 4)
 
     def be_pushed(self) -> Waiting:
         start, home, time = self.time, self._q, 0.0
@@ -91,7 +94,7 @@ class DemoArm(Program):
         while share < 1:
             yield
             share = min((self.time - start) / seconds, 1)
-            self._q = origin + way * np.sin(np.pi / 2 * share) ** 2
+            self._q = origin + way * (share - np.sin(2 * np.pi * share) / (2 * np.pi))
 
     def start_lowering(self) -> None:
         self._is_lowering = True
@@ -101,23 +104,27 @@ class DemoArm(Program):
 
     def _advance(self, time: float) -> Array:
         """Run the program up to this time, and return the joints' velocities."""
-        before, seconds, self.time = self._q, max(time - self.time, 1e-9), time
+        before, self.time = self._q, time
         next(self._program)
-        if self._is_lowering:
-            most = _LOWERING * min(seconds, 10 * _PERIOD)  # a late tick must not skip the guard
-            self._q = before + np.clip(np.array(BELOW_TRAY) - before, -most, most)
-        return (self._q - before) / seconds
+        self._ramp = min(max(self._ramp + (1 if self._is_lowering else -1) * _PERIOD / _RAMP, 0), 1)
+        most = _LOWERING * _PERIOD * np.sin(np.pi / 2 * self._ramp) ** 2
+        self._q = self._q + np.clip(np.array(BELOW_TRAY) - self._q, -most, most)
+        return (self._q - before) / _PERIOD
 
     def _loads(self) -> tuple[list[float], flat.Six]:
         """Return the contact in the base's axes about the tcp, and all that loads the sensor."""
         tcp = np.array(self._pose("base_link", "tcp"))
         contact = load = self._push
+        sensor = np.array(self._pose("base_link", "sensor"))
+        centre = sensor[9:] + sensor[:9].reshape(3, 3) @ story.PART_COM
+        first, second, _ = self._centres = [*(self._centres[1:] or [centre, centre]), centre]
         if self.is_gripping:
-            sensor = np.array(self._pose("base_link", "sensor"))
-            x, y, _ = sensor[9:] + sensor[:9].reshape(3, 3) @ story.PART_COM - tcp[9:]
-            one_newton_up = np.array([0, 0, 1, y, -x, 0])  # through the part's centre
-            contact = contact + one_newton_up * story.tray_force(tcp[-1] - self._height_at_part)
-            load = contact - one_newton_up * story.PART_WEIGHT
+            lever, up = (centre - tcp[9:]).tolist(), np.array([0.0, 0.0, 1.0])
+            of_tray = up * story.tray_force(tcp[-1] - self._height_at_part)
+            acceleration = (centre - 2 * second + first) / _PERIOD**2
+            own = -story.PART_WEIGHT * up - story.PART_MASS * acceleration
+            contact = contact + np.array([*of_tray, *flat.cross(lever, of_tray.tolist())])
+            load = contact + np.array([*own, *flat.cross(lever, own.tolist())])
         in_tcp = (load.reshape(2, 3) @ tcp[:9].reshape(3, 3)).ravel().tolist()
         return contact.tolist(), flat.transform(self._pose("sensor", "tcp"), in_tcp)
 

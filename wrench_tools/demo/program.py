@@ -34,8 +34,6 @@ _BEFORE_ASKING_AGAIN = 0.5
 class Program(ABC):
     """`is_part_known` is false while the nodes cannot know what the tool holds."""
 
-    START_JOLT = 0.0  # seconds in which the arm's own start can look like a touch
-
     def __init__(self, node: Node) -> None:
         self.transformer = TransformerClient(node)
         self.step, self.is_gripping, self.is_part_known = Step.START, False, True
@@ -55,7 +53,7 @@ class Program(ABC):
 
     @abstractmethod
     def halt(self) -> None:
-        """Stop at once."""
+        """Stop as fast as the arm can."""
 
     def run(self) -> Waiting:
         self.step, self.is_gripping = Step.START, False
@@ -105,9 +103,7 @@ class Program(ABC):
         while not (transformer.ready and transformer.touch):
             if transformer.ready:
                 self.start_lowering()
-                jolt_ends = self.time + self.START_JOLT
-                while transformer.ready and not (transformer.touch and self.time >= jolt_ends):
-                    yield
+                yield from self.until(lambda: transformer.touch or not transformer.ready)
                 self.halt()
             yield from self.wait(_SETTLING)
 

@@ -33,8 +33,6 @@ _REPEAT = 0.1  # simulated seconds: Gazebo may miss the first commands
 
 
 class Tour(Program):
-    START_JOLT = 0.25  # Gazebo's joints reach their full speed in one step
-
     def __init__(self) -> None:
         if not demo.is_isolated():
             raise WrenchToolsError("the tour must not reach a real robot: run gazebo.launch.py")

@@ -175,6 +175,9 @@ class PredictedChain(Predictor, Chain):
     def known_at(self, stamp: int) -> FlatPose:
         return self._chain.at_time(stamp)
 
+    def at_time(self, time: int) -> FlatPose:
+        return self._chain.at_time(time)
+
     def difference(self, origin: Values, value: Values) -> Values:
         shift = value[9] - origin[9], value[10] - origin[10], value[11] - origin[11]
         return (*flat.turn_between(origin, value), *shift)

@@ -38,7 +38,8 @@ class PoseNode(ABC):
         self.notices: Notices = {}
         self.clock = NodeClock(node, self.notices)
         self.needs_description = False
-        self._why_no_description, self._hears_tf = "", False
+        self._why_no_description = ""
+        self._hears_tf = self._hears_joints = False
 
     @abstractmethod
     def work(self) -> None:
@@ -61,7 +62,7 @@ class PoseNode(ABC):
         self.needs_description = self.poses.use_model or needs_root
         self._follow_description(settings.robot_description)  # a part or a new tool may need it
         if self.poses.use_model:
-            topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
+            self._listen_to_joints()
             self.health.tallies.append(self.poses.tallies["joint_states"])
         else:
             self._listen_to_tf()
@@ -72,6 +73,8 @@ class PoseNode(ABC):
         self.clock.tick()
         if self.poses.extended.needs_tf and not self._hears_tf:
             self._listen_to_tf()
+        if self.poses.needs_joints and not self._hears_joints:
+            self._listen_to_joints()
         if self._why_no_description and self.needs_description:
             self.health.report(
                 Cause.NO_ROBOT_MODEL, self._why_no_description, DiagnosticStatus.ERROR
@@ -121,6 +124,10 @@ class PoseNode(ABC):
                 "Source ROS 2, or set pose_source to 'model'"
             ) from error
         return Tf2Tree(settings.rules, self.clock, self.notices)
+
+    def _listen_to_joints(self) -> None:
+        self._hears_joints = True
+        topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
 
     def _listen_to_tf(self) -> None:
         self._hears_tf = True

@@ -11,7 +11,7 @@ from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.torques.loaded_link import loaded_link
+from wrench_tools.stages.torques.loaded_link import add_part, loaded_link
 from wrench_tools.stages.torques.torque_stage import TorqueStage
 
 _OFFSETS = range(-5, 6)
@@ -40,7 +40,10 @@ class MotionTorques(TorqueStage):
             poses = self.cell.poses.extended
             link = loaded_link(poses, context.convention, bool(context.tool.payload))
             massless = dict.fromkeys(tree.links_from(link), Inertial())
-            self._without_tool = Dynamics(tree.with_inertials(massless))
+            without_tool = tree.with_inertials(massless)
+            if "inertia_removed" in context.notes:  # that of the part alone
+                add_part(without_tool, poses, context.tool)
+            self._without_tool = Dynamics(without_tool)
             self._sensed_joints = tree.joints_between(tree.root, link)
 
     def run(self, sample: Sample) -> None:

@@ -9,7 +9,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.source import Source
 from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
-_NEED_TIME = ("low_pass_hz", "input.delay", "compensate_inertia", "drift.rate")
+_NEED_TIME = ("low_pass_hz", "input.delay", "drift.rate")
 
 
 def check_source(source: Source, settings: Settings) -> None:

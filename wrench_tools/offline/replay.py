@@ -54,6 +54,7 @@ class Replay:
         given = input_for(source, settings.input)
         if not source.has_times:
             given = replace(given, stamp="header")
+            settings = replace(settings, compensate_inertia=False)
         settings = replace(settings, poses=poses.settings, input=given)
         self.cores.append(Core(Cell(settings, poses, filters), lists))
         return self.cores[-1]

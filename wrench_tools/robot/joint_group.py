@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import islice
 from math import dist, hypot, pi, tau
 from operator import mul
 
@@ -43,9 +44,17 @@ class JointGroup(History):
         self.needed: set[int] = set()  # the indices of the joints that lie on some chain
         self.usual_watch: Watch | None = None  # names a stray even if no sample needs it
         self.predictor = _JointPredictor(self, rules) if rules.predict else None
+        self.velocities: dict[int, Values] = {}  # by stamp
+
+    def add_velocity(self, stamp: int, velocity: Values) -> None:
+        if hypot(*velocity) < LARGEST:
+            self.velocities.setdefault(stamp, velocity)
+        if len(self.velocities) > self.length + self.length // 8:
+            for oldest in list(islice(self.velocities, self.length // 8)):
+                del self.velocities[oldest]
 
     def difference(self, origin: Values, value: Values) -> Values:
-        return _difference(self.turns, origin, value)
+        return difference(self.turns, origin, value)
 
     def distance(self, one: Values, other: Values) -> float:
         return plain if (plain := dist(one, other)) < pi else hypot(*self.difference(one, other))
@@ -101,7 +110,7 @@ class JointGroup(History):
         return self.values[max(bisect_right(self.stamps, time) - 1, 0)]
 
 
-def _difference(turns: Sequence[bool], origin: Values, value: Values) -> Values:
+def difference(turns: Sequence[bool], origin: Values, value: Values) -> Values:
     """Return `value` less `origin`, with each angle's change between −π and π."""
     steps = [b - a for a, b in zip(origin, value, strict=True)]
     if hypot(*steps) < pi:
@@ -110,26 +119,16 @@ def _difference(turns: Sequence[bool], origin: Values, value: Values) -> Values:
 
 
 def _weighted_distance(turns: Sequence[bool], weights: Values, one: Values, other: Values) -> float:
-    return hypot(*map(mul, weights, _difference(turns, one, other)))
+    return hypot(*map(mul, weights, difference(turns, one, other)))
 
 
 class _JointPredictor(Predictor):
     def __init__(self, group: JointGroup, rules: PoseRules) -> None:
         super().__init__([group], rules)
-        self._group, self._velocities = group, dict[int, Values]()
-
-    def add_velocity(self, stamp: int, velocity: Values) -> None:
-        if hypot(*velocity) < LARGEST:
-            self._velocities.setdefault(stamp, velocity)
-        if len(self._velocities) > 2 * self._group.length:
-            known = self._velocities
-            self._velocities = {each: known[each] for each in self._group.stamps if each in known}
-
-    def forget_velocities(self) -> None:
-        self._velocities = {}
+        self._group = group
 
     def velocity(self, stamp: int) -> Values | None:
-        velocity = self._velocities.get(stamp)
+        velocity = self._group.velocities.get(stamp)
         return velocity and self._of_needed_joints(velocity)
 
     def at_stamp(self, moment: Moment) -> Values:

@@ -186,13 +186,10 @@ class ModelPoses(PoseSource):
             is_intact = group.add(
                 stamp, positions if columns is None else [positions[k] for k in columns]
             )
-            if group.predictor:
-                if not is_intact:
-                    group.predictor.forget_velocities()
-                if len(v := state.velocity) == len(names):
-                    group.predictor.add_velocity(
-                        stamp, v if columns is None else [v[k] for k in columns]
-                    )
+            if not is_intact:
+                group.velocities.clear()
+            if len(v := state.velocity) == len(names):
+                group.add_velocity(stamp, v if columns is None else [v[k] for k in columns])
         return bool(layout.groups)
 
     def _add_finite_ones(self, state: JointState) -> bool:

@@ -121,6 +121,14 @@ class Tree:
         (a, b, c, x), (d, e, f, y), (g, h, i, z), _ = matrix
         return a, b, c, d, e, f, g, h, i, x, y, z
 
+    def rates(self, q: Array, v: Array, a: Array, frame: int) -> tuple[list[float], ...]:
+        """Return a link's v, ω, a and α in its own axes. v and a are those of its origin."""
+        model, data = self.model, self.data
+        pin.forwardKinematics(model, data, self.all_positions(q), *map(self.all_rates, (v, a)))
+        first = pin.getFrameVelocity(model, data, frame).vector.tolist()
+        second = pin.getFrameClassicalAcceleration(model, data, frame).vector.tolist()
+        return first[:3], first[3:], second[:3], second[3:]
+
     def jacobian(self, q: Array, frame: int) -> Array:
         """Return the link's Jacobian in its own axes, about its own origin, linear rows first."""
         full = pin.computeFrameJacobian(self.model, self.data, self.all_positions(q), frame)

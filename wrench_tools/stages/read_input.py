@@ -123,8 +123,7 @@ class ReadInput(Stage):
         notes: dict[str, object] = {"delay": self._delay / 1e9} if self._delay else {}
         if self.cell.poses.settings.rules.predict:
             notes["pose_predicted"] = True
-        if theirs.get("estimated") is True:
-            notes["estimated"] = True
+        notes |= {key: True for key in ("estimated", "inertia_removed") if theirs.get(key) is True}
         # Only a transformer removes a bias. It removes each part too, but not always the inertia.
         has_part = not any(map(theirs.get, ("bias_removed", "part_removed", "estimated")))
         keeps_inertia = not any(map(theirs.get, ("inertia_removed", "estimated")))

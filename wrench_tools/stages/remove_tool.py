@@ -10,8 +10,18 @@ from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.find_tool import FindTool
+from wrench_tools.problems import Notices
+from wrench_tools.stages.base.tool_motion import ToolMotion
+from wrench_tools.tool.evidence import Evidence
 from wrench_tools.tool.load import BodyLoad
+from wrench_tools.tool.motion import Rates
 from wrench_tools.tool.state import ZERO, Drift, ToolState
+
+_HOLD = 2_000_000_000
+_NOT_SHOWN = (
+    "the readings do not show the load that the motion predicts. Check input.delay and the "
+    "payload, and send joint_states with velocities"
+)
 
 
 class ToolReading:
@@ -30,13 +40,17 @@ class ToolReading:
         if is_estimated:
             body, bias = None, ZERO
         self.body = BodyLoad(body, frame, poses, cell.settings) if body else None
+        is_moving = self.body and self.body.can_move and cell.settings.compensate_inertia
+        self.motion = cell.motion_of(frame) if is_moving else None
         self.to_input = None
         if body or state.tare or state.drift:
             place = convention.axes, convention.about
             self.to_input = Route(poses, convention, place, (frame, frame))
+        self._rates: Rates | None = None
         self._zero = flat.add(bias, state.tare or ZERO)
 
     def at(self, sample: Sample, drift: Drift | None) -> Six:
+        """Return the reading at rest."""
         if not self.to_input:
             return ZERO
         load = flat.add(self.body.at(sample), self._zero) if self.body else self._zero
@@ -44,11 +58,21 @@ class ToolReading:
             load = flat.add(load, drift.at(sample.time))
         return self.to_input.follow(load, sample)
 
+    def inertial(self, sample: Sample) -> Six:
+        """Return what the tool's motion adds to that, as far as the motion is known."""
+        if self.motion and self.body and self.to_input and (rates := self.motion.at(sample.time)):
+            if rates is not self._rates:
+                self._rates, self._inertial = rates, self.body.inertial(rates)
+            return self.to_input.follow(self._inertial, sample)
+        return ZERO
+
 
 def contact_with(state: ToolState, sample: Sample, cell: Cell) -> Six:
     """Return what a state would leave of a sample, in the sensor's frame."""
     expected = ToolReading(cell, sample.context, state)
     left = flat.subtract(sample.wrench, expected.at(sample, state.drift))
+    if motion := expected.motion:
+        left = flat.subtract(left, flat.scale(expected.inertial(sample), motion.share, motion.share))
     place = expected.frame, expected.frame
     return Route(cell.poses.source, sample.context.convention, place).follow(left, sample)
 
@@ -56,34 +80,69 @@ def contact_with(state: ToolState, sample: Sample, cell: Cell) -> Six:
 class RemoveTool(FindTool):
     name, is_counted = "compensation", True
 
+    def __init__(self, cell: Cell) -> None:
+        super().__init__(cell)
+        self._evidence, self._why_faded, self._faded_at = Evidence(), "", 0
+        self._warning = ""
+
     def run(self, sample: Sample) -> None:
         time, keeper = sample.time, self.cell.tool
         drift = self.state_at(time).drift
         if self._expected.to_input:
             load = self._expected.at(sample, drift)
-            sample.wrench = flat.subtract(sample.wrench, load)
+            left = flat.subtract(sample.wrench, load)
+            if motion := self._expected.motion:
+                left = self._without_inertia(sample, left, motion)
+            sample.wrench = left
             sample.load = load if self._expected.body else ()
         if time >= keeper.compensated_until and not sample.is_unstamped:
             keeper.compensated_until = time + 1
         sample.context = self._context
 
+    def warnings(self) -> Notices:
+        return {Cause.INERTIA_LEFT: self._warning}
+
+    def details(self) -> dict[str, str]:
+        notes = self._context.notes
+        state = "removed" if "inertia_removed" in notes else notes.get("inertia_faded")
+        return {"tool: inertia": str(state)} if state else {}
+
+    def _without_inertia(self, sample: Sample, left: Six, motion: ToolMotion) -> Six:
+        load, evidence = self._expected.inertial(sample), self._evidence
+        share = evidence.share(sample.time, left, load)
+        why = motion.why_poor or (_NOT_SHOWN if evidence.is_against else "")
+        if motion.why_poor:
+            self._faded_at = sample.time
+        # Jitter shows only in motion, so a poor stream stays in doubt for a while.
+        if bool(why) != bool(self._why_faded) and (why or abs(sample.time - self._faded_at) > _HOLD):
+            self._why_faded, self._warning = why, ""
+            self._context = self.context_with(self._given, self._state or ToolState())
+        if evidence.matters and not self._warning and (why := why or motion.why_no_base):
+            self._warning = f"the load of the tool's own motion is not removed, because {why}"
+            self.cell.poses.notices[Cause.INERTIA_LEFT] = self._warning
+        motion.share = share = 0.0 if self._why_faded else share
+        return flat.subtract(left, load if share == 1 else flat.scale(load, share, share))
+
     def context_with(self, given: Context, state: ToolState) -> Context:
         self._expected = ToolReading(self.cell, given, state)
-        convention, settings, frame = given.convention, self.cell.settings, self._expected.frame
+        convention, frame = given.convention, self._expected.frame
+        notes = self._notes(given, state)
         return Context(
             compensated(convention, state._replace(frame=frame)),
             state._replace(frame=frame, drift=None),
-            self._notes(given, state),
-            given.has_inertia and not settings.compensate_inertia,
+            notes,
+            given.has_inertia and not (state.payload and "inertia_removed" in notes),
             given.has_part,
         )
 
     def _notes(self, given: Context, state: ToolState) -> dict[str, object]:
         settings = self.cell.settings
+        why_faded = self._expected.motion and self._why_faded
         notes = {
             "bias_removed": bool(state.payload or state.tare),
             "part_removed": bool(state.part or not given.has_part),
-            "inertia_removed": settings.compensate_inertia,
+            "inertia_removed": bool(settings.compensate_inertia and self._expected.body and not why_faded),
+            "inertia_faded": why_faded,
             "tare": state.tare and {"frame": state.frame, "force_torque": list(state.tare)},
             "drift_removed": bool(state.drift or settings.drift_rate),
         }

@@ -21,6 +21,7 @@ from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.base.results import Result
 from wrench_tools.stages.base.sample import NO_CONTEXT
+from wrench_tools.stages.base.tool_motion import ToolMotion
 from wrench_tools.tool.held_parts import HeldParts
 from wrench_tools.tool.keeper import ToolKeeper
 from wrench_tools.tool.state import ToolState
@@ -48,6 +49,13 @@ class Cell:
         self.delay, self.offset = settings.input.delay, 0
         self.results: list[Result] = []
         self.listeners: Sequence[Listener] = ()
+        self._motions: dict[str, ToolMotion] = {}
+        poses.needs_joints |= bool(settings.payload and settings.compensate_inertia)
+
+    def motion_of(self, frame: str) -> ToolMotion:
+        if frame not in self._motions:
+            self._motions[frame] = ToolMotion(self.poses, frame)
+        return self._motions[frame]
 
     @property
     def only_estimates(self) -> bool:

@@ -1,7 +1,9 @@
 """All that a pipeline knows of the robot's poses: from tf, from the model, or from both."""
 
+from contextlib import suppress
+
 from wrench_tools.config.settings import PoseSettings
-from wrench_tools.errors import SampleError
+from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.frames.clock import Clock
 from wrench_tools.frames.history import Step
@@ -17,7 +19,10 @@ from wrench_tools.robot.urdf import Description
 
 
 class Poses:
-    """The driver adds messages here, and the stages ask `source`."""
+    """The driver adds messages here, and the stages ask `source`.
+
+    `needs_joints` is set when the tool's motion is needed, even if the poses come from tf.
+    """
 
     def __init__(
         self,
@@ -33,8 +38,10 @@ class Poses:
         self.description: Description | None = None
         with naming("arm_file"):
             self._arm = Arm.from_file(settings.arm_file) if settings.arm_file else None
-        self.model = ModelPoses(settings.rules, clock, notices, settings.frame_prefix)
-        self.use_model, self.extended = use_model or tf is None, ExtendedPoses(self.model, tf)
+        self.use_model = self.needs_joints = use_model or tf is None
+        of_joints = notices if self.use_model else {}  # beside tf, they only give the motion
+        self.model = ModelPoses(settings.rules, clock, of_joints, settings.frame_prefix)
+        self.extended, self._has_tree = ExtendedPoses(self.model, tf), False
         self.source: PoseSource = self.extended if use_model and tf else tf or self.model
         self.tallies = {name: Tally(name) for name in ("tf", "tf_static", "joint_states")}
 
@@ -42,13 +49,23 @@ class Poses:
         if self.description and self.description.xml == description.xml:
             return
         if self.use_model:
-            from wrench_tools.robot.tree import Tree  # a node on tf2 never loads Pinocchio
-
-            tree = Tree(description)
-            self.model.set_tree(tree.with_arm(self._arm) if self._arm else tree)
+            self._set_tree(description)
         elif self.tf:
             self.tf.set_root(self.settings.frame_prefix + description.root)
-        self.description = description
+        self.description, self._has_tree = description, self.use_model
+
+    def _set_tree(self, description: Description) -> None:
+        from wrench_tools.robot.tree import Tree  # a node on tf2 may never need Pinocchio
+
+        tree = Tree(description)
+        self.model.set_tree(tree.with_arm(self._arm) if self._arm else tree)
+
+    def _add_beside_tf(self, state: JointState) -> None:
+        with suppress(WrenchToolsError):  # then the motion comes from tf
+            if self.description and not self._has_tree:
+                self._has_tree = True
+                self._set_tree(self.description)
+            self.model.add(state)
 
     def lose_description(self, reason: str) -> None:
         self.description = None
@@ -62,6 +79,8 @@ class Poses:
             if isinstance(message, JointState):
                 tally = self.tallies["joint_states"]
                 is_of_use = self.use_model and self.model.add(message)
+                if self.needs_joints and not self.use_model:
+                    self._add_beside_tf(message)
             else:
                 tally, is_of_use = self.tallies["tf_static" if message.static else "tf"], True
                 if self.tf:

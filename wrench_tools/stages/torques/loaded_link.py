@@ -12,7 +12,7 @@ from wrench_tools.robot.urdf import Inertial
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.stages.base.route import input_chain
 from wrench_tools.stages.base.sample import Context
-from wrench_tools.tool.state import Body
+from wrench_tools.tool.state import Body, ToolState
 
 if TYPE_CHECKING:
     from wrench_tools.robot.tree import Tree
@@ -33,10 +33,14 @@ def with_tool(poses: ExtendedPoses, context: Context) -> Tree:
         changes = dict.fromkeys(tree.links_from(link), Inertial())
         changes[link] = _in_link(poses, link, tool.payload, tool.frame)
     tree = tree.with_inertials(changes)
+    add_part(tree, poses, tool)
+    return tree
+
+
+def add_part(tree: Tree, poses: ExtendedPoses, tool: ToolState) -> None:
     if tool.part:
         link = poses.model.require_link(poses.carrier(tool.frame))
         tree.add_load(link, _in_link(poses, link, tool.part, tool.frame))
-    return tree
 
 
 def _in_link(poses: ExtendedPoses, link: str, body: Body, frame: str) -> Inertial:

@@ -1,0 +1,56 @@
+"""Checking against the readings that removing the tool's inertia helps.
+
+The readings, less the weight, are fitted as a gain times the predicted load. A contact spoils that
+fit, so the gain is learnt only as fast as the fit is good. Steady parts of both are left out.
+"""
+
+from math import hypot
+
+from wrench_tools.spatial import flat
+from wrench_tools.spatial.flat import Six
+from wrench_tools.tool.state import LEVER, ZERO
+
+_STEADY, _MEMORY = 0.2, 0.1  # seconds
+_LEARNING = 5.0  # seconds, if the predicted load is as large as the misfit
+_FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
+_MARGIN = 1.5  # on the largest recent reading: no more than that is removed
+_MATTERS = 1.0  # N
+
+
+class Evidence:
+    """`matters` says that the readings and the prediction both show a load at present."""
+
+    def __init__(self) -> None:
+        self.is_against = self.matters = False
+        self._gain, self._time = 1.0, 0
+        self._last: tuple[Six, Six] | None = None
+        self._seen = self._predicted = ZERO
+        self._seen_squared = self._product = self._predicted_squared = self._peak = 0.0
+
+    def share(self, time: int, left: Six, load: Six) -> float:
+        """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
+        dt, self._time = abs(time - self._time) / 1e9, time
+        last_left, last_load = self._last or (left, load)
+        self._last, keep, new = (left, load), _STEADY / (_STEADY + dt), dt / (_MEMORY + dt)
+        self._seen = _changes(self._seen, left, last_left, keep)
+        self._predicted = _changes(self._predicted, load, last_load, keep)
+        (a, b, c, d, e, f), (g, h, i, j, k, m) = self._seen, self._predicted
+        seen, predicted = hypot(a, b, c, d, e, f), hypot(g, h, i, j, k, m)
+        self._product += new * (a * g + b * h + c * i + d * j + e * k + f * m - self._product)
+        self._seen_squared += new * (seen * seen - self._seen_squared)
+        self._predicted_squared += new * (predicted * predicted - self._predicted_squared)
+        self._peak = max(seen, self._peak * (1 - new))
+        self.matters = seen > _MATTERS and predicted > _MATTERS
+        if (size := self._predicted_squared) > 1e-18:
+            gain = min(max(self._product / size, 0.0), 1.0)
+            misfit = max(self._seen_squared - gain * (2 * self._product - gain * size), 1e-24)
+            self._gain += (gain - self._gain) * min(dt / _LEARNING * (size / misfit) ** 2, 1.0)
+            self.is_against = self._gain < (_RETURN if self.is_against else _FADE)
+        most = _MARGIN * self._peak / predicted if predicted else 1.0
+        return min(self._gain / _WHOLE, most, 1.0)
+
+
+def _changes(before: Six, wrench: Six, last: Six, keep: float) -> Six:
+    """Do one step of a high-pass filter. A torque counts as the force on `LEVER`."""
+    step = flat.scale(flat.subtract(wrench, last), 1, 1 / LEVER)
+    return flat.scale(flat.add(before, step), keep, keep)

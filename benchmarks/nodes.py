@@ -58,6 +58,18 @@ def cases(payload_file):
             moving["stamp, payload, tf2"] = transformer(["link0"], **payload), traffic(rate)
         on_model = transformer(["link0"], pose_source="model", **payload)
         moving["stamp, payload, model"] = on_model, Traffic(joint_states=rate)
+    fast = Traffic(joint_states=500)
+    on_model = {"pose_source": "model", **payload}
+    found["inertia, joints at 500 Hz"] = {
+        "ours": (transformer(["link0"], **on_model), fast),
+        "without": (transformer(["link0"], **on_model, compensate_inertia=False), fast),
+    }
+    if HAS_TF:
+        fast = replace(fast, tf=20)
+        found["inertia, joints at 500 Hz, tf2"] = {
+            "ours": (transformer(["link0"], **payload), fast),
+            "without": (transformer(["link0"], **payload, compensate_inertia=False), fast),
+        }
     predict = {"pose_time": "predict"}
     found["moving, 100 Hz"]["predict"] = transformer(["link0"], **source, **predict), traffic(100)
     everything = {"drift": {"rate": 0.05}, "touch": {"force": 50.0}, **payload, **source}

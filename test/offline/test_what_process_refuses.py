@@ -92,7 +92,7 @@ def without_times(tmp_path):
 
 @pytest.mark.parametrize(
     "given",
-    [{"low_pass_hz": 1}, {"input.delay": 0.1}, {"compensate_inertia": True}, {"drift.rate": 0.1}],
+    [{"low_pass_hz": 1}, {"input.delay": 0.1}, {"drift.rate": 0.1}],
 )
 def test_what_needs_time_is_refused_without_it(tmp_path, without_times, given):
     Payload("tool", 1.0, (0, 0, 0)).save(file := tmp_path / "tool.yaml")

@@ -12,7 +12,7 @@ from wrench_tools import Payload, Pipeline, Wrench
 
 MS, START = 10**6, 100 * 10**9
 MASS, COM, TENSOR = 2.0, (0.02, -0.01, 0.08), (0.012, 0.016, 0.008, 0.001, 0, -0.002)
-_SPRING, _DAMPER, _ROTOR = 5e5, 200.0, 1e5  # the rotors are so heavy that each joint is stiff
+_SPRING, _DAMPER, _ROTOR = 5e5, 500.0, 1e5  # the rotors are so heavy that each joint is stiff
 X, Y, Z = np.eye(3)
 # Each joint's kind, place, axis and resting position
 ARMS = {
@@ -168,11 +168,15 @@ def staubli(data):
     """The real encoders. The truth is MuJoCo's, on a path that is smoothed forwards and back."""
     from scipy.signal import butter, sosfiltfilt
 
-    q = np.loadtxt(data / "staubli_tx40/joints.csv", delimiter=",", skiprows=1)[:4000, 1:7]
-    names, text = [f"joint_{k + 1}" for k in range(6)], (data / "staubli_tx40/tx40.urdf").read_text()
+    q = np.loadtxt(data / "staubli_tx40/joints.csv", delimiter=",", skiprows=1)[:, 1:7]
+    names, text = (
+        [f"joint_{k + 1}" for k in range(6)],
+        (data / "staubli_tx40/tx40.urdf").read_text(),
+    )
     tool = link("sensor", MASS, COM, TENSOR) + joint("mount", "fixed", "link_6", "sensor", 0.05 * Z)
     text = text.replace("</robot>", tool + "</robot>")
     judge, path = Judge(text, names), sosfiltfilt(butter(4, 20, fs=1000, output="sos"), q, axis=0)
+    q, path = q[:5000], path[:5000]
     speeds, data, readings = np.gradient(path, 0.001, axis=0), judge.data, []
     for *state, a in zip(path, speeds, np.gradient(speeds, 0.001, axis=0), strict=True):
         judge.place(*state)
@@ -186,21 +190,26 @@ def staubli(data):
 
 
 def force_loop(folder, command, surroundings, seconds, **parameters):
-    """Return the true forces of a loop on one slide. Joints come at 500 Hz, and the loop has 4 ms.
+    """Return the true forces of a loop on one slide, whose joint comes at 500 Hz.
 
+    The speed follows its command after 4 ms, with a time constant of 6 ms.
     `command(force, speed)` gives the next speed, and `surroundings(t, x, v)` the true force.
     """
     robot, rng = Arm("slide"), np.random.default_rng(0)
     line = pipeline(folder, urdf("slide"), pose_time="predict", **parameters)
-    place, speeds, felt, forces = 0.0, [0.0] * 4, 0.0, []
+    place, speed, speeds, felt, forces = 0.0, 0.0, [0.0] * 4, 0.0, []
     for k in range(round(1000 * seconds)):
         data, stamp = robot.data, START + k * MS
         forces.append(surroundings(k / 1000, data.qpos[:2].sum(), data.qvel[:2].sum()))
         speeds = [*speeds[1:], command(felt, speeds[-1])]
-        place += speeds[0] / 1000
-        q, v, reading = robot.step(place, speeds[0], push=(forces[-1], 0, 0))
+        change = (speeds[0] - speed) / 0.006
+        q, v, reading = robot.step(place, speed, change, (forces[-1], 0, 0))
+        speed += change / 1000
+        place += speed / 1000
         if k % 2 == 0:
-            line.add_joint_state(stamp, {"j1": rng.normal(q[0], 2e-5)}, {"j1": rng.normal(v[0], 1e-3)})
+            line.add_joint_state(
+                stamp, {"j1": rng.normal(q[0], 2e-5)}, {"j1": rng.normal(v[0], 1e-3)}
+            )
         wrench = Wrench.from_vector(rng.normal(reading, np.repeat([0.2, 0.005], 3)), "force_torque")
         for each in line.add_wrench(stamp, "sensor", wrench):
             felt = each.values[0]

@@ -5,7 +5,7 @@ the jitter of the stamps times the speed.
 """
 
 from collections import deque
-from math import hypot, inf, sqrt
+from math import dist, hypot, inf, sqrt
 from statistics import median_low
 
 import numpy as np
@@ -20,49 +20,75 @@ _PROBATION = 0.5  # seconds of motion in which velocities that were wrong must a
 
 
 class Quality:
-    """The noises are variances. `scatter` is the most that noise adds to the length of a step."""
+    """The noises are variances. Noise adds up to `scatter` to a step, and `jitter` to its time."""
 
     def __init__(self) -> None:
         self.period, self.position_noise, self.velocity_noise = 0.0, 1e-9, inf
-        self.scatter, self.prefers_velocity, self.is_exact = inf, False, False
+        self.scatter, self.jitter = inf, 0.0
         self._rows: list[Values] = []
         self._blocks: deque[Values] = deque(maxlen=7)
-        self._seconds = self._agreed = 0.0
+        self._velocities: Values = ()
+        self._slips: Values = ()
+        self._seconds = self._allowed = self._probation = self._probation_before = 0.0
+        self._are_better = False
+
+    @property
+    def prefers_velocity(self) -> bool:
+        return self._are_better and self._probation < 0
+
+    @property
+    def is_exact(self) -> bool:
+        return self.period < 0.005 and self.velocity_noise < (0.02 * self.period) ** 2
 
     def add(self, dt: float, steps: Values, velocities: Values) -> bool:
         """Take the change since the last value. Return True if the period or a noise is new."""
+        self._probation_before = self._probation
+        if velocities and self._velocities:
+            self._compare(dt, steps, velocities)
+        self._velocities = velocities
         self._rows.append((dt, *steps, *(velocities or [0.0] * len(steps))))
         self._seconds += dt
         if len(self._rows) < _FEWEST_ROWS or (self._seconds < _BLOCK and self.period):
             return False
-        self._judge_block(len(steps))
-        self._rows, self._seconds = [], 0.0
-        found = period, of_position, of_velocity = [*map(median_low, zip(*self._blocks, strict=True))]
-        self.scatter = 4 * sqrt(2 * len(steps) * of_position)
-        self.prefers_velocity = self._agreed > 0 and of_velocity < _BANDWIDTH**2 * of_position
-        self.is_exact = period < 0.005 and sqrt(of_velocity) < 0.02 * period
+        self._end_block(len(steps))
+        periods, of_positions, of_velocities, jitters = zip(*self._blocks, strict=True)
+        # Jitter and coarse encoders show only in motion, so that noise may rise faster.
+        noise = max(median_low(of_positions), min(of_positions[-2:]))
+        found = median_low(periods), noise, median_low(of_velocities)
+        self.scatter, self.jitter = 4 * sqrt(2 * len(steps) * noise), 4 * median_low(jitters)
+        self._are_better = found[2] < _BANDWIDTH**2 * noise
         known = self.period, self.position_noise, self.velocity_noise
-        limits = 1.2, 2, 2
-        if all(a / k < b < a * k for a, b, k in zip(known, found, limits, strict=True)):
+        if all(a / k < b < a * k for a, b, k in zip(known, found, (1.2, 2, 2), strict=True)):
             return False
         self.period, self.position_noise, self.velocity_noise = found
         return True
 
-    def _judge_block(self, size: int) -> None:
+    def forget_step(self) -> None:
+        """A gap or a jump says nothing about the velocities."""
+        self._slips, self._probation = (), self._probation_before
+
+    def _compare(self, dt: float, steps: Values, velocities: Values) -> None:
+        """Sum up, over about one block, how far the velocities miss the way that was gone."""
+        keep, half, before = _BLOCK / (_BLOCK + dt), dt / 2, self._velocities
+        rows = zip(self._slips or [0.0] * len(steps), steps, before, velocities, strict=True)
+        self._slips = [keep * slip + step - half * (a + b) for slip, step, a, b in rows]
+        speed = hypot(*velocities)
+        self._allowed *= keep
+        self._allowed += _MOST_SLIP * dt * speed + _MOST_LAG * dist(velocities, before)
+        if hypot(*self._slips) > self.scatter + self._allowed + self.jitter * speed:
+            self._probation = _PROBATION
+        elif speed * _BLOCK > 2 * self.scatter or (
+            speed and not self._probation
+        ):  # zeros never count
+            self._probation -= dt
+
+    def _end_block(self, size: int) -> None:
         table = np.array(self._rows)
-        dts, sums, velocities = table[:, 0], table.cumsum(axis=0), table[:, size + 1 :]
-        table[:, 1 : size + 1] = positions = sums[:, 1 : size + 1]
+        dts, sums = table[:, 0].tolist(), table.cumsum(axis=0)
+        table[:, 1 : size + 1] = sums[:, 1 : size + 1]
         powers = np.vander(2 * sums[:, 0] / self._seconds - 1, _TERMS)
         left = table - powers @ np.linalg.lstsq(powers, table, rcond=None)[0]
-        squares = ((left * left).sum(axis=0) / ((len(table) - _TERMS) * size)).tolist()
-        noise = sum(squares[1 : size + 1]) + _LEAST_NOISE
-        period = median_low(dts.tolist())
-        self._blocks.append((period, noise, sum(squares[size + 1 :]) + _LEAST_NOISE))
-        way = positions[-1] - positions[0]
-        slip = hypot(*(way - dts[1:] @ (velocities[1:] + velocities[:-1]) / 2).tolist())
-        length, change = hypot(*way.tolist()), hypot(*(velocities[-1] - velocities[0]).tolist())
-        scatter = 4 * sqrt(2 * size * max(noise, self.position_noise))
-        if slip > scatter + _MOST_SLIP * length + _MOST_LAG * change:
-            self._agreed = -_PROBATION
-        elif length > 2 * scatter:
-            self._agreed += self._seconds
+        of_dt, *squares = ((left * left).sum(axis=0) / (len(table) - _TERMS)).tolist()
+        noises = (sum(each) / size + _LEAST_NOISE for each in (squares[:size], squares[size:]))
+        self._blocks.append((median_low(dts), *noises, sqrt(of_dt)))
+        self._rows, self._seconds = [], 0.0

@@ -14,12 +14,13 @@ from wrench_tools.frames.conflict import Values
 from wrench_tools.frames.history import History
 from wrench_tools.frames.quality import Quality
 
-_SNAP = 1e5  # (rad/s⁴)²·s: how freely the jerk may change
+_SNAP = 2e5  # (rad/s⁴)²·s: how freely the jerk may change
 _AT_THE_START = np.diag([1.0, 1e2, 1e3, 1e5])  # the variances of a position and its derivatives
-_MOST_ERROR = 2.0  # rad/s² or m/s²: a less certain acceleration is not used
+_MOST_ERROR = 2.5  # rad/s² or m/s²: a less certain acceleration is not used
 _LONGEST_PERIOD, _LONGEST_GAP = 0.026, 0.06  # seconds
 _LOOK_BACK, _REACH = 300_000_000, 0.04  # ns of history for a start; seconds to extrapolate
 _SETTLING, _KEPT = 40, 256  # steps until the gains are steady; states
+_QUIET = 150_000_000  # ns: after two jumps within this time, the filter pauses as long
 _MEMORY = 0.06  # seconds over which the acceleration is compared with its error
 
 
@@ -31,7 +32,7 @@ class Tracker(ABC):
         self._stamps: list[int] = []
         self._states: list[tuple[Values, list[Values], float]] = []  # value, rows, share
         self._last_read: Values = ()
-        self._steady_error = 0.0
+        self._steady_error, self._jumped_at, self._quiet = 0.0, -_QUIET, range(0)
         self._restart()
 
     @abstractmethod
@@ -83,8 +84,10 @@ class Tracker(ABC):
     def _restart(self) -> None:
         self._rows: list[Values] = [(0.0,) * 4] * len(self._zeros)  # x less the value, v, a, jerk
         self._covariance, self._unsettled = _AT_THE_START, _SETTLING
-        self._count, self._energy, self._error = 0, 0.0, float(_AT_THE_START[2, 2])
+        self._count, self._error = 0, float(_AT_THE_START[2, 2])
+        self._energy = self._mean_energy = 0.0  # of the accelerations: half the last, and the mean
         self._uses_velocity = False
+        self.quality.forget_step()
 
     def _add(self, stamp: int, value: Values, velocities: Values) -> None:
         quality = self.quality
@@ -93,7 +96,7 @@ class Tracker(ABC):
             steps = self.difference(self._states[-1][0], value)
             if quality.add(dt, steps, velocities):
                 self._unsettled = _SETTLING
-        if not 0 < dt < _LONGEST_GAP + 2 * quality.period:
+        if not 0 < dt < _LONGEST_GAP + 2 * quality.period or stamp in self._quiet:
             self._restart()
         elif velocities and quality.prefers_velocity and not self._is_jump(dt, steps, velocities):
             self._update(dt, steps, velocities)
@@ -101,25 +104,35 @@ class Tracker(ABC):
             self._update(dt, steps, ())
         else:
             self._restart()
+            if abs(stamp - self._jumped_at) < _QUIET:  # it is noise that is not learnt yet
+                self._quiet = range(stamp, stamp + _QUIET)
+            self._jumped_at = stamp
         # What the filter's own error can explain is left out, so an arm at rest adds no noise.
-        doubt = (len(self._zeros) + 2) * self._error
-        share = 1 - (doubt / self._energy) ** 2 if self._energy > doubt else 0.0
+        doubt = (len(self._zeros) + 2) * self._error / 2
+        level = max(self._energy, self._mean_energy)
+        share = 1 - (doubt / level) ** 2 if level > doubt else 0.0
         self._stamps.append(stamp)
-        self._states.append((value, self._rows if quality.period and self._count > 3 else [], share))
+        self._states.append(
+            (value, self._rows if quality.period and self._count > 3 else [], share)
+        )
 
     def _is_jump(self, dt: float, steps: Values, velocities: Values) -> bool:
         """Allow for the noise, for a quarter of the speed, and for a hard stop."""
-        most = 2 * self.quality.scatter + dt * (hypot(*velocities) / 4 + 0.25 + 100 * dt)
+        quality, speed = self.quality, hypot(*velocities)
+        most = 2 * quality.scatter + (quality.jitter + dt / 4) * speed + dt * (0.25 + 100 * dt)
         return dist(steps, [dt * v for v in velocities]) > most
 
     def _update(self, dt: float, steps: Values, velocities: Values) -> None:
         uses_velocity = bool(velocities)
+        if uses_velocity and not self._uses_velocity:  # the old estimate's error is no acceleration
+            rows = zip(self._rows, velocities, strict=True)
+            self._rows = [(x, given - dt * a, a, j) for (x, _, a, j), given in rows]
         if uses_velocity != self._uses_velocity or dt > 1.8 * self.quality.period:
             self._uses_velocity, self._unsettled = uses_velocity, _SETTLING
         if self._unsettled:
             self._find_gains(dt)
         (kx, kv, ka, kj), half, third = self._gains, dt / 2, dt / 3
-        rows: list[Values] = []
+        new: list[Values] = []
         energy = 0.0
         for (x, v, a, j), step, given in zip(self._rows, steps, velocities or steps, strict=True):
             j *= self._keeps_jerk
@@ -127,11 +140,12 @@ class Tracker(ABC):
             v += dt * (a + half * j)
             miss = given - v if uses_velocity else -x
             a += dt * j + ka * miss
-            rows.append((x + kx * miss, v + kv * miss, a, j + kj * miss))
+            new.append((x + kx * miss, v + kv * miss, a, j + kj * miss))
             energy += a * a
-        self._rows, self._count = rows, self._count + 1
+        self._rows, self._count = new, self._count + 1
         if self._count > 3:
-            self._energy += (energy - self._energy) * dt / (dt + _MEMORY)
+            self._energy = energy / 2
+            self._mean_energy += (energy - self._mean_energy) * dt / (dt + _MEMORY)
 
     def _find_gains(self, dt: float) -> None:
         """One step of the covariance. It is not needed while the stream stays the same."""

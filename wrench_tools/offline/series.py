@@ -96,7 +96,9 @@ def whole_result(parts: Sequence[tuple[Batch, AnySeries]]) -> Result:
         convention = first.convention
         if len({each.weight for each in conventions}) > 1:  # a tare or a payload came midway
             convention = replace(convention, assumed=tuple({*convention.assumed, "weight"}))
-        label = Label(first.frame, convention, first.notes)
+        notes = (each.notes for _, each in parts if isinstance(each, Wrenches))
+        faded = (each for each in notes if "inertia_faded" in each)  # it must not go unsaid
+        label = Label(first.frame, convention, next(faded, first.notes))
         return WrenchResult(first.name, stamps, rows, label, values)
     q = np.concatenate([e.positions[e.known] for _, e in parts if isinstance(e, Efforts)])
     return TorqueResult(first.name, stamps, rows, first.frame, first.joints, q, values)

@@ -54,6 +54,7 @@ class Run:
         self.recorded_tools: dict[Body, ToolState] = {}  # by payload, if a bag's own were used
         self._outcome = outcome = Outcome(recording.sources, nodes)
         self.nodes, self._has_holes = outcome.nodes, False
+        self.is_inertia_removed = self.nodes.first.compensate_inertia
         for source in recording.sources:
             changes = ToolChanges(source, self.nodes, ignore_tool=ignore_tool)
             self._replay(recording, source, changes)
@@ -70,6 +71,8 @@ class Run:
             series = series_of(batch, replay)
             for each in series:
                 holes[type(each), each.name].add(each.known)
+                if isinstance(each, Wrenches) and "inertia_faded" in each.notes:
+                    self.is_inertia_removed = False
             if watch := first.find(_WatchDrift):
                 watch.add_to(self.traces, first_row)
             self._keep(*self.traces.advance(batch.stamps), series)

@@ -54,7 +54,7 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
         return words + "The tool's weight is still included, because there is no payload."
     if found.payload:
         words += "The sensor's bias and the tool's weight are removed. "
-        if not run.nodes.first.compensate_inertia:
+        if not run.is_inertia_removed:
             words += "The load of the tool's own acceleration is not removed. "
     if hertz := run.nodes.first.low_pass_hz:
         words += f"A low-pass filter at {hertz:g} Hz lowers short peaks. "

@@ -152,7 +152,7 @@ def _peaks(found: Findings) -> list[str]:
         lines.append("This includes the change of the bias, so it need not be a real contact.")
     elif found.calibration:
         lines.append("If nothing touched the tool, this is noise, inertia and the fit's error.")
-    elif found.payload and has_motion and not found.run.nodes.first.compensate_inertia:
+    elif found.payload and has_motion and not found.run.is_inertia_removed:
         lines.append("In fast motion, this includes the load of the tool's own acceleration.")
     return lines
 

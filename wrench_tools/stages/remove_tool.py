@@ -3,15 +3,15 @@
 from dataclasses import replace
 
 from wrench_tools.errors import Cause, SampleError
+from wrench_tools.problems import Notices
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
-from wrench_tools.stages.find_tool import FindTool
-from wrench_tools.problems import Notices
 from wrench_tools.stages.base.tool_motion import ToolMotion
+from wrench_tools.stages.find_tool import FindTool
 from wrench_tools.tool.evidence import Evidence
 from wrench_tools.tool.load import BodyLoad
 from wrench_tools.tool.motion import Rates
@@ -72,7 +72,9 @@ def contact_with(state: ToolState, sample: Sample, cell: Cell) -> Six:
     expected = ToolReading(cell, sample.context, state)
     left = flat.subtract(sample.wrench, expected.at(sample, state.drift))
     if motion := expected.motion:
-        left = flat.subtract(left, flat.scale(expected.inertial(sample), motion.share, motion.share))
+        left = flat.subtract(
+            left, flat.scale(expected.inertial(sample), motion.share, motion.share)
+        )
     place = expected.frame, expected.frame
     return Route(cell.poses.source, sample.context.convention, place).follow(left, sample)
 
@@ -114,7 +116,9 @@ class RemoveTool(FindTool):
         if motion.why_poor:
             self._faded_at = sample.time
         # Jitter shows only in motion, so a poor stream stays in doubt for a while.
-        if bool(why) != bool(self._why_faded) and (why or abs(sample.time - self._faded_at) > _HOLD):
+        if bool(why) != bool(self._why_faded) and (
+            why or abs(sample.time - self._faded_at) > _HOLD
+        ):
             self._why_faded, self._warning = why, ""
             self._context = self.context_with(self._given, self._state or ToolState())
         if evidence.matters and not self._warning and (why := why or motion.why_no_base):
@@ -141,7 +145,9 @@ class RemoveTool(FindTool):
         notes = {
             "bias_removed": bool(state.payload or state.tare),
             "part_removed": bool(state.part or not given.has_part),
-            "inertia_removed": bool(settings.compensate_inertia and self._expected.body and not why_faded),
+            "inertia_removed": bool(
+                settings.compensate_inertia and self._expected.body and not why_faded
+            ),
             "inertia_faded": why_faded,
             "tare": state.tare and {"frame": state.frame, "force_torque": list(state.tare)},
             "drift_removed": bool(state.drift or settings.drift_rate),

@@ -1,7 +1,8 @@
 """Checking against the readings that removing the tool's inertia helps.
 
-The readings, less the weight, are fitted as a gain times the predicted load. A contact spoils that
-fit, so the gain is learnt only as fast as the fit is good. Steady parts of both are left out.
+The readings, less the weight, are fitted as a gain times the predicted load. Under a contact,
+neither 0 nor 1 fits, so the gain is learnt only as fast as one of them does. The steady parts of
+both are left out.
 """
 
 from math import hypot
@@ -10,8 +11,11 @@ from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.tool.state import LEVER, ZERO
 
-_STEADY, _MEMORY = 0.2, 0.1  # seconds
-_LEARNING = 5.0  # seconds, if the predicted load is as large as the misfit
+_MEMORY, _PEAK_MEMORY = 0.2, 1.0  # seconds
+_RISE, _FALL = (
+    2.0,
+    20.0,
+)  # seconds for the gain to change, if the predicted load is as large as the misfit
 _FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
 _MARGIN = 1.5  # on the largest recent reading: no more than that is removed
 _MATTERS = 1.0  # N
@@ -31,7 +35,7 @@ class Evidence:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
         dt, self._time = abs(time - self._time) / 1e9, time
         last_left, last_load = self._last or (left, load)
-        self._last, keep, new = (left, load), _STEADY / (_STEADY + dt), dt / (_MEMORY + dt)
+        self._last, keep, new = (left, load), _MEMORY / (_MEMORY + dt), dt / (_MEMORY + dt)
         self._seen = _changes(self._seen, left, last_left, keep)
         self._predicted = _changes(self._predicted, load, last_load, keep)
         (a, b, c, d, e, f), (g, h, i, j, k, m) = self._seen, self._predicted
@@ -39,12 +43,13 @@ class Evidence:
         self._product += new * (a * g + b * h + c * i + d * j + e * k + f * m - self._product)
         self._seen_squared += new * (seen * seen - self._seen_squared)
         self._predicted_squared += new * (predicted * predicted - self._predicted_squared)
-        self._peak = max(seen, self._peak * (1 - new))
+        self._peak = max(seen, self._peak * _PEAK_MEMORY / (_PEAK_MEMORY + dt))
         self.matters = seen > _MATTERS and predicted > _MATTERS
         if (size := self._predicted_squared) > 1e-18:
             gain = min(max(self._product / size, 0.0), 1.0)
-            misfit = max(self._seen_squared - gain * (2 * self._product - gain * size), 1e-24)
-            self._gain += (gain - self._gain) * min(dt / _LEARNING * (size / misfit) ** 2, 1.0)
+            misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), 1e-24)
+            seconds = _RISE if gain > self._gain else _FALL
+            self._gain += (gain - self._gain) * min(dt / seconds * (size / misfit) ** 2, 1.0)
             self.is_against = self._gain < (_RETURN if self.is_against else _FADE)
         most = _MARGIN * self._peak / predicted if predicted else 1.0
         return min(self._gain / _WHOLE, most, 1.0)

@@ -24,9 +24,8 @@ class ToolMotion:
     def __init__(self, poses: Poses, frame: str) -> None:
         self._poses, self._frame = poses, frame
         self.share, self.why_poor, self.why_no_base = 1.0, "", ""
-        self._version, self._time = (-1, -1), 0
+        self._version, self._time, self._unknown_since = (-1, -1), -_PATIENCE, 0
         self._rates: Rates | None = None
-        self._known_at: int | None = None
         poses.needs_joints = True
 
     def at(self, time: int) -> Rates | None:
@@ -37,15 +36,15 @@ class ToolMotion:
         if (version := (poses.source.version, poses.model.version)) != self._version:
             self._version = version
             self._find_segments()
+        if self._rates or abs(time - self._time) > _PATIENCE // 2:
+            self._unknown_since = time
         self._time, self._rates = time, None
         if self._arm and (rates := self._arm.rates(time)):
             self._rates, self.why_poor = self._with_ends(self._arm, rates, time), _why(self._arm)
         if self._whole and (self.why_poor or not self._rates):
             if rates := self._whole.rates(time):
                 self._rates, self.why_poor = rates, _why(self._whole)
-        if self._rates or self._known_at is None:
-            self._known_at = time
-        elif abs(time - self._known_at) > _PATIENCE and not self.why_poor:
+        if not (self._rates or self.why_poor) and time - self._unknown_since > _PATIENCE:
             self.why_poor = f"no steady stream of poses lies near the wrench's stamps. {_HELP}"
         if not poses.source.has_positions:
             self.why_poor = "the table has rotations but no positions. Record x y z too"

@@ -86,7 +86,7 @@ def test_the_real_encoders_of_a_staubli(tmp_path):
 
 def test_a_real_run_of_skrede(tmp_path):
     require("data")
-    recording = read_recording(sorted((DATA / "skrede").glob("1-baseline*")))
+    recording = read_recording(*sorted((DATA / "skrede").glob("1-baseline*")))
     bias = Wrench((9.0765, -1.0182, 9.9848), (0.4325, -0.6916, -0.157))
     Payload("sensor", 0.93231, (0.0003, 0.0001, 0.0439), bias).save(tool := tmp_path / "tool.yaml")
     config = {"payload_file": str(tool), "target_frames": ["sensor"]}
@@ -246,7 +246,7 @@ def test_the_full_torque_counts_the_inertia_once(tmp_path, nodes):
     if nodes == "both":
         config["wrench_transformer"] = {"ros__parameters": {"target_frames": ["sensor"]}}
     (tmp_path / "cell.yaml").write_text(json.dumps(config))
-    done = process(read_recording([table], urdf=demo.URDF, frame="sensor"), tmp_path / "cell.yaml")
+    done = process(read_recording(table, urdf=demo.URDF, frame="sensor"), tmp_path / "cell.yaml")
     found = done["torque"]
     close(found.torques[50:], torques[found.row[50:]], 0.5)
     assert abs(done["external"].torques[50:]).max() < 0.5

@@ -134,7 +134,7 @@ def noisy(run):
 
 
 def play(line, run, every=2, delay=0, jitter=0.0, send=None, frame="sensor"):
-    """Row k is of the time k ms. `send(k, stamp)` replaces the joint states; `run.v` may be None."""
+    """Row k is of the time k ms. `send(k, stamp)` replaces the joint states."""
     rng, out = np.random.default_rng(1), SimpleNamespace(touches=0, waited=0)
     out.wrenches = np.full(run.readings.shape, np.nan)
     for k in range(len(run.readings)):

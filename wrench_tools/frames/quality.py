@@ -77,10 +77,8 @@ class Quality:
         self._allowed += _MOST_SLIP * dt * speed + _MOST_LAG * dist(velocities, before)
         if hypot(*self._slips) > self.scatter + self._allowed + self.jitter * speed:
             self._probation = _PROBATION
-        elif speed * _BLOCK > 2 * self.scatter or (
-            speed and not self._probation
-        ):  # zeros never count
-            self._probation -= dt
+        elif speed * _BLOCK > 2 * self.scatter or (speed and not self._probation):
+            self._probation -= dt  # new velocities are trusted at once, unless they are zeros
 
     def _end_block(self, size: int) -> None:
         table = np.array(self._rows)

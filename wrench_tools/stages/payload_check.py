@@ -40,7 +40,7 @@ class CheckPayload(Branch):
         self._points: deque[Array] = deque(maxlen=60)  # gravity as felt, force, acceleration
 
     def prepare(self, context: Context) -> None:
-        if context != self._context:
+        if (context.convention, context.tool) != (self._context.convention, self._context.tool):
             self._context, self._warning, self._rows = context, "", []
             self._blocks.clear()
             self._points.clear()

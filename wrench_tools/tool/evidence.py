@@ -12,10 +12,7 @@ from wrench_tools.spatial.flat import Six
 from wrench_tools.tool.state import LEVER, ZERO
 
 _MEMORY, _PEAK_MEMORY = 0.2, 1.0  # seconds
-_RISE, _FALL = (
-    2.0,
-    20.0,
-)  # seconds for the gain to change, if the predicted load is as large as the misfit
+_RISE, _FALL = 2.0, 20.0  # seconds to learn, if the predicted load is as large as the misfit
 _FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
 _MARGIN = 1.5  # on the largest recent reading: no more than that is removed
 _MATTERS = 1.0  # N

@@ -41,9 +41,9 @@ class ToolMotion:
         self._time, self._rates = time, None
         if self._arm and (rates := self._arm.rates(time)):
             self._rates, self.why_poor = self._with_ends(self._arm, rates, time), _why(self._arm)
-        if self._whole and (self.why_poor or not self._rates):
-            if rates := self._whole.rates(time):
-                self._rates, self.why_poor = rates, _why(self._whole)
+        whole = self._whole if self.why_poor or not self._rates else None
+        if whole and (rates := whole.rates(time)):
+            self._rates, self.why_poor = rates, _why(whole)
         if not (self._rates or self.why_poor) and time - self._unknown_since > _PATIENCE:
             self.why_poor = f"no steady stream of poses lies near the wrench's stamps. {_HELP}"
         if not poses.source.has_positions:

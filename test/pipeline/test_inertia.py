@@ -86,7 +86,7 @@ def test_the_real_encoders_of_a_staubli(tmp_path):
 
 def test_a_real_run_of_skrede(tmp_path):
     require("data")
-    recording = read_recording(*sorted((DATA / "skrede").glob("1-baseline*")))
+    recording = read_recording(*sorted((DATA / "skrede").glob("1-baseline*")), time_unit="us")
     bias = Wrench((9.0765, -1.0182, 9.9848), (0.4325, -0.6916, -0.157))
     Payload("sensor", 0.93231, (0.0003, 0.0001, 0.0439), bias).save(tool := tmp_path / "tool.yaml")
     config = {"payload_file": str(tool), "target_frames": ["sensor"]}

@@ -73,3 +73,11 @@ def test_a_healthy_shift(tmp_path, seed):
     # A slow reading that does not change says nothing about when it was new.
     present = np.linalg.norm((played.values - script.present_contacts)[:, :3], axis=1)
     assert np.minimum(played.errors, present).max() < most
+
+
+@pytest.mark.parametrize("seed", range(0, 200, 5))
+def test_the_removal_of_inertia_costs_no_sample(tmp_path, seed):
+    script, _ = healthy_shift(seed)
+    played = through_pipeline(script, tmp_path, compensate_inertia=True)
+    assert (played.dropped, len(played.times)) == (0, len(script.times)), played.words
+    assert "new zero" not in played.words

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from support.wrist import BIAS, GRIPPER, URDF, push, save_tool, weight
+from support.wrist import AT_REST, BIAS, GRIPPER, URDF, push, save_tool, weight
 from wrench_tools import Pipeline, Wrench, process, read_recording
 
 START = 1_700_000_000 * 10**9
@@ -48,7 +48,7 @@ class Script:
 
     def parameters(self, folder, **changes):
         file = save_tool(folder / "gripper.yaml", self.tool, self.bias)
-        return {"payload_file": file, "target_frames": ["tool"], **changes}
+        return {"payload_file": file, "target_frames": ["tool"], **AT_REST, **changes}
 
     def played(self, stamps, values, words, dropped):
         rows = {nanoseconds(stamp): row for row, stamp in enumerate(self.stamps)}

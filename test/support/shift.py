@@ -22,6 +22,7 @@ from support.rig import (
     wrench_message,
 )
 from support.wrist import (
+    AT_REST,
     BIAS,
     GRIPPER,
     URDF,
@@ -62,7 +63,7 @@ class Shift:
         self.tools = rig.collect(String, f"{TRANSFORMER}/tool", LATCHED)
 
     def start(self, entry, *arguments, **parameters):
-        self.parameters = {"payload_file": self.file, "tf_timeout": 5, **parameters}
+        self.parameters = {"payload_file": self.file, "tf_timeout": 5, **AT_REST, **parameters}
         if entry == "transformer":
             self.parameters["target_frames"] = ["tool"]
         return self.rig.start(entry, *arguments, pose_source=self.source, **self.parameters)

@@ -14,6 +14,7 @@ URDF = urdfs.seesaw(
     urdfs.link("tcp"), urdfs.joint("to_tcp", "fixed", "tool", "tcp", (0, 0, 0.2), (0, 0, np.pi))
 )
 BOX_IN_TCP = Payload("tcp", 0.5, (-0.02, 0.01, 0.03))
+AT_REST = {"compensate_inertia": False}  # for readings that hold the weight, but no inertia
 
 
 def weight(angle, *bodies):
@@ -48,7 +49,7 @@ class Wrist:
     def __init__(self, folder, period=5 * MS, noise=0.0, **parameters):
         (folder / "arm.urdf").write_text(URDF)
         self.file = save_tool(folder / "gripper.yaml", GRIPPER)
-        self.config = {"target_frames": ["tool"], "payload_file": self.file, **parameters}
+        self.config = {"target_frames": ["tool"], "payload_file": self.file, **AT_REST, **parameters}
         self.pipeline = Pipeline(self.config, urdf=folder / "arm.urdf")
         self.time, self.period, self.noise = 100 * 10**9, period, noise * np.repeat([1, 0.03], 3)
         self.angle, self.bodies, self.zero, self.contact = 0.0, [GRIPPER], BIAS, push(0)

@@ -86,7 +86,7 @@ class Tracker(ABC):
         self._covariance, self._unsettled = _AT_THE_START, _SETTLING
         self._count, self._error = 0, float(_AT_THE_START[2, 2])
         self._energy = self._mean_energy = 0.0  # of the accelerations: half the last, and the mean
-        self._uses_velocity = False
+        self._uses_velocity = self._is_ready = False
         self.quality.forget_step()
 
     def _add(self, stamp: int, value: Values, velocities: Values) -> None:
@@ -112,9 +112,7 @@ class Tracker(ABC):
         level = max(self._energy, self._mean_energy)
         share = 1 - (doubt / level) ** 2 if level > doubt else 0.0
         self._stamps.append(stamp)
-        self._states.append(
-            (value, self._rows if quality.period and self._count > 3 else [], share)
-        )
+        self._states.append((value, self._rows if self._is_ready else [], share))
 
     def _is_jump(self, dt: float, steps: Values, velocities: Values) -> bool:
         """Allow for the noise, for a quarter of the speed, and for a hard stop."""
@@ -164,6 +162,8 @@ class Tracker(ABC):
         rest = np.eye(4)
         rest[:, measured] -= gains
         self._covariance = rest @ covariance @ rest.T + noise * np.outer(gains, gains)
+        if quality.period and self._count > 3 and self._covariance[2, 2] > 0.8 * self._error:
+            self._is_ready = True  # the error of the start has died down
         self._gains, self._error = gains.tolist(), float(self._covariance[2, 2])
         self._keeps_jerk = not (self._uses_velocity and quality.is_exact)
         if not self._keeps_jerk:  # a plain difference follows even a simulator's steps of speed

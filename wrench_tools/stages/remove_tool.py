@@ -59,22 +59,20 @@ class ToolReading:
         return self.to_input.follow(load, sample)
 
     def inertial(self, sample: Sample) -> Six:
-        """Return what the tool's motion adds to that, as far as the motion is known."""
+        """Return what the tool's motion adds to that, or () if the motion is not known."""
         if self.motion and self.body and self.to_input and (rates := self.motion.at(sample.time)):
             if rates is not self._rates:
                 self._rates, self._inertial = rates, self.body.inertial(rates)
             return self.to_input.follow(self._inertial, sample)
-        return ZERO
+        return ()
 
 
 def contact_with(state: ToolState, sample: Sample, cell: Cell) -> Six:
     """Return what a state would leave of a sample, in the sensor's frame."""
     expected = ToolReading(cell, sample.context, state)
     left = flat.subtract(sample.wrench, expected.at(sample, state.drift))
-    if motion := expected.motion:
-        left = flat.subtract(
-            left, flat.scale(expected.inertial(sample), motion.share, motion.share)
-        )
+    if expected.motion and (load := expected.inertial(sample)):
+        left = flat.subtract(left, flat.scale(load, expected.motion.share, expected.motion.share))
     place = expected.frame, expected.frame
     return Route(cell.poses.source, sample.context.convention, place).follow(left, sample)
 
@@ -111,7 +109,10 @@ class RemoveTool(FindTool):
 
     def _without_inertia(self, sample: Sample, left: Six, motion: ToolMotion) -> Six:
         load, evidence = self._expected.inertial(sample), self._evidence
-        share = evidence.share(sample.time, left, load)
+        if load:
+            motion.share = evidence.share(sample.time, left, load)
+        else:
+            evidence.pause()
         why = motion.why_poor or (_NOT_SHOWN if evidence.is_against else "")
         if motion.why_poor:
             self._faded_at = sample.time
@@ -124,7 +125,9 @@ class RemoveTool(FindTool):
         if evidence.matters and not self._warning and (why := why or motion.why_no_base):
             self._warning = f"the load of the tool's own motion is not removed, because {why}"
             self.cell.poses.notices[Cause.INERTIA_LEFT] = self._warning
-        motion.share = share = 0.0 if self._why_faded else share
+        motion.share = share = 0.0 if self._why_faded else motion.share
+        if not (load and share):
+            return left
         return flat.subtract(left, load if share == 1 else flat.scale(load, share, share))
 
     def context_with(self, given: Context, state: ToolState) -> Context:

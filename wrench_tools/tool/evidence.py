@@ -28,10 +28,15 @@ class Evidence:
         self._seen = self._predicted = ZERO
         self._seen_squared = self._product = self._predicted_squared = self._peak = 0.0
 
+    def pause(self) -> None:
+        """The motion is not known, so the next prediction is no change of the load."""
+        self._last = None
+
     def share(self, time: int, left: Six, load: Six) -> float:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
         dt, self._time = abs(time - self._time) / 1e9, time
-        last_left, last_load = self._last or (left, load)
+        is_missing = not self._last and _MARGIN * hypot(*left) < hypot(*load)
+        last_left, last_load = self._last or (left, ZERO if is_missing else load)
         self._last, keep, new = (left, load), _MEMORY / (_MEMORY + dt), dt / (_MEMORY + dt)
         self._seen = _changes(self._seen, left, last_left, keep)
         self._predicted = _changes(self._predicted, load, last_load, keep)
@@ -41,7 +46,7 @@ class Evidence:
         self._seen_squared += new * (seen * seen - self._seen_squared)
         self._predicted_squared += new * (predicted * predicted - self._predicted_squared)
         self._peak = max(seen, self._peak * _PEAK_MEMORY / (_PEAK_MEMORY + dt))
-        self.matters = seen > _MATTERS and predicted > _MATTERS
+        self.matters = self._product > max(_MATTERS**2, self._predicted_squared / 5)
         if (size := self._predicted_squared) > 1e-18:
             gain = min(max(self._product / size, 0.0), 1.0)
             misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), 1e-24)

@@ -2,7 +2,7 @@
 # Its URDF is exact, so an estimate from the joints' efforts takes `arm_file: urdf`.
 /**:
   ros__parameters:
-    input: {preset: gazebo}
+    input: {preset: gazebo, delay: 0.002}  # the sensor is late by one step of the world
     pose_source: model
     gravity: [0.0, 0.0, -9.8]
 

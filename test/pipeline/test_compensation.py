@@ -54,6 +54,7 @@ def test_on_a_fast_mujoco_arm_calibration_finds_the_inertia_and_compensation_rem
         (tmp_path / "cell.yaml").write_text(json.dumps(config))
         json_of("process", *files, "--config", tmp_path / "cell.yaml", "-o", tmp_path / "out.csv")
         out = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=range(1, 7))
+        out = out[60:]  # the recording starts in full swing, and the estimate needs a past
         left.append(np.sqrt(np.mean(out.reshape(-1, 2, 3) ** 2, axis=(0, 2))))
 
     assert (left[1] < 0.1 * left[0]).all()

@@ -49,7 +49,12 @@ class Wrist:
     def __init__(self, folder, period=5 * MS, noise=0.0, **parameters):
         (folder / "arm.urdf").write_text(URDF)
         self.file = save_tool(folder / "gripper.yaml", GRIPPER)
-        self.config = {"target_frames": ["tool"], "payload_file": self.file, **AT_REST, **parameters}
+        self.config = {
+            "target_frames": ["tool"],
+            "payload_file": self.file,
+            **AT_REST,
+            **parameters,
+        }
         self.pipeline = Pipeline(self.config, urdf=folder / "arm.urdf")
         self.time, self.period, self.noise = 100 * 10**9, period, noise * np.repeat([1, 0.03], 3)
         self.angle, self.bodies, self.zero, self.contact = 0.0, [GRIPPER], BIAS, push(0)

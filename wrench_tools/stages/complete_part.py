@@ -51,7 +51,9 @@ class CompletePart(Stage):
         self.is_idle = not self._has_guess
         if not (part := self._part) or self.cell.tool.is_following:
             return
-        left, load = self._to_sensor.follow(sample.wrench, sample), self._load.at(sample)
+        # The part's tensor is not known, so the search must see a jolt, and leave it out.
+        wrench = flat.add(sample.wrench, sample.inertial) if sample.inertial else sample.wrench
+        left, load = self._to_sensor.follow(wrench, sample), self._load.at(sample)
         seconds, self._time = (sample.time - self._time) / 1e9, sample.time
         if seconds <= 0:
             return

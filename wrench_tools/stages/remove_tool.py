@@ -128,7 +128,8 @@ class RemoveTool(FindTool):
         motion.share = share = 0.0 if self._why_faded else motion.share
         if not (load and share):
             return left
-        return flat.subtract(left, load if share == 1 else flat.scale(load, share, share))
+        sample.inertial = load if share == 1 else flat.scale(load, share, share)
+        return flat.subtract(left, sample.inertial)
 
     def context_with(self, given: Context, state: ToolState) -> Context:
         self._expected = ToolReading(self.cell, given, state)

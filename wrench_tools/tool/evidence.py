@@ -11,7 +11,7 @@ from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.tool.state import LEVER, ZERO
 
-_MEMORY, _PEAK_MEMORY = 0.2, 1.0  # seconds
+_FIRST_STEP, _MEMORY, _PEAK_MEMORY = 0.001, 0.2, 1.0  # seconds
 _RISE, _FALL = 2.0, 20.0  # seconds to learn, if the predicted load is as large as the misfit
 _FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
 _MARGIN = 1.5  # on the largest recent reading: no more than that is removed
@@ -34,9 +34,10 @@ class Evidence:
 
     def share(self, time: int, left: Six, load: Six) -> float:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
-        dt, self._time = abs(time - self._time) / 1e9, time
+        dt = min(abs(time - self._time) / 1e9, _MEMORY) if self._last else _FIRST_STEP
         is_missing = not self._last and _MARGIN * hypot(*left) < hypot(*load)
-        last_left, last_load = self._last or (left, ZERO if is_missing else load)
+        last_left, last_load = self._last or ((ZERO, ZERO) if is_missing else (left, load))
+        self._time = time
         self._last, keep, new = (left, load), _MEMORY / (_MEMORY + dt), dt / (_MEMORY + dt)
         self._seen = _changes(self._seen, left, last_left, keep)
         self._predicted = _changes(self._predicted, load, last_load, keep)

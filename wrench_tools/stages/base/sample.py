@@ -44,6 +44,7 @@ class Sample(Moment):
     wrench: Six = ()
     context: Context = NO_CONTEXT
     load: Six = ()
+    inertial: Six = ()  # what was taken away for the tool's motion, beside `load`
     measured: Six = ()  # the reading in SI
     doubt: Doubt | None = None  # about the clock of its stamp
     joints: JointRates = NO_RATES  # in place of a wrench, in the list for joint states

@@ -25,7 +25,8 @@ class Evidence:
         self.is_against = self.matters = False
         self._gain, self._time = 1.0, 0
         self._last: tuple[Six, Six] | None = None
-        self._seen = self._predicted = ZERO
+        self._seen: Six = ZERO
+        self._predicted: Six = ZERO
         self._seen_squared = self._product = self._predicted_squared = self._peak = 0.0
 
     def pause(self) -> None:

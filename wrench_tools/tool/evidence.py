@@ -15,7 +15,7 @@ _FIRST_STEP, _MEMORY, _PEAK_MEMORY = 0.001, 0.2, 1.0  # seconds
 _RISE, _FALL = 2.0, 20.0  # seconds to learn, if the predicted load is as large as the misfit
 _FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
 _MARGIN = 1.5  # on the largest recent reading: no more than that is removed
-_MATTERS = 1.0  # N
+_LEAST, _MATTERS = 0.01, 1.0  # N: a smaller load proves nothing; a larger one is worth a warning
 
 
 class Evidence:
@@ -51,7 +51,7 @@ class Evidence:
         self.matters = self._product > max(_MATTERS**2, self._predicted_squared / 5)
         if (size := self._predicted_squared) > 1e-18:
             gain = min(max(self._product / size, 0.0), 1.0)
-            misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), 1e-24)
+            misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), _LEAST**2)
             seconds = _RISE if gain > self._gain else _FALL
             self._gain += (gain - self._gain) * min(dt / seconds * (size / misfit) ** 2, 1.0)
             self.is_against = self._gain < (_RETURN if self.is_against else _FADE)

@@ -133,6 +133,7 @@ class RemoveTool(FindTool):
 
     def context_with(self, given: Context, state: ToolState) -> Context:
         self._expected = ToolReading(self.cell, given, state)
+        self._evidence.pause()
         convention, frame = given.convention, self._expected.frame
         notes = self._notes(given, state)
         return Context(

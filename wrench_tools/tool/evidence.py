@@ -30,13 +30,13 @@ class Evidence:
         self._seen_squared = self._product = self._predicted_squared = self._peak = 0.0
 
     def pause(self) -> None:
-        """The motion is not known, so the next prediction is no change of the load."""
+        """The motion is not known, or the tool has changed. So the next step proves nothing."""
         self._last = None
 
     def share(self, time: int, left: Six, load: Six) -> float:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
         dt = min(abs(time - self._time) / 1e9, _MEMORY) if self._last else _FIRST_STEP
-        is_missing = not self._last and _MARGIN * hypot(*left) < hypot(*load)
+        is_missing = not self._time and _MARGIN * hypot(*left) < hypot(*load)
         last_left, last_load = self._last or ((ZERO, ZERO) if is_missing else (left, load))
         self._time = time
         self._last, keep, new = (left, load), _MEMORY / (_MEMORY + dt), dt / (_MEMORY + dt)

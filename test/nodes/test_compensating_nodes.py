@@ -7,6 +7,7 @@ from math import cos, pi, sin
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from support import close, require, urdfs
 from wrench_tools import Payload, Robot, Wrench, demo
@@ -136,7 +137,13 @@ def test_process_gives_the_live_nodes_numbers(cell, payload_file, tmp_path):
     cell.rig.until(lambda: sum(stamp_of(each) > start for each in messages) == 100, step)
     times, angles, wrenches = map(np.array, zip(*samples, strict=True))
     recorder.text("/robot_description", urdfs.turntable())
-    recorder.joint_states(times, ["turn"], angles[:, None])
+    if cell.source == "model":
+        recorder.joint_states(times, ["turn"], angles[:, None])
+    else:  # the motion comes from tf then, so the recording needs what the node had
+        turns = Rotation.from_euler("z", np.append(angles, pi / 2)[:, None]).as_matrix()
+        recorder.transforms([0], [np.eye(3)], [(0.5, 0, 0.3)], "arm", "flange", "/tf_static")
+        recorder.transforms([0], turns[-1:], [(0, 0, 0.2)], "flange", "tcp", "/tf_static")
+        recorder.transforms(times, turns[:-1], np.zeros((len(times), 3)), "base", "arm")
     recorder.wrenches(times[10:110] + 0.001, wrenches[10:110], "flange")
     json_of("process", recorder.save(tmp_path), "--config", config, "-o", tmp_path / "out.csv")
     offline = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=range(1, 7))

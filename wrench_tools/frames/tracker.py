@@ -92,7 +92,9 @@ class Tracker(ABC):
     def _add(self, stamp: int, value: Values, velocities: Values) -> None:
         quality = self.quality
         dt = (stamp - self._stamps[-1]) / 1e9 if self._stamps else 0.0
-        if dt:
+        if dt > _LOOK_BACK / 1e9:  # the driver may have started again, so all is learnt again
+            quality = self.quality = Quality()
+        elif dt:
             steps = self.difference(self._states[-1][0], value)
             if quality.add(dt, steps, velocities):
                 self._unsettled = _SETTLING

@@ -23,7 +23,11 @@ class Evidence:
 
     def __init__(self) -> None:
         self.is_against = self.matters = False
-        self._gain, self._time = 1.0, 0
+        self._gain = 1.0
+        self._forget_readings()
+
+    def _forget_readings(self) -> None:
+        self._time = 0
         self._last: tuple[Six, Six] | None = None
         self._seen: Six = ZERO
         self._predicted: Six = ZERO
@@ -35,6 +39,8 @@ class Evidence:
 
     def share(self, time: int, left: Six, load: Six) -> float:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
+        if abs(time - self._time) > 4e9 * _MEMORY:
+            self._forget_readings()
         dt = min(abs(time - self._time) / 1e9, _MEMORY) if self._last else _FIRST_STEP
         is_missing = not self._time and _MARGIN * hypot(*left) < hypot(*load)
         last_left, last_load = self._last or ((ZERO, ZERO) if is_missing else (left, load))

@@ -11,11 +11,11 @@ from wrench_tools.spatial import flat
 from wrench_tools.spatial.flat import Six
 from wrench_tools.tool.state import LEVER, ZERO
 
-_MEMORY, _PEAK_MEMORY = 0.2, 1.0  # seconds
+_FIRST_STEP, _MEMORY, _PEAK_MEMORY = 0.001, 0.2, 1.0  # seconds
 _RISE, _FALL = 2.0, 20.0  # seconds to learn, if the predicted load is as large as the misfit
 _FADE, _RETURN, _WHOLE = 0.4, 0.6, 0.8  # gains
 _MARGIN = 1.5  # on the largest recent reading: no more than that is removed
-_MATTERS = 1.0  # N
+_LEAST, _MATTERS = 0.01, 1.0  # N: a smaller load proves nothing; a larger one is worth a warning
 
 
 class Evidence:
@@ -23,20 +23,28 @@ class Evidence:
 
     def __init__(self) -> None:
         self.is_against = self.matters = False
-        self._gain, self._time = 1.0, 0
+        self._gain = 1.0
+        self._forget_readings()
+
+    def _forget_readings(self) -> None:
+        self._time = 0
         self._last: tuple[Six, Six] | None = None
-        self._seen = self._predicted = ZERO
+        self._seen: Six = ZERO
+        self._predicted: Six = ZERO
         self._seen_squared = self._product = self._predicted_squared = self._peak = 0.0
 
     def pause(self) -> None:
-        """The motion is not known, so the next prediction is no change of the load."""
+        """The motion is not known, or the tool has changed. So the next step proves nothing."""
         self._last = None
 
     def share(self, time: int, left: Six, load: Six) -> float:
         """Take what the weight alone leaves, and the predicted load. Return how much to remove."""
-        dt, self._time = abs(time - self._time) / 1e9, time
-        is_missing = not self._last and _MARGIN * hypot(*left) < hypot(*load)
-        last_left, last_load = self._last or (left, ZERO if is_missing else load)
+        if abs(time - self._time) > 4e9 * _MEMORY:
+            self._forget_readings()
+        dt = min(abs(time - self._time) / 1e9, _MEMORY) if self._last else _FIRST_STEP
+        is_missing = not self._time and _MARGIN * hypot(*left) < hypot(*load)
+        last_left, last_load = self._last or ((ZERO, ZERO) if is_missing else (left, load))
+        self._time = time
         self._last, keep, new = (left, load), _MEMORY / (_MEMORY + dt), dt / (_MEMORY + dt)
         self._seen = _changes(self._seen, left, last_left, keep)
         self._predicted = _changes(self._predicted, load, last_load, keep)
@@ -49,7 +57,7 @@ class Evidence:
         self.matters = self._product > max(_MATTERS**2, self._predicted_squared / 5)
         if (size := self._predicted_squared) > 1e-18:
             gain = min(max(self._product / size, 0.0), 1.0)
-            misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), 1e-24)
+            misfit = max(self._seen_squared - max(2 * self._product - size, 0.0), _LEAST**2)
             seconds = _RISE if gain > self._gain else _FALL
             self._gain += (gain - self._gain) * min(dt / seconds * (size / misfit) ** 2, 1.0)
             self.is_against = self._gain < (_RETURN if self.is_against else _FADE)

@@ -24,5 +24,6 @@
 
 /**/wrench_statics:
   ros__parameters:
+    # That driver's URDF has no masses, so ~/gravity and ~/holding need an arm_file.
     # ~/external has the opposite sign to Franka's tau_ext_hat_filtered.
     effort_warning: 0.8

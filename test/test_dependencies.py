@@ -30,6 +30,7 @@ IN_EVERY_RCLPY = {
     "rclpy.qos_overriding_options.QosCallbackResult",
     "rclpy.signals.SignalHandlerOptions",
     "rclpy.subscription.Subscription",
+    "rclpy.time.Time",
 }
 
 

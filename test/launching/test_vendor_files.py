@@ -111,7 +111,8 @@ def test_a_push_comes_out_in_the_base_and_in_the_joints(rig, name):
     robot = Robot.from_urdf(urdf)
     q = dict(zip(robot.joints, (*POSE, 0.02), strict=False))  # the last is a finger
     torques = robot.external_torques(q, PUSH, vendor.tool)
-    efforts = robot.gravity_torques(q) - torques
+    has_masses = name != "panda"
+    efforts = (robot.gravity_torques(q) if has_masses else 0) - torques
 
     def step():
         now = rig.node.get_clock().now().nanoseconds
@@ -131,7 +132,12 @@ def test_a_push_comes_out_in_the_base_and_in_the_joints(rig, name):
     nodes = f"{space}/wrench_transformer", f"{space}/wrench_statics"
 
     def is_healthy():
-        return all(rig.statuses[node] and rig.statuses[node][-1].level == b"\0" for node in nodes)
+        if not all(rig.statuses[node] for node in nodes):
+            return False
+        transformer, statics = (rig.statuses[node][-1] for node in nodes)
+        if has_masses:
+            return transformer.level == statics.level == b"\0"
+        return transformer.level == b"\0" and statics.message.startswith("no masses")
 
     with cell_beside_state_publisher(rig, name, urdf):
         rig.until(lambda: in_base and contact and external and is_healthy(), step, 60, 0.01)

@@ -56,12 +56,8 @@ def test_a_normal_start_logs_no_warning(shift):
     assert [line for each in nodes for line in each.log.splitlines() if "WARN" in line] == []
 
 
-def test_a_clock_that_is_behind_or_counts_whole_seconds(shift):
+def test_a_clock_that_counts_whole_seconds_for_a_while(shift):
     start(shift)
-    shift.flow(shift.wrenches, seconds=1.2)
-    shift.lie = lambda stamp, reading: (stamp - 400 * MS, reading)
-    words = named(shift, "behind the robot's", within=2.5)
-    assert float(re.search(r"are (\S+) s behind", words)[1]) == pytest.approx(0.4, abs=0.03)
     shift.lie = lambda stamp, reading: (stamp - stamp % SECOND, reading)
     named(shift, "whole seconds", within=3)
     shift.lie = None

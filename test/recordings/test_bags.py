@@ -88,7 +88,8 @@ def test_process_loses_nothing_between_batches_and_invents_nothing_in_a_gap(tmp_
     recorder, slow = Recorder(), np.r_[0:200, 220:301] / 20
     recorder.wrenches(TIMES, np.tile([10.0, 0, 0, 0, 0, 0], (len(TIMES), 1)))
     turning(recorder, slow, slow, late=0.3)
-    _, counts = process(tmp_path, recorder, "out.csv", target_frames=["base"])
+    only_late = {"target_frames": ["base"], "input": {"stamp": "header"}}
+    _, counts = process(tmp_path, recorder, "out.csv", **only_late)
     assert (counts["read"], counts["written"], counts["dropped"]) == (1500, 1395, 105)
     t, fx, fy = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=(0, 1, 2)).T
     close([fx, fy], 10 * np.array([np.cos(t - 1.7e9), np.sin(t - 1.7e9)]), 1e-5)

@@ -286,7 +286,7 @@ nodes:
           input.convention: auto
           pose_time: stamp
           payload_file: ""
-          compensate_inertia: false
+          compensate_inertia: true
           low_pass_hz: 0.0
           tare_window: 0.25
           input.stamp: auto

@@ -22,7 +22,7 @@ LEAST = [
     ("wrench_statics", {}),
     ("flexible_tool", {"rod_file": str(SAMPLES / "rod.yaml"), "mount_frame": "flange"}),
 ]
-FILES = ["parameters.yaml", "parameters_0.2.0.yaml"]
+FILES = ["parameters.yaml", "parameters_0.2.0.yaml", "parameters_0.3.0.yaml"]
 FIELDS = {
     ParameterType.PARAMETER_BOOL: "bool_value",
     ParameterType.PARAMETER_DOUBLE: "double_value",

@@ -204,7 +204,7 @@ def test_running_nodes_and_process_complete_the_centre_and_notice_the_next_part(
     for each in shift.tools:
         since = (json.loads(each.data)["stamp_ns"] - START) / 1e9
         bag.text(f"{TRANSFORMER}/tool", each.data, max(since + 0.02, times[0]))
-    config = {"payload_file": shift.file, "target_frames": ["tool"]}
+    config = {"payload_file": shift.file, "target_frames": ["tool"], "compensate_inertia": False}
     done = process(read_recording(bag.save(tmp_path)), config)["tool"]
     offline = dict(zip(done.stamp.tolist(), done.wrench.as_vector("force_torque"), strict=True))
     close([offline[stamp] for stamp in live], list(live.values()), 1e-6)

@@ -5,8 +5,10 @@ A test changes the arrays of a `Script` to put a fault in. The fixture `play` th
 """
 
 import time
+from itertools import count
 from math import cos, sin
 from typing import NamedTuple
+from unittest.mock import patch
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -109,7 +111,9 @@ def through_process(script, folder, source="model", **changes):
     return script.played(done["tool"].stamp.tolist(), values, " ".join(done.notes), done.dropped)
 
 
+@patch("wrench_tools.pipeline.pipeline.monotonic_ns", count(1, 1000).__next__)
 def through_pipeline(script, folder, **changes):
+    """A `Pipeline` measures its waits by the wall clock, which a busy machine would stretch."""
     (folder / "arm.urdf").write_text(script.urdf)
     pipeline = Pipeline(script.parameters(folder, **changes), urdf=folder / "arm.urdf")
     poses = ((at, False, k) for k, at in enumerate(script.pose_arrivals))

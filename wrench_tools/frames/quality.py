@@ -37,6 +37,11 @@ class Quality:
         return self._are_better and self._probation < 0
 
     @property
+    def is_known(self) -> bool:
+        """Where the stamps jitter, one block is too short to show the noise."""
+        return len(self._blocks) > (2 if self.jitter > self.period else 0)
+
+    @property
     def is_exact(self) -> bool:
         return self.period < 0.005 and self.velocity_noise < (0.02 * self.period) ** 2
 

@@ -164,7 +164,7 @@ class Tracker(ABC):
         rest = np.eye(4)
         rest[:, measured] -= gains
         self._covariance = rest @ covariance @ rest.T + noise * np.outer(gains, gains)
-        if quality.period and self._count > 3 and self._covariance[2, 2] > 0.8 * self._error:
+        if quality.is_known and self._count > 3 and self._covariance[2, 2] > 0.8 * self._error:
             self._is_ready = True  # the error of the start has died down
         self._gains, self._error = gains.tolist(), float(self._covariance[2, 2])
         self._keeps_jerk = not (self._uses_velocity and quality.is_exact)

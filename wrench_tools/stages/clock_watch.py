@@ -115,7 +115,8 @@ class WatchClock(ClockStage):
     def _mend_stamp(self, sample: Sample, *, has_changed: bool, is_new: bool) -> None:
         """Stamps that stand while the readings and the poses go on give way to the robot's time."""
         self._changes = self._changes + 1 if has_changed else 0
-        self._stamps_stand &= self._changes < 3
+        if self._changes >= 3:
+            self._stamps_stand, self._stands_since = False, None
         robot = self._robot_time(sample) if self.find_chains() else None
         if robot and is_new and not self._stamps_stand:
             if self._stands_since is None:

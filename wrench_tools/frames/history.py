@@ -2,11 +2,10 @@
 
 from abc import ABC, abstractmethod
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, MutableMapping
 from enum import Enum, auto
 from itertools import pairwise
 from statistics import median_low
-from weakref import WeakValueDictionary
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment
@@ -52,7 +51,7 @@ class History(ABC):
         self._step_ends: int | None = None  # a stamp
         self._clocks_agree, self._backlog_ends = False, 0
         self._disorder = Disorder(f"the pose of {name}", notices)
-        self.watches = WeakValueDictionary[object, Watch]()
+        self.watches: MutableMapping[object, Watch] = {}
         self._last_two: tuple[Stamped, ...] = ()  # in the order of arrival
         self._has_moved = False
 

@@ -9,6 +9,7 @@ from functools import partial
 from itertools import islice
 from math import dist, hypot, pi, tau
 from operator import mul
+from weakref import WeakValueDictionary
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.clock import Clock, Moment
@@ -41,6 +42,7 @@ class JointGroup(History):
         self.places = slice(first, first + count) if is_a_row else self.indices  # a slice is faster
         others = f" (and {len(joints) - 1} more in its messages)" if len(joints) > 1 else ""
         super().__init__(f"joint {self.joints[0]!r}{others}", rules, clock, notices)
+        self.watches = WeakValueDictionary()  # a watch ends with the chain that needs it
         self.needed: set[int] = set()  # the indices of the joints that lie on some chain
         self.usual_watch: Watch | None = None  # names a stray even if no sample needs it
         self.predictor = _JointPredictor(self, rules) if rules.predict else None

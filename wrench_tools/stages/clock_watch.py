@@ -13,6 +13,7 @@ import numpy as np
 
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.frames.source import Chain
+from wrench_tools.problems import Notices
 from wrench_tools.sensor.delay import LEAST_DELAY, STEP, Fit, Motion, coarseness, unexplained
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import FlatPose, Six
@@ -61,6 +62,13 @@ class WatchClock(ClockStage):
             self._next_look, self._judged = -(2**63), 0
             self._forces: deque[tuple[int, Six]] = deque(maxlen=(_WINDOW + _FAR) // _EVERY)
             self._grid: dict[int, FlatPose] = {}
+
+    def warnings(self) -> Notices:
+        words = (
+            "the wrench's stamps stand still or count whole seconds, so each sample gets the "
+            "robot's time at its arrival"
+        )
+        return {Cause.CLOCK_OFFSET: words} if self._stamps_stand else {}
 
     def start_with(self, offset: int) -> None:
         """Take an offset that the load has shown, and the arrival times did not."""
@@ -124,10 +132,7 @@ class WatchClock(ClockStage):
             if robot.now - self._stands_since > USUAL_LATENCY:
                 self.cell.announce(TimeWentBack())
                 self._stamps_stand, self.cell.offset, self._pose = True, 0, 0
-                self.cell.poses.notices[Cause.CLOCK_OFFSET] = (
-                    "the wrench's stamps stand still or count whole seconds, so each sample gets "
-                    "the robot's time at its arrival"
-                )
+                self.cell.poses.notices |= self.warnings()
         if self._stamps_stand:
             if robot and robot.newest != self._pose:
                 self._pose, self._robot_less_ours = robot.newest, robot.now - sample.arrived

@@ -216,7 +216,7 @@ def started(subject):
         file = Path(folder, "parameters.yaml")
         parameters = {"use_sim_time": False, **subject.parameters}
         file.write_text(yaml.safe_dump({"/**": {"ros__parameters": parameters}}))
-        with Path(folder, "log").open("w+") as log:
+        with Path(folder, "output").open("w+") as log:
             command = [*subject.command, "--params-file", str(file)]
             environment = {**os.environ, "ROS_HOME": folder}  # no saved state of another run
             process = subprocess.Popen(command, stdout=log, stderr=log, env=environment)

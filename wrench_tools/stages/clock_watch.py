@@ -76,7 +76,7 @@ class WatchClock(ClockStage):
         self._settle(offset)
 
     def run(self, sample: Sample) -> None:
-        if not self.is_on or sample.is_unstamped:
+        if not self.is_on or sample.is_unstamped or not (self.histories or self.find_chains()):
             return
         is_new, self._reading = sample.reading != self._reading, sample.reading
         step, self._stamp = sample.stamp - self._stamp, sample.stamp
@@ -104,7 +104,7 @@ class WatchClock(ClockStage):
     def _has_new_pose(self) -> bool:
         """Until the next pose, the wrenches of a steady stream tell nothing new."""
         before, self._newest = self._newest, [each.stamps[-1:] for each in self.histories]
-        return self._newest != before or not before
+        return self._newest != before
 
     def _robot_time(self, sample: Sample) -> _RobotTime | None:
         """Return the time of the stream of poses that is the nearest to the sample."""

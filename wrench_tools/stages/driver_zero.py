@@ -10,7 +10,7 @@ from wrench_tools.sensor.noise import noise_of
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.remove_tool import contact_with
 from wrench_tools.stages.repeats import NOTHING
@@ -45,6 +45,13 @@ class FollowDriverZero(Stage):
         self._jump_ends = 0
         self._moved_by: Six = ()  # how far the driver has last moved the zero
         self._slot = 0
+
+    def prepare(self, context: Context) -> None:
+        self.on_event(None)
+
+    def on_event(self, event: object) -> None:
+        """Without a tool or a tare, the stage has no zero to correct."""
+        self.is_idle = not (self.waiting or self.cell.tool.state.needs_frame)
 
     def run(self, sample: Sample) -> None:
         wrench, time = sample.wrench, sample.time

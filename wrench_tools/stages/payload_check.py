@@ -15,6 +15,7 @@ from wrench_tools.problems import Notices
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import Tared, ToolChanged
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
 from wrench_tools.stages.base.stage import Branch
@@ -44,6 +45,7 @@ class CheckPayload(Branch):
             self._context, self._warning, self._rows = context, "", []
             self._blocks.clear()
             self._points.clear()
+        self.is_idle = not context.tool.body
         if (body := context.tool.body) and "estimated" not in context.notes:
             frame = context.tool.frame
             self._to_sensor = Route(self.poses, context.convention, (frame, frame))
@@ -58,6 +60,10 @@ class CheckPayload(Branch):
         centre = [a + b for a, b in zip(flat.turn(pose, *self._body.com), pose[9:], strict=True)]
         self._slot = sample.time // _EVERY
         self._add([sample.time, *force, *centre, *pose[:9]])
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, Tared | ToolChanged):
+            self.is_idle = False
 
     def warnings(self) -> Notices:
         return {Cause.WRONG_PAYLOAD: self._warning}

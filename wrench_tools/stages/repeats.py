@@ -55,6 +55,9 @@ class WatchRepeats(Stage):
         if not self._repeats:
             self._first_repeat()
         self._repeats += 1
+        if self._is_past_judged and not self._why_frozen and sample.load == self._last_load:
+            self._new, self._new_wrench = sample, sample.wrench  # a steady sensor at rest
+            return
         age = self._age(sample)
         is_held = abs(age) < self._period
         is_at_rest = sample.load == self._last_load and not is_held  # so it may be new just now

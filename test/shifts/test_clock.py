@@ -272,7 +272,8 @@ def test_without_a_payload_the_message_names_the_cure(tmp_path, offset):
 def test_statics_gets_the_corrected_time(tmp_path, offset, nodes):
     script = shifted(offset, angle=rest_then_swing, contact=lambda t: push(0))
     tool = script.parameters(tmp_path)
-    own = {"wrench_statics": {"payload_file": tool["payload_file"]}, "wrench_transformer": tool}
+    of_statics = {name: value for name, value in tool.items() if name != "target_frames"}
+    own = {"wrench_statics": of_statics, "wrench_transformer": tool}
     config = {node: {"ros__parameters": own[node]} for node in nodes}
     done = process(read_recording(record(script, tmp_path)), config)
     assert done.dropped == 0

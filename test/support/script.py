@@ -133,7 +133,18 @@ def through_pipeline(script, folder, **changes):
 
 
 def through_node(script, rig, source, **changes):
-    """Play to a running transformer, in real time."""
+    """Play to a running transformer, in real time.
+
+    If a busy machine holds the sender up, another script has been played. So that run is repeated.
+    """
+    for _ in range(4):
+        played, lateness = _play_live(script, rig, source, changes)
+        if lateness < 0.08:
+            break
+    return played
+
+
+def _play_live(script, rig, source, changes):
     from geometry_msgs.msg import WrenchStamped
     from std_msgs.msg import Bool
 
@@ -141,10 +152,11 @@ def through_node(script, rig, source, **changes):
     from support.rig import LATCHED, six, stamp_of
 
     parameters = script.parameters(rig.folder, pose_source=source, **changes)
-    node = rig.start("transformer", **parameters)
+    rig.statuses.clear()
+    node = rig.start("transformer", state_file="", **parameters)
     heard = rig.collect_fast(WrenchStamped, f"{TRANSFORMER}/tool/wrench")
     ready = rig.collect(Bool, f"{TRANSFORMER}/ready", LATCHED)
-    _send(rig, _messages(script, rig, source))
+    lateness = _send(rig, _messages(script, rig, source))
     seen = len(rig.statuses[TRANSFORMER])
     rig.until(lambda: len(rig.statuses[TRANSFORMER]) > seen)
     counts = rig.counts(TRANSFORMER)
@@ -152,7 +164,9 @@ def through_node(script, rig, source, **changes):
     dropped = sum(count for key, count in counts.items() if key.endswith(": dropped"))
     words = node.log + " ".join(each.message for each in rig.statuses[TRANSFORMER])
     played = script.played(map(stamp_of, heard), [six(each) for each in heard], words, dropped)
-    return played._replace(ready=tuple(each.data for each in ready))
+    played = played._replace(ready=tuple(each.data for each in ready))
+    assert node.stop() == 0
+    return played, lateness
 
 
 def _messages(script, rig, source):
@@ -187,10 +201,13 @@ def _send(rig, messages):
     publishers = [rig.publisher(kind, topic) for topic, kind in kinds.items()]
     rig.until(lambda: all(each.get_subscription_count() for each in publishers))
     rig.until(lambda: len(rig.statuses[TRANSFORMER]) > 1)
-    begin, coming = time.monotonic(), messages[::-1]
+    begin, coming, delays = time.monotonic(), messages[::-1], []
 
     def send_what_is_due():
         while coming and coming[-1][0] <= time.monotonic() - begin:
-            rig.send(*coming.pop()[1:])
+            due, topic, message = coming.pop()
+            rig.send(topic, message)
+            delays.append(time.monotonic() - begin - due)
 
     rig.until(lambda: not coming, send_what_is_due, period=0.002)
+    return max(delays)

@@ -183,6 +183,7 @@ class ModelPoses(PoseSource):
         return new
 
     def note_step(self, step: Step) -> None:
+        self.version += 1  # as tf does, so that the estimate of the motion starts again
         for group in self.groups:
             group.note_step(step)
 

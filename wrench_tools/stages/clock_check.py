@@ -119,7 +119,7 @@ class CheckClock(ClockStage):
         reads_its_weight = weight and abs(hypot(*self.force(sample)) - weight) < _TOLERANCE / 2
         is_new_contact = min(hypot(*contact), dist(contact, self._contact)) > _TOLERANCE
         may_have_tilted = reads_its_weight and is_new_contact and abs(ahead) < _LONGEST_LATENCY
-        is_at_rest = dist(now, before) <= _TOLERANCE / 5 * (time - start) / _REST
+        is_at_rest = dist(now, before) < _TOLERANCE / 5 * (time - start) / _REST
         if is_at_rest and not (may_have_tilted and may_wait):
             self._contact = contact
             return doubt.guess

@@ -7,7 +7,8 @@
 
 /**/wrench_transformer:
   ros__parameters:
-    target_frames: [base]
+    outputs:
+      contact: {axes: base}
 
 /**/wrench_statics:
   ros__parameters:

@@ -79,7 +79,8 @@ def test_stamps_on_arrival_replace_the_drivers_clock(shift):
 
 
 def test_stamps_on_arrival_hold_for_a_node_that_was_held_up(shift):
-    node = shift.start("transformer", input={"stamp": "arrival"})
+    """Beside a stopped reader, Fast DDS can block the sender for 3 s, which leaves a gap."""
+    node = shift.start("transformer", input={"stamp": "arrival"}, max_pose_gap=60)
     sending = []
 
     def step():

@@ -1,6 +1,7 @@
 """A reading that comes again: it is a slow sensor's, a steady one, or that of a frozen sensor."""
 
 from collections import deque
+from itertools import pairwise
 from math import dist, hypot
 from operator import ne
 
@@ -100,11 +101,13 @@ class WatchRepeats(Stage):
         recent = self._recent
         if len(recent) < 2 or recent[-1][2] - recent[-2][2] < 2:
             return 0
-        period = recent[-1][0] - recent[-2][0]
-        before = recent[-2][0] - recent[-3][0] if len(recent) > 2 else 0
+        times = [recent[k][0] for k in range(-min(len(recent), 4), 0)]
+        *before, period = (later - earlier for earlier, later in pairwise(times))
+        is_alike = [abs(period - each) < period / 4 for each in before]
         is_whole = all(map(ne, recent[-1][1], recent[-2][1]))  # as a coarse sensor's step is not
-        is_regular = abs(period - before) < period / 4
-        longest = _LONGEST_PERIOD if is_regular else _USUAL_PERIOD if is_whole else 0
+        longest = _USUAL_PERIOD if is_whole or any(is_alike[-1:]) else 0
+        if sum(is_alike) == 2:  # a simulator's rests may be alike by chance, but seldom three
+            longest = _LONGEST_PERIOD
         return period if period <= longest else 0
 
     def _judge(self, sample: Sample, age: float) -> str:
@@ -115,7 +118,7 @@ class WatchRepeats(Stage):
             self._is_past_judged = True
             if reason := self._judge_the_past(sample):
                 return reason
-            self._recent = deque(list(self._recent)[-3:], HISTORY)  # it can stand still
+            self._recent = deque(list(self._recent)[-4:], HISTORY)  # it can stand still
         if not sample.load or self._may_be_held(sample) or _is_supported(sample):
             return ""
         if _differ(sample.load, self._new.load, _FORCE, _TORQUE):

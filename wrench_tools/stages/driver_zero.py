@@ -14,7 +14,7 @@ from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.remove_tool import contact_with
 from wrench_tools.stages.repeats import NOTHING
-from wrench_tools.tool.state import LEVER, ToolState, offset
+from wrench_tools.tool.state import LEVER, Offset, ToolState, offset
 
 _JUMP, _NEAR = 0.8, 8.0  # N: a smaller jump does not matter, and a larger reading is not near zero
 _SLACK = 0.2 * np.repeat([1, LEVER], 3)  # beside five times the noise
@@ -96,8 +96,9 @@ class FollowDriverZero(Stage):
             raise NotYet(Cause.NEW_ZERO, "the sensor may have a new zero", _LONGEST_WAIT)
         contacts = np.array([self._contact(each, state) for each in window])
         if (np.ptp(contacts, axis=0) < 2 * tolerance).all():
-            self._take_zero(sample, state, contacts.mean(axis=0))
-            self._moved_by = () if is_undone else self._moved_by
+            moved_by = offset(contacts.mean(axis=0))
+            self._take_zero(sample, state, moved_by)
+            self._moved_by = () if is_undone else moved_by
 
     def _window(self, first: Sample) -> list[Sample]:
         """Return the new readings that have come, up to the one that completes the window."""
@@ -120,9 +121,8 @@ class FollowDriverZero(Stage):
     def _contact(self, sample: Sample, state: ToolState) -> Array:
         return np.array(contact_with(state, sample, self.cell))
 
-    def _take_zero(self, sample: Sample, state: ToolState, contact: Array) -> None:
-        self._moved_by = offset(contact)
-        self.cell.tool.tare(state.frame, self._moved_by, sample.time)
+    def _take_zero(self, sample: Sample, state: ToolState, contact: Offset) -> None:
+        self.cell.tool.tare(state.frame, contact, sample.time)
         self.cell.poses.notices[Cause.NEW_ZERO] = (
             f"the driver has moved the sensor's zero by {hypot(*contact[:3]):.1f} N and "
             f"{hypot(*contact[3:]):.2f} N·m. That is taken as a tare"

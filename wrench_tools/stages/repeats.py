@@ -19,7 +19,7 @@ DEAD_BAND = 2.5  # N on each axis, within which a driver may send zeros
 NOTHING = 1e-9  # a reading of zeros, but for rounding
 _LONGEST_PERIOD = 1_100_000_000  # of a slow sensor on a faster topic
 _USUAL_PERIOD = 250_000_000  # is allowed before the sensor has shown its own
-_FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
+FROZEN_AFTER, _FROZEN_PERIODS = 150_000_000, 2.5
 _FORCE, _TORQUE = 2.0, 1.0  # a dead band or a coarse resolution can hide a change of this much
 _INTO_DEAD_BAND, _SUPPORTED = 3 * DEAD_BAND, 0.5  # N
 
@@ -112,7 +112,7 @@ class WatchRepeats(Stage):
 
     def _judge(self, sample: Sample, age: float) -> str:
         """Return why the sensor must be frozen, or nothing."""
-        if age < max(_FROZEN_AFTER, _FROZEN_PERIODS * self._period) or self._repeats < 3:
+        if age < max(FROZEN_AFTER, _FROZEN_PERIODS * self._period) or self._repeats < 3:
             return ""
         if not self._is_past_judged:
             self._is_past_judged = True

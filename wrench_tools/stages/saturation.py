@@ -12,9 +12,10 @@ from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
+from wrench_tools.stages.repeats import FROZEN_AFTER
 
 _NO_ACCIDENT = 1e-9  # the chance that noise repeats itself so often
-_FEWEST_REPEATS, _FROZEN_AFTER = 3, 150_000_000
+_FEWEST_REPEATS = 3
 _SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
 
 
@@ -77,7 +78,7 @@ class CheckComponents(Stage):
             if run.repeats == _FEWEST_REPEATS and abs(value) >= _SMALLEST_RANGES[k]:
                 latest = islice(reversed(self._recent), 64)
                 run.is_extreme = all(each[k] / value <= 1 for _, each in latest)
-            is_long = run.repeats > _FEWEST_REPEATS and time - run.since > _FROZEN_AFTER
+            is_long = run.repeats > _FEWEST_REPEATS and time - run.since > FROZEN_AFTER
             if run.chance is None and (run.is_extreme or is_long):
                 run.chance = self._chance_of_a_repeat(k, value)
                 if run.chance == 1 and len(self._recent) < 32:  # too early to tell

@@ -45,6 +45,7 @@ class Loop:
         self._subscriptions: list[Subscription] = []
         self._readers: list[_Reader] = []
         self._busy_readers: list[_Reader] = []  # those that are read before each wrench
+        self._waking_readers: list[_Reader] = []  # those that end a wait for poses
         self._wait_set: Any = None
         self._answering_later: set[Any] = set()
         self._full_turns: Counter[str] = Counter()
@@ -52,6 +53,7 @@ class Loop:
         self._is_fast, self._overloading = False, ""
         self._taken: tuple[Any, dict[str, int]] = None, {}
         self.served_last: Subscription | None = None  # the wrenches, which need their poses first
+        self.never_awaited: Subscription | None = None  # no sample waits for its messages
         self.queues: Sequence[Sized] = ()  # while a sample waits in one, poses are urgent
 
     def serve_later(
@@ -73,7 +75,10 @@ class Loop:
 
     def refresh(self) -> None:
         """Notice subscriptions that were made or destroyed, and which of them have a publisher."""
-        current = sorted(self._node.subscriptions, key=lambda each: each is self.served_last)
+        current = sorted(
+            self._node.subscriptions,
+            key=lambda each: (each is self.served_last, each is not self.never_awaited),
+        )
         if current != self._subscriptions:
             self._subscriptions = current
             self._readers = [
@@ -88,6 +93,8 @@ class Loop:
             if not self._is_fast
             or (not each.topic.endswith(_SELDOM) and self._node.count_publishers(each.topic))
         ]
+        unawaited = self.never_awaited and self.never_awaited.handle
+        self._waking_readers = [each for each in self._busy_readers if each.handle is not unawaited]
 
     def run(self, tick: Callable[[], float | None]) -> None:
         """Call `tick` after as many seconds as it last returned, until it returns None."""
@@ -114,7 +121,7 @@ class Loop:
             sleep(timeout / 1e9)  # rcl refuses to wait on nothing
             return
         if self._is_fast and (now := monotonic_ns()) < self._read_all_at:
-            readers, timeout = [*self._busy_readers, readers[-1]], min(timeout, _QUIET_TOPICS)
+            readers, timeout = [*self._waking_readers, readers[-1]], min(timeout, _QUIET_TOPICS)
         elif self._is_fast:
             self._read_all_at = now + _QUIET_TOPICS
         wait_set.clear_entities()
@@ -127,6 +134,8 @@ class Loop:
             self._is_fast = self._last_served - before < _FAST
         elif not ready:
             self._read_all_at = 0
+        if self.never_awaited and ready and ready[0] is not readers[-1]:
+            self._serve(self._busy_readers)  # the samples that a pose frees need those messages
         self._serve(ready)
 
     def _follow_fast_stream(self, timeout: int) -> None:

@@ -127,7 +127,8 @@ class PoseNode(ABC):
 
     def _listen_to_joints(self) -> None:
         self._hears_joints = True
-        topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
+        joints = topics.listen(self.node, JointStateMessage, "joint_states", self._on_joint_state)
+        self.loop.never_awaited = None if self.poses.use_model else joints
 
     def _listen_to_tf(self) -> None:
         self._hears_tf = True

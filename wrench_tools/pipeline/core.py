@@ -50,7 +50,9 @@ class Core:
             cell.poses.add(message)
             return self.flush()
         elif isinstance(message, JointState):
-            if cell.poses.add(message) and self._joints.queues:
+            if not cell.poses.add(message):
+                return []
+            if self._joints.queues:
                 sample = Sample(message.stamp, now, False, message.stamp, row, context=cell.input)
                 sample.joints = cell.poses.model.rates(message)
                 self._joints.run(sample, self._joints.queues)

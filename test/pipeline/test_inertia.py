@@ -11,6 +11,7 @@ from support import DATA, close, require, springy, urdfs
 from support.simulated import save
 from support.springy import START, noisy, pipeline, play, send_joints, simulated
 from wrench_tools import Payload, Pipeline, Pose, Robot, Wrench, demo, process, read_recording
+from wrench_tools.tool.evidence import Evidence
 
 MOVES = [("six", "swing"), ("six", "hops"), ("scara", "swing"), ("scara", "hops")]
 TOUCH = {"force": 5.0}
@@ -137,11 +138,14 @@ def test_wrong_velocities_are_not_used(tmp_path, swing, factor):
     assert play(pipeline(tmp_path, swing.urdf), changed(swing, v=factor * swing.v)).rms < 1.5
 
 
-@pytest.mark.parametrize("event", ["gap", "jump", "zeros"])
+@pytest.mark.parametrize("event", ["gap", "jump", "small jump", "zeros"])
 def test_it_starts_again_without_a_spike(tmp_path, swing, event):
     line = pipeline(tmp_path, swing.urdf)
     if event == "jump":
         swing.q[1200:, 0] += 0.04  # about the vertical, so that the weight stays right
+    if event == "small jump":
+        swing.q[1200:, 0] += 0.002
+        swing.v = None
     if event == "zeros":
         swing.v[1200:] = 0
 
@@ -258,3 +262,38 @@ def test_a_zero_of_the_driver_in_fast_motion(tmp_path, swing):
     out = play(line, swing)
     assert np.nanmax(out.errors) < 3
     assert "new zero" in line.take_problems()[0]
+
+
+def test_a_quiet_sensor_at_rest_does_not_fade(tmp_path):
+    for seed in range(4):
+        run, rng = changed(simulated("six", "rest")), np.random.default_rng(seed)
+        run.q, run.v = rng.normal(run.q, 2e-5), rng.normal(run.v, 1e-3)
+        run.readings = rng.normal(run.readings[:800], np.repeat([0.02, 0.0005], 3))
+        assert play(pipeline(tmp_path, run.urdf), run).notes["inertia_removed"]
+
+
+def test_a_guiding_hand_does_not_undo_what_free_motion_proved():
+    evidence, mass = Evidence(), 5.0
+    for k in range(6000):
+        a, v = 3 * np.cos(6 * k / 200), np.sin(6 * k / 200) / 2
+        hand = (6 * a + 30 * v) * (k > 400)
+        load, left = ((each, 0, 0, 0, 0, 0) for each in (-mass * a, hand - mass * a))
+        share = evidence.share(START + 5 * k * springy.MS, left, load, mass)
+    assert share == 1
+
+
+def test_one_slow_joint_without_a_velocity_is_noticed(tmp_path):
+    run = noisy(simulated("scara", "swing"))
+    run.v[:, 2] = 0
+    assert play(pipeline(tmp_path, run.urdf), run).rms < 1.5
+
+
+def test_a_slow_stream_that_rests_spoils_nothing(tmp_path, swing):
+    rail = urdfs.link("floor") + urdfs.joint("rail", "prismatic", "floor", "l0", axis=springy.X)
+    line = pipeline(tmp_path, swing.urdf.replace("</robot>", f"{rail}</robot>"))
+
+    def send(k, stamp):
+        of_rail = [] if k % 50 else line.add_joint_state(stamp, {"rail": 0.3})
+        return of_rail + send_joints(line, swing, k, stamp)
+
+    assert np.nanmax(play(line, swing, send=send).errors[600:]) < 3

@@ -5,7 +5,9 @@ the jitter of the stamps times the speed.
 """
 
 from collections import deque
-from math import dist, hypot, inf, sqrt
+from itertools import repeat
+from math import hypot, inf, sqrt
+from operator import sub
 from statistics import median_low
 
 import numpy as np
@@ -29,7 +31,8 @@ class Quality:
         self._blocks: deque[Values] = deque(maxlen=7)
         self._velocities: Values = ()
         self._slips: Values = ()
-        self._seconds = self._allowed = self._probation = self._probation_before = 0.0
+        self._allowed: Values = ()
+        self._seconds = self._probation = self._probation_before = 0.0
         self._are_better = False
 
     @property
@@ -73,14 +76,16 @@ class Quality:
         self._slips, self._probation = (), self._probation_before
 
     def _compare(self, dt: float, steps: Values, velocities: Values) -> None:
-        """Sum up, over about one block, how far the velocities miss the way that was gone."""
+        """Sum up, over about one block, how far each velocity misses the way that was gone."""
         keep, half, before = _BLOCK / (_BLOCK + dt), dt / 2, self._velocities
         rows = zip(self._slips or [0.0] * len(steps), steps, before, velocities, strict=True)
         self._slips = [keep * slip + step - half * (a + b) for slip, step, a, b in rows]
+        self._allowed = [
+            keep * allowed + _MOST_SLIP * dt * abs(b) + _MOST_LAG * abs(b - a)
+            for allowed, a, b in zip(self._allowed or repeat(0.0), before, velocities, strict=False)
+        ]
         speed = hypot(*velocities)
-        self._allowed *= keep
-        self._allowed += _MOST_SLIP * dt * speed + _MOST_LAG * dist(velocities, before)
-        if hypot(*self._slips) > self.scatter + self._allowed + self.jitter * speed:
+        if max(map(sub, map(abs, self._slips), self._allowed)) > self.scatter + self.jitter * speed:
             self._probation = _PROBATION
         elif speed * _BLOCK > 2 * self.scatter or (speed and not self._probation):
             self._probation -= dt  # new velocities are trusted at once, unless they are zeros

@@ -21,6 +21,7 @@ _LONGEST_PERIOD, _LONGEST_GAP = 0.026, 0.06  # seconds
 _LOOK_BACK, _REACH = 300_000_000, 0.04  # ns of history for a start; seconds to extrapolate
 _SETTLING, _KEPT = 40, 256  # steps until the gains are steady; states
 _QUIET = 150_000_000  # ns: after two jumps within this time, the filter pauses as long
+_STILL = 0.005  # rad/s or m/s
 _MEMORY = 0.06  # seconds over which the acceleration is compared with its error
 
 
@@ -64,6 +65,14 @@ class Tracker(ABC):
             return None
         velocities = [v + t * a for _, v, a, _ in rows]
         return value, t, velocities, [share * (a + t * j) for _, _, a, j in rows]
+
+    def rest(self) -> Values:
+        """Return the last value if it has stopped changing, and else ()."""
+        if len(self._states) < 2:
+            return ()
+        before, last = self._states[-2][0], self._states[-1][0]
+        is_still = hypot(*self.difference(before, last)) < _STILL * self.quality.period
+        return last if is_still else ()
 
     def _catch_up(self, time: int) -> None:
         stamps, values, own = self._history.stamps, self._history.values, self._stamps
@@ -117,9 +126,9 @@ class Tracker(ABC):
         self._states.append((value, self._rows if self._is_ready else [], share))
 
     def _is_jump(self, dt: float, steps: Values, velocities: Values) -> bool:
-        """Allow for the noise, for a quarter of the speed, and for a hard stop."""
+        """Allow for the noise, for a twentieth of the speed, and for a hard stop."""
         quality, speed = self.quality, hypot(*velocities)
-        most = 2 * quality.scatter + (quality.jitter + dt / 4) * speed + dt * (0.25 + 100 * dt)
+        most = quality.scatter + (quality.jitter + dt / 20) * speed + dt * (0.02 + 80 * dt)
         return dist(steps, [dt * v for v in velocities]) > most
 
     def _update(self, dt: float, steps: Values, velocities: Values) -> None:

@@ -39,6 +39,7 @@ class ToolReading:
         body, bias = state.body if given.has_part else state.payload, state.bias
         if is_estimated:
             body, bias = None, ZERO
+        self.mass = body.mass if body else 0.0
         self.body = BodyLoad(body, frame, poses, cell.settings) if body else None
         is_moving = self.body and self.body.can_move and cell.settings.compensate_inertia
         self.motion = cell.motion_of(frame) if is_moving else None
@@ -82,7 +83,7 @@ class RemoveTool(FindTool):
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
-        self._evidence, self._why_faded, self._faded_at = Evidence(), "", 0
+        self._evidence, self._why_faded, self._faded_at = Evidence(), "", -2 * _HOLD
         self._warning = ""
 
     def run(self, sample: Sample) -> None:
@@ -110,7 +111,7 @@ class RemoveTool(FindTool):
     def _without_inertia(self, sample: Sample, left: Six, motion: ToolMotion) -> Six:
         load, evidence = self._expected.inertial(sample), self._evidence
         if load:
-            motion.share = evidence.share(sample.time, left, load)
+            motion.share = evidence.share(sample.time, left, load, self._expected.mass)
         else:
             evidence.pause()
         why = motion.why_poor or (_NOT_SHOWN if evidence.is_against else "")

@@ -61,10 +61,17 @@ class JointSegment(Segment):
         self._q, self._v, self._a = np.zeros((3, len(tree.joints)))
 
     def rates(self, time: int) -> Rates | None:
+        """One of several streams, such as a rail's, may be poor as long as it rests."""
+        self.trackers = needed = list[Tracker]()
         for tracker in self._joints:
-            if not (found := tracker.at(time)):
+            found, places = tracker.at(time), tracker.places
+            if len(self._joints) > 1 and tracker.why_poor and (q := tracker.rest()):
+                self._q[places], self._v[places], self._a[places] = q, 0, 0
+                continue
+            needed.append(tracker)
+            if not found:
                 return None
-            (q, t, v, a), places = found, tracker.places
+            q, t, v, a = found
             self._q[places] = [x + t * speed for x, speed in zip(q, v, strict=True)]
             self._v[places], self._a[places] = v, a
         return self._tree.rates(self._q, self._v, self._a, self._frames[1])

@@ -7,6 +7,7 @@ from wrench_tools.errors import WrenchToolsError
 
 if TYPE_CHECKING:
     from wrench_tools.commissioning.arm import identify
+    from wrench_tools.commissioning.cell import commission
     from wrench_tools.commissioning.sensor import calibrate, diagnose
     from wrench_tools.offline.processing import process
     from wrench_tools.pipeline.pipeline import Pipeline
@@ -33,6 +34,7 @@ __all__ = [
     "WrenchToolsError",
     "calibrate",
     "check_power",
+    "commission",
     "diagnose",
     "identify",
     "process",
@@ -52,6 +54,7 @@ _MODULES = {
     "Wrench": "spatial.vectors",
     "calibrate": "commissioning.sensor",
     "check_power": "spatial.power_check",
+    "commission": "commissioning.cell",
     "diagnose": "commissioning.sensor",
     "identify": "commissioning.arm",
     "process": "offline.processing",

@@ -15,19 +15,26 @@ from wrench_tools.sensor.exchange import exports, from_force_torque_tools
 from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
 from wrench_tools.spatial.payload import Payload
 
+CONVENTION = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "scale"
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A YAML FILE is imported: a result of force_torque_tools, or a payload file."
     add_recording(parser, live=True)
     parser.add_argument("-o", "--output", metavar="FILE", help="the payload file to write")
     add_force(parser)
-    group = parser.add_argument_group("the sensor's convention, which `doctor` can find")
-    group.add_argument("--sign", choices=SIGNS, help="by default on_robot")
+    add_convention(parser, "the sensor's convention; by default on_robot, sensor, N and N*m")
+    parser.set_defaults(axes="sensor", about="sensor", delay=0.0)
+
+
+def add_convention(parser: argparse.ArgumentParser, title: str) -> None:
+    group = parser.add_argument_group(title)
+    group.add_argument("--sign", choices=SIGNS)
     for flag in ("--axes", "--about"):
-        group.add_argument(flag, choices=("sensor", "base"), default="sensor")
-    group.add_argument("--force-unit", choices=FORCE_UNITS, help="by default N")
-    group.add_argument("--torque-unit", choices=TORQUE_UNITS, help="by default N*m")
-    group.add_argument("--delay", type=number, default=0.0, metavar="S", help="as input.delay")
+        group.add_argument(flag, choices=("sensor", "base"))
+    group.add_argument("--force-unit", choices=FORCE_UNITS)
+    group.add_argument("--torque-unit", choices=TORQUE_UNITS)
+    group.add_argument("--delay", type=number, metavar="S", help="as input.delay")
     group.add_argument("--scale", type=number, nargs=6, metavar="FACTOR", help="as input.scale")
     add_gravity(parser)
 
@@ -39,9 +46,8 @@ def run(arguments: argparse.Namespace) -> Result:
         pastes = exports(payload, gravity, arguments.base or "world")
         data = payload.as_dict() | {"exports": pastes}
     else:
-        names = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "scale", "output"
         with tour_of(arguments) as tour:
-            found = calibrate(tour, **values_of(arguments, *names, "force"))
+            found = calibrate(tour, **values_of(arguments, *CONVENTION, "output", "force"))
         warn(found.warnings)
         payload, lines, pastes, data = found.payload, found.summary, found.exports, found.as_dict()
     parts = [

@@ -24,8 +24,8 @@ def run(arguments: argparse.Namespace) -> Result:
         diagnosis = diagnose(tour, mass=arguments.mass)
     warn(diagnosis.warnings)
     sections = {
-        f"{diagnosis.premise}:": _bullets(diagnosis.findings),
-        "What the data cannot tell:": _bullets([f"{doubt}." for doubt in diagnosis.doubts]),
+        f"{diagnosis.premise}:": bullets(diagnosis.findings),
+        "What the data cannot tell:": bullets([f"{doubt}." for doubt in diagnosis.doubts]),
         "What each hypothesis leaves unexplained, in the readings' units:": (
             table(verdict.rival_rows(diagnosis)) if diagnosis.rivals else ""
         ),
@@ -38,5 +38,5 @@ def run(arguments: argparse.Namespace) -> Result:
     return Result(diagnosis.as_dict(), text)
 
 
-def _bullets(lines: list[str]) -> str:
+def bullets(lines: list[str]) -> str:
     return "\n".join(fill(line, 96, initial_indent="- ", subsequent_indent="  ") for line in lines)

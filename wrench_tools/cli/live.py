@@ -10,6 +10,7 @@ from wrench_tools.nodes.main import ros, stop_requests
 from wrench_tools.recordings.options import Options
 
 _DISCOVERY, _LONGEST = 2.0, 1200.0  # seconds
+_START = "Run the planned tour, or jog the arm and rest for a second in each pose. Ctrl-C ends."
 
 
 class Listener(LiveTour):
@@ -26,7 +27,7 @@ class Listener(LiveTour):
 
             self._recorder = Recorder(options.frame, needs_description=not options.description)
             self._started = monotonic()
-            print("Jog the arm, and rest for a second in each pose. Ctrl-C ends.", file=sys.stderr)
+            print(_START, file=sys.stderr)
             self._recorder.loop.run(lambda: self._tick(gatherer))
             self._recorder.node.destroy_node()
 
@@ -37,10 +38,11 @@ class Listener(LiveTour):
                 recorder.follow(self.options.topic)
             elif seconds > _DISCOVERY and (found := recorder.wrench_topics()):
                 recorder.follow(self.options.choose_topic(found, Path("the network")))
+        self.topic = recorder.topic
         is_over = bool(self._stop) or seconds > (self._duration or _LONGEST)
         self.take(gatherer, recorder.messages, is_last=is_over)
         recorder.messages.clear()
-        line, is_enough = self.progress(gatherer, recorder.topic)
+        line, is_enough = self.progress(gatherer)
         if line != self._shown:
             self._shown = line
             print(line, file=sys.stderr, flush=True)

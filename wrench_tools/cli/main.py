@@ -17,6 +17,7 @@ from wrench_tools.cli.common import add_json
 from wrench_tools.errors import WrenchToolsError
 
 VERBS = {
+    "commission": "turn one tour into a cell's parameter file and its payload file",
     "transform": "take a wrench, and a twist, from one frame to another",
     "statics": "the joint torques of gravity and of a contact",
     "dynamics": "M, C and g; torques from accelerations and back; a check of a URDF",

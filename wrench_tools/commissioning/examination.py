@@ -41,6 +41,7 @@ class Diagnosed(Diagnosis):
 class Examined(NamedTuple):
     diagnosis: Diagnosed
     readings: Readings
+    gatherer: Gatherer
 
 
 def gather(
@@ -118,4 +119,4 @@ def examine_once(gatherer: Gatherer, mass: float | None, **known: Any) -> Examin
         findings=verdict.findings(found, readings.frame),
         warnings=gatherer.warnings,
     )
-    return Examined(diagnosis, readings)
+    return Examined(diagnosis, readings, gatherer)

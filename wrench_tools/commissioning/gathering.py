@@ -232,6 +232,10 @@ class Gatherer:
             )
         return readings
 
+    @property
+    def last(self) -> SensorRows:
+        return self._parts[-1][0]
+
     def _why_no_readings(self) -> str:
         if not self._parts:
             return "there are no wrenches"

@@ -18,12 +18,15 @@ from wrench_tools.sensor.readings import in_own_axes
 _RATE = 200  # samples a second that are kept
 _POSES = 8  # a fit needs seven to set one aside
 _COVERAGE_WITHOUT_ONE = 0.5
+_AT_REST = 0.01  # rad
 _LATCHED_TOPICS = 400_000_000  # ns after the first wrench, by which they have been heard
 
 
 class LiveTour(ABC):
+    """With `last_rest`, the tour is over only when the arm has rested for so many seconds."""
+
     def __init__(self, options: Options) -> None:
-        self.options = options
+        self.options, self.topic, self.last_rest = options, "", 0.0
         self._replay: Replay | None = None
         self._held: list[Logged] = []
 
@@ -42,18 +45,22 @@ class LiveTour(ABC):
         replay.take(self._held, is_last=is_last)
         self._held = []
 
-    def progress(self, gatherer: Gatherer, topic: str) -> tuple[str, bool]:
+    def progress(self, gatherer: Gatherer) -> tuple[str, bool]:
         """Return a line to show, and whether the poses are enough."""
         try:
             readings = gatherer.readings()
         except WrenchToolsError as error:
-            return f"Waiting on {topic or 'any topic'}: {error}", False
+            return f"Waiting on {self.topic or 'any topic'}: {error}", False
         seen = observe(readings)
         down = in_own_axes(seen.poses[seen.still], readings.gravity)
         share, poses = coverage.coverage(down), len(coverage.directions(down))
         advice = coverage.advice(down)
         if not advice and (poses < _POSES or coverage.without_one(down) < _COVERAGE_WITHOUT_ONE):
             advice = "Add another pose, so that one with a contact can be set aside"
+        times = readings.times_or_rows
+        latest = readings.poses[times >= times[-1] - self.last_rest, :9]
+        if not advice and np.ptp(latest, axis=0).max() > _AT_REST:
+            advice = f"That is enough. A rest of {self.last_rest:g} s ends the tour"
         bar = "#" * round(20 * share)
         return f"[{bar:.<20}] {share:4.0%} from {poses} poses. {advice}", not advice
 

@@ -66,19 +66,7 @@ def calibrate(
     **flags: object,
 ) -> Calibrated:
     """Find the tool's mass and centre of mass, and the sensor's bias. `output` gets the payload."""
-    given = {"sign": sign, "force_unit": force_unit, "torque_unit": torque_unit}
-    facts: dict[str, object] = {
-        fact: check_choice(f"--{fact.replace('_', '-')}", value, CHOICES[fact])
-        for fact, value in given.items()
-        if value
-    }
-    facts["delay"] = seconds = files.number("--delay", delay)
-    if abs(seconds) > LONGEST_DELAY:
-        raise WrenchToolsError(
-            f"--delay is {delay}; it is in seconds, from -{LONGEST_DELAY:g} to {LONGEST_DELAY:g}"
-        )
-    if scale is not None:
-        facts["scale"] = Factors("", None).read("--scale", np.ravel(scale).tolist())
+    facts = known_facts(sign, force_unit, torque_unit, delay, scale)
     in_base = tuple(
         fact
         for fact, value in (("axes", axes), ("about", about))
@@ -111,6 +99,31 @@ def calibrate(
         warnings,
         fit_lines(fit),
     )
+
+
+def known_facts(
+    sign: str | None,
+    force_unit: str | None,
+    torque_unit: str | None,
+    delay: float | None,
+    scale: Sequence[float] | None,
+) -> dict[str, Any]:
+    """Check the flags that are `input` parameters, and return those that are given."""
+    given = {"sign": sign, "force_unit": force_unit, "torque_unit": torque_unit}
+    facts: dict[str, Any] = {
+        fact: check_choice(f"--{fact.replace('_', '-')}", value, CHOICES[fact])
+        for fact, value in given.items()
+        if value
+    }
+    if delay is not None:
+        facts["delay"] = files.number("--delay", delay)
+    if abs(facts.get("delay", 0)) > LONGEST_DELAY:
+        raise WrenchToolsError(
+            f"--delay is {delay}; it is in seconds, from -{LONGEST_DELAY:g} to {LONGEST_DELAY:g}"
+        )
+    if scale is not None:
+        facts["scale"] = Factors("", None).read("--scale", np.ravel(scale).tolist())
+    return facts
 
 
 def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, object]) -> bool:

@@ -132,6 +132,7 @@ _POSES: dict[str, Parameter] = {
     "inertia_step": Number("Seconds of a difference, for rods and `torque`", 0.02, 0.001, 0.5),
 }
 _WRENCH: dict[str, Parameter] = {
+    "input.topic": Text("The driver's topic, unless `wrench` is remapped", "wrench"),
     "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
     "input.axes": Text("The frame whose axes the input uses; by default header.frame_id"),
     "input.about": Text("The frame whose origin the torque is about; by default header.frame_id"),
@@ -149,6 +150,7 @@ _WRENCH: dict[str, Parameter] = {
         ("auto", "header", "arrival"),
     ),
     "input.scale": Factors("On the raw components, force first: negated axes, counts", (1.0,) * 6),
+    "input.rpy": Vector("How the sensor is turned against the frame of its axes", (0.0, 0.0, 0.0)),
     "input.force_range": Range("N, on all axes or on each, at which the sensor saturates", 0),
     "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates", 0),
     "input.convention": Text(
@@ -203,7 +205,7 @@ _OUTPUT: dict[str, Parameter] = {
     "dead_band": ForceAndTorque("N and N·m taken off the lengths of force and torque", (0, 0)),
 }
 _SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
-_SENSOR = re.compile(r"input\.(?!preset|acts_on|weight).*|gravity.*|.*inertia.*")
+_SENSOR = re.compile(r"input\.(?!topic|preset|acts_on|weight).*|gravity.*|.*inertia.*")
 _ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 
 

@@ -16,7 +16,9 @@ from wrench_tools.files import naming
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.robot.arm import EXACT_URDF
 from wrench_tools.spatial.convention import FACTS
+from wrench_tools.spatial.flat import FlatPose
 from wrench_tools.spatial.payload import Payload
+from wrench_tools.spatial.pose import Pose
 
 
 @dataclass(frozen=True)
@@ -30,11 +32,14 @@ class Input:
     limits: tuple[float, ...] = ()  # the range of each of the six numbers in SI, or empty for none
     scale: tuple[float, ...] = (1.0,) * 6
     stamp: str = "auto"
+    turn: FlatPose | None = None  # from the sensor's own axes to those of the input's frame
 
     @classmethod
     def of(cls, values: Values) -> Input:
         facts = {fact: _frame(values[f"input.{fact}"]) for fact in FACTS}
         ranges = values["input.force_range"] + values["input.torque_range"]
+        rpy = values["input.rpy"]
+        turn = Pose.from_xyz_rpy(rpy=rpy).rotation
         return cls(
             {fact: value for fact, value in facts.items() if value},
             PRESETS.get(values["input.preset"]),
@@ -43,6 +48,7 @@ class Input:
             tuple(limit or inf for limit in ranges) if any(ranges) else (),
             tuple(values["input.scale"]),
             values["input.stamp"],
+            (*turn.ravel().tolist(), 0.0, 0.0, 0.0) if any(rpy) else None,
         )
 
     @property

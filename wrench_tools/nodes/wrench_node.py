@@ -36,10 +36,10 @@ class WrenchNode(PoseNode):
         settings = Settings.of(name, self.values, node.get_fully_qualified_name())
         self.open_poses(needs_root=bool(settings.payload and not settings.poses.gravity_frame))
         self.cell = Cell(settings, self.poses)
+        self.sensor_topic = self._sensor_topic()
         self._state_file = self._open_state_file()
         self.core = Core(self.cell, lists)
-        self.input = WrenchInput(self, self.core, "wrench")
-        self.sensor_topic = self.input.topic
+        self.input = WrenchInput(self, self.core, self.sensor_topic)
         self._held_part = HeldPartInput(self, self.cell.parts.tally)
         if self._state_file:
             self._held_part.remember_in(self._state_file.latched_parts)
@@ -118,6 +118,15 @@ class WrenchNode(PoseNode):
         of_poses = [each for each in self.health.tallies if each in self.poses.tallies.values()]
         self.health.tallies = self.core.tallies() + of_poses
 
+    def _sensor_topic(self) -> str:
+        resolve, topic = self.node.resolve_topic_name, self.values["input.topic"]
+        if resolve("wrench") != resolve("wrench", only_expand=True):
+            return str(resolve("wrench"))
+        try:
+            return str(resolve(topic))
+        except (RuntimeError, ValueError) as error:  # rclpy's RCLError is a RuntimeError
+            raise WrenchToolsError(f"input.topic is {topic!r}, which is no topic's name") from error
+
     def _open_state_file(self) -> StateFile | None:
         """By default, each domain has its own files, and so has a simulation."""
         node, path = self.node, self.values["state_file"]
@@ -127,7 +136,7 @@ class WrenchNode(PoseNode):
             home = os.environ.get("ROS_HOME") or "~/.ros"
             cell = f"domain_{node.context.get_domain_id()}{'_simulated' * self.clock.is_simulated}"
             path = f"{home}/wrench_tools/{cell}{node.get_fully_qualified_name()}.json"
-        state_file = StateFile(path, self.cell, node.resolve_topic_name("wrench"))
+        state_file = StateFile(path, self.cell, self.sensor_topic)
         node.get_logger().info(state_file.restore())
         return state_file
 

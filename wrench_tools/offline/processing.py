@@ -156,9 +156,11 @@ def _count_whole_rows(series: Sequence[AnySeries]) -> int:
 def with_parameters(recording: Recording, nodes: Nodes) -> Recording:
     """A table's two frames take their names from the parameters, unless the flags name them."""
     options, settings, text = recording.options, nodes.first, shared_description(nodes)
+    topic = settings.values["input.topic"]
     options = replace(
         options,
         joints_suffice=not nodes.transformer or bool(nodes.estimate),
+        default_topic="" if topic == "wrench" else topic,
         default_frame=settings.payload.frame if settings.payload else "",
         base=options.base or settings.poses.gravity_frame,
         description=options.description or (urdf.parse(text) if text else None),

@@ -30,6 +30,7 @@ from wrench_tools.stages.torques.contact import ContactTorques
 from wrench_tools.stages.torques.estimate import Estimator
 from wrench_tools.stages.torques.gravity import GravityTorques
 from wrench_tools.stages.touch import Touch
+from wrench_tools.stages.turn import Turn
 
 
 def transformer(cell: Cell) -> Lists:
@@ -78,6 +79,7 @@ def _from_reading_to_contact(cell: Cell) -> list[Stage | None]:
         ToSI(cell),
         CheckRange(cell) if cell.settings.input.limits else None,
         CheckComponents(cell),
+        Turn(cell) if cell.settings.input.turn else None,
         ChooseState(cell),
         FollowDriverZero(cell),
         RemoveTool(cell),

@@ -38,6 +38,8 @@ class StateFile:
         self.latched_parts = deque[str](maxlen=_MOST_PARTS)
         self._configured, self._input_frame = cell.tool.state, ""
         self._sensor = {"topic": topic, **settings.input.declared, "scale": [*settings.input.scale]}
+        if turn := settings.input.turn:
+            self._sensor["turn"] = [*turn]
         if estimate := settings.estimate:
             self._sensor["estimate"] = [estimate.link, estimate.is_external, *estimate.effort_scale]
         self._writer = ThreadPoolExecutor(1)

@@ -34,6 +34,7 @@ class Options:
     time_unit: str = ""
     gravity: tuple[float, ...] | None = None
     default_frame: str = ""  # of a table that names none
+    default_topic: str = ""  # taken if the recording has it
     joints_suffice: bool = False
     ignores_wrenches: bool = False  # then the user does not have to choose among several
     units: tuple[str, ...] = ()  # of the columns that state none
@@ -87,8 +88,9 @@ class Options:
         return replace(self, **given)
 
     def choose_topic(self, topics: Sequence[str], path: Path) -> str:
+        wanted = self.topic or self.default_topic
         for topic in topics:
-            if self.topic and topic.strip("/") == self.topic.strip("/"):
+            if wanted and topic.strip("/") == wanted.strip("/"):
                 return topic
         if self.topic:
             hint = suggestion(self.topic, topics)

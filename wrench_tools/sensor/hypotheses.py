@@ -191,7 +191,7 @@ def _lever_unit_of_the_swing(fit: Fit) -> float | None:
     swing = (fit.matrix[:, :3, MOMENT] @ apart.theta[MOMENT]).ravel()
     share = float(apart.residuals[:, :3].ravel() @ swing / (swing @ swing + 1e-30))
     # A clearly negative share is no matter of units: it comes from a negated torque.
-    return 1 / max(share, 1e-4) if -0.3 < share < 0.6 else None
+    return 1 / max(share, 1e-7) if -0.3 < share < 0.6 else None
 
 
 def _without_swing(matrix: Array) -> Array:

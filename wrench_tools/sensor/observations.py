@@ -15,7 +15,7 @@ _STEP = 0.025  # seconds, at least, over which poses are differentiated
 _STILL_TURN, _STILL_SPEED = 0.02, 0.005  # rad/s and m/s
 _LEAST_REST = 0.25  # seconds
 _LONGEST_SILENCE = 0.3
-_LEAST_ALPHA = 2.0  # rad/s²: the rms angular acceleration that an inertia needs about every axis
+_SWING, _LEAST_ALPHA = 2.0, 1.5  # rad/s²: what counts as a swing, and its rms about every axis
 _ROWS = ("times", "wrenches", "poses", "still", "noise")
 REST_PARTS = 4  # the means of this many parts of a rest show its noise, even if that is filtered
 
@@ -83,7 +83,7 @@ def is_stream(readings: Readings) -> bool:
 
 
 def shows_inertia(observations: Observations, motion: Motion) -> bool:
-    alpha = motion.alpha[~observations.still]
+    alpha = motion.alpha[np.linalg.norm(motion.alpha, axis=1) > _SWING]
     if len(alpha) < 30 or not observations.readings.has_position:
         return False
     return bool(np.linalg.eigvalsh(alpha.T @ alpha / len(alpha))[0] > _LEAST_ALPHA**2)

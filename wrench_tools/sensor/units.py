@@ -9,7 +9,7 @@ from wrench_tools.sensor.diagnosis import Choice, Option
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
-_FARTHEST, _HEAVIEST = 1.0, 300.0  # m and kg, for any tool
+FARTHEST, HEAVIEST = 1.0, 300.0  # m and kg, for any tool
 # kg: a driver's payload may be wrong by this much; or by more, if the driver removed the bias too
 _PAYLOAD_ERROR, _PAYLOAD_ERROR_WITHOUT_BIAS = 0.15, 0.5
 _LEAST_MASS = 0.1  # kg: less than this is not stated as a tool's mass
@@ -34,16 +34,16 @@ def judge(
 ) -> Units:
     """`mass` and `com` are fitted to raw numbers; `lever` is force unit · m / torque unit."""
     reach = 0.0 if com is None else float(np.linalg.norm(com))
-    may_be_si = reach < _FARTHEST if lever is None else _is_near(lever, 1)
+    may_be_si = reach < FARTHEST if lever is None else _is_near(lever, 1)
     force = _named(FORCE_UNITS, known_mass / mass) if known_mass else None
     if known_mass and force != "N" and (may_be_si or not force):
         return _other_mass(mass, com, lever, known_mass, force)
-    if not known_mass and mass < (_PAYLOAD_ERROR if has_bias else _PAYLOAD_ERROR_WITHOUT_BIAS):
+    if not known_mass and may_be_error_of_payload(mass, has_bias=has_bias):
         options = [
             option
             for unit in FORCE_UNITS
             for option in _raw_options(mass, reach, lever, unit)
-            if mass * FORCE_UNITS[unit] < _HEAVIEST
+            if mass * FORCE_UNITS[unit] < HEAVIEST
         ]
         doubt = (
             f"The data cannot tell the sign: the readings show only {mass:.3g} kg, which may "
@@ -70,7 +70,7 @@ def judge(
             option
             for unit, size in FORCE_UNITS.items()
             for option in _raw_options(mass, reach, lever, unit)
-            if unit != "N" and mass * size < _HEAVIEST
+            if unit != "N" and mass * size < HEAVIEST
         ]
         if others:
             found.choice, found.torque = Choice(options + others, is_settled=False), None
@@ -85,6 +85,10 @@ def judge(
             "The torque unit shows only in the centre of mass: check that with a ruler"
         )
     return _with_payload(found, mass, com)
+
+
+def may_be_error_of_payload(mass: float, *, has_bias: bool) -> bool:
+    return mass < (_PAYLOAD_ERROR if has_bias else _PAYLOAD_ERROR_WITHOUT_BIAS)
 
 
 def _with_payload(found: Units, mass: float, com: Array | None) -> Units:
@@ -113,7 +117,7 @@ def _raw_options(mass: float, reach: float, lever: float | None, force: str) -> 
 
 
 def _may_be_centre(metres: float, torque_unit: str) -> bool:
-    return metres < _FARTHEST and (metres > 5e-4 or torque_unit != "N*mm")
+    return metres < FARTHEST and (metres > 5e-4 or torque_unit != "N*mm")
 
 
 def _other_mass(

@@ -1,7 +1,7 @@
 """What the two stages about the clock share: the poses that a wrong time would change."""
 
 from contextlib import suppress
-from operator import mul
+from operator import mul, sub
 
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.errors import SampleError
@@ -25,6 +25,7 @@ class ClockStage(Stage):
         self.given, given = context, self.cell.settings.input
         self.is_on = given.stamp == "auto" and "delay" not in context.notes
         self._factors = [context.convention.scales[0] * each for each in given.scale[:3]]
+        self._turn = given.turn
         self._state: ToolState | None = None
         self.histories: list[AnyHistory] = []
 
@@ -39,7 +40,8 @@ class ClockStage(Stage):
 
     def force(self, sample: Sample) -> Six:
         """Return the force in N, less the sensor's zero."""
-        return [a - b for a, b in zip(map(mul, sample.reading, self._factors), self._zero)]  # noqa: B905
+        force = map(mul, sample.reading, self._factors)
+        return list(map(sub, flat.turn(self._turn, *force) if self._turn else force, self._zero))
 
     def _find_chains(self, state: ToolState) -> None:
         given, settings, chain = self.given.convention, self.cell.settings, self.poses.chain

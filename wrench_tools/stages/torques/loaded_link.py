@@ -69,12 +69,12 @@ def loaded_link(poses: ExtendedPoses, given: Convention, has_payload: bool) -> s
         if not tree.joints_between(tree.root, link):
             raise _which_link(f"{given.acts_on!r} hangs from {link!r}, which no joint moves")
         masses_matter = has_payload or given.weight == "included"
-        if masses_matter and (heavy := _heavy_neighbour(tree, link)):
+        if masses_matter and (heavy := heavy_neighbour(tree, link)):
             raise _which_link(f"{link!r} has no mass, but {heavy!r} beside it has")
     return link
 
 
-def _heavy_neighbour(tree: Tree, link: str) -> str | None:
+def heavy_neighbour(tree: Tree, link: str) -> str | None:
     """Return a branch with mass that forks off just above a massless one."""
     links, joint_above = tree.description.links, tree.description.joint_above
 

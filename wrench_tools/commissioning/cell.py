@@ -1,0 +1,198 @@
+"""`commission`: the doctor's findings and a calibration, from one tour, as a cell's two files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from math import ceil, isclose
+from os import PathLike
+from typing import Any
+
+import numpy as np
+
+from wrench_tools.commissioning.cell_files import CellFiles
+from wrench_tools.commissioning.examination import Examined, examine, examine_once, gather
+from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.live_tour import LiveTour
+from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass
+from wrench_tools.errors import WrenchToolsError, check_choice
+from wrench_tools.frames.lineage import lineage
+from wrench_tools.recordings.recording import Recording, as_recording
+from wrench_tools.robot.tree import Tree
+from wrench_tools.sensor import calibration, verdict
+from wrench_tools.sensor.decision import Facts, decide, in_si
+from wrench_tools.sensor.diagnosis import Diagnosis
+from wrench_tools.sensor.doctor import diagnose
+from wrench_tools.sensor.noise import noise_of
+from wrench_tools.sensor.observations import is_stream
+from wrench_tools.sensor.offset import shifted
+from wrench_tools.sensor.readings import LEVEL, Readings
+from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
+from wrench_tools.spatial.payload import Payload
+from wrench_tools.stages.base.poses import Poses
+from wrench_tools.stages.torques.loaded_link import heavy_neighbour
+
+_LAST_REST = 4.0  # s: longer than any rest of a planned tour
+_LEAST_TOUCH = 2.0  # N
+_UNSEEN = 1.5  # m/s² of the tool's acceleration that the joints may not show
+
+
+@dataclass(frozen=True)
+class Commissioned:
+    """`input` holds the parameters of that name. `noise` and `touch_force` are in N."""
+
+    frame: str
+    base: str
+    input: dict[str, Any]
+    gravity: list[float]
+    payload: Payload
+    noise: float
+    touch_force: float
+    notes: list[str]
+    launch: str | None
+    warnings: list[str] = field(repr=False)
+
+    def as_dict(self) -> dict[str, Any]:
+        data = {key: value for key, value in vars(self).items() if key != "warnings"}
+        return data | {"payload": self.payload.as_dict()}
+
+
+def commission(
+    recording: Recording | LiveTour,
+    *,
+    mass: float | None = None,
+    sign: str | None = None,
+    axes: str | None = None,
+    about: str | None = None,
+    acts_on: str | None = None,
+    force_unit: str | None = None,
+    torque_unit: str | None = None,
+    delay: float | None = None,
+    scale: Sequence[float] | None = None,
+    output: str | PathLike[str] | None = None,
+    force: bool = False,
+    **flags: object,
+) -> Commissioned:
+    """Find all that the nodes must know of a raw sensor. The folder `output` gets the files."""
+    mass, known = known_mass(mass), known_facts(sign, force_unit, torque_unit, delay, scale)
+    for fact, value in (("axes", axes), ("about", about)):
+        if value:
+            known[fact] = check_choice(f"--{fact}", value, ("sensor", "base"))
+    if isinstance(recording, LiveTour):
+        recording.last_rest = _LAST_REST
+    else:
+        recording = as_recording(recording, **flags)
+    cell_files = CellFiles(output, recording, force=force) if output else None
+
+    examined = _examine(recording, mass, known.pop("delay", None))
+    facts, readings, notes = _convention(examined, known, mass, is_on_time=delay is not None)
+    fit = calibration.calibrate(readings)
+    rows, frame = examined.gatherer.last, readings.frame
+    base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
+    frames, topic = {"sensor": frame, "base": base}, rows.source.topic or recording.options.topic
+    inputs = {
+        "topic": recording.topic if isinstance(recording, LiveTour) else topic,
+        "convention": "ignore",
+        "axes": frames[facts["axes"]],
+        "about": frames[facts["about"]],
+        "acts_on": _loaded_link(rows.cell.poses, frame, fit.payload.mass, acts_on),
+        **{fact: facts[fact] for fact in ("sign", "force_unit", "torque_unit", "scale")},
+        "weight": "included",
+        "rpy": facts["mount_rpy"] and _rounded(facts["mount_rpy"]),
+        "delay": round(readings.delay, 4),
+    }
+    inputs = {name: value for name, value in inputs.items() if value}
+    if "topic" not in inputs:
+        notes.append("A table names no topic or frames: give --topic, --frame and --base.")
+    noise, gravity = _noise(readings), _rounded(readings.gravity)
+    expected = 4 * noise + 3 * fit.rms[0] + _UNSEEN * fit.payload.mass
+    touch = max(ceil(2 * expected) / 2, _LEAST_TOUCH)
+    shared = {"input": inputs, "gravity": gravity, "gravity_frame": base}
+    if not rows.source.has_moving_tf:
+        shared["pose_source"] = "model"
+    own = {"outputs": {"contact": {"axes": base, "about": frame}}, "touch": {"force": touch}}
+    launch = cell_files.write(shared, own, fit.payload) if cell_files else None
+    notes, warnings = fit_lines(fit) + notes, examined.diagnosis.warnings
+    return Commissioned(
+        frame, base, inputs, gravity, fit.payload, noise, touch, notes, launch, warnings
+    )
+
+
+def _examine(recording: Recording | LiveTour, mass: float | None, delay: float | None) -> Examined:
+    if isinstance(recording, Recording) and delay is None:
+        return examine(recording, mass)
+    return examine_once(gather(recording, Gatherer(recording.options, raw_delay=delay or 0)), mass)
+
+
+def _convention(
+    examined: Examined, known: dict[str, Any], mass: float | None, *, is_on_time: bool
+) -> tuple[Facts, Readings, list[str]]:
+    """Return the facts, the readings in SI and at the sensor, and any note."""
+    diagnosis: Diagnosis = examined.diagnosis
+    readings, notes = examined.readings, []
+    if examined.gatherer.held.any():
+        raise WrenchToolsError("the tool holds a part in this tour. Record the empty tool")
+    if scale := known.get("scale"):
+        readings = replace(readings, wrenches=readings.wrenches * scale)
+        diagnosis = diagnosis if diagnosis.joints_in_degrees else diagnose(readings, mass)
+        known = known | {"scale": None}
+    _refuse_faults(diagnosis, is_on_time=is_on_time)
+    if not is_on_time and diagnosis.delay is None:
+        notes.append("The tour does not show the delay, so it is left at 0. `plan tour` shows it.")
+    elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
+        readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
+    # A file that names its units is read in SI, but the driver still sends those units.
+    in_file = {}
+    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
+    factors = examined.gatherer.last.source.unit_factors
+    for (fact, units, si), factor in zip(kinds, factors, strict=True):
+        if factor:
+            named = (name for name, size in units.items() if isclose(size, factor, rel_tol=1e-6))
+            in_file[fact], known = next(named, si), known | {fact: si}
+    facts = decide(diagnosis, readings, known, mass)
+    wrenches = in_si(readings.wrenches, readings.poses, facts)
+    gravity = np.array(facts["gravity"] or readings.gravity)
+    facts = {**facts, **in_file, "scale": scale or facts["scale"]}
+    return facts, replace(readings, wrenches=wrenches, gravity=gravity), notes
+
+
+def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
+    if diagnosis.fault or diagnosis.swapped or diagnosis.joints_in_degrees:
+        raise WrenchToolsError(verdict.findings(diagnosis, "")[0])
+    if not diagnosis.choices or diagnosis.about is None:
+        raise WrenchToolsError(". ".join(diagnosis.doubts))
+    if diagnosis.choices[2:] and not is_on_time:
+        delays = " or ".join(f"{each.facts['delay']:.3f}" for each in diagnosis.choices[2].options)
+        raise WrenchToolsError(f"the tour repeats, so the delay may be {delays} s. Give --delay")
+
+
+def _loaded_link(poses: Poses, frame: str, mass: float, stated: str | None) -> str:
+    """The link that carries the frame, unless the URDF has the tool's mass in a link beside it."""
+    if not poses.description:
+        return stated or frame
+    tree, links = Tree(poses.description), poses.description.links
+    if stated:
+        return check_choice("--acts-on", stated, list(links))
+    carriers = [
+        each for each in lineage(poses.tf.parents if poses.tf else {}, frame) if each in links
+    ]
+    if not carriers:
+        return frame
+    link = heavy_neighbour(tree, carriers[0]) or carriers[0]
+    in_urdf = sum(links[each].mass for each in tree.links_from(link))
+    if tree.joints_between(tree.root, link) and (link == carriers[0] or 0.5 < in_urdf / mass < 2):
+        return link
+    raise WrenchToolsError(
+        f"the URDF does not tell which link {frame!r} carries. Name the first link beyond the "
+        "sensor with --acts-on"
+    )
+
+
+def _noise(readings: Readings) -> float:
+    """Return the rms of the force's length. A filter hides noise between readings that are near."""
+    if not is_stream(readings):
+        return 0.0
+    stride = ceil(0.02 / np.median(np.diff(readings.times_or_rows)))
+    return float(np.linalg.norm(noise_of(readings.wrenches[::stride, :3])))
+
+
+def _rounded(values: Any) -> list[float]:
+    return [round(float(each), 4) + 0.0 for each in values]

@@ -1,0 +1,160 @@
+"""One whole convention from a diagnosis, or else a refusal that names the flag which settles it.
+
+Weight alone cannot tell a unit from a mass, or a negated torque from a mirrored centre of mass.
+A swing can: it puts the centre's place, in metres, into the force.
+"""
+
+from collections.abc import Mapping
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from wrench_tools.errors import WrenchToolsError
+from wrench_tools.sensor.diagnosis import Diagnosis, Option, numbers
+from wrench_tools.sensor.fit import BIAS, MASS, MOMENT, least_squares, regressor, without_contacts
+from wrench_tools.sensor.observations import Observations, observe
+from wrench_tools.sensor.readings import Readings, at_the_sensor, in_own_axes
+from wrench_tools.sensor.units import FARTHEST, HEAVIEST, may_be_error_of_payload
+from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
+
+Facts = Mapping[str, Any]  # by the names of `Diagnosis`
+_SI = {"force_unit": "N", "torque_unit": "N*m"}
+_MIRROR = np.repeat([1.0, -1.0], 3)
+_MASS_ERROR, _LEVER_ERROR = 1.3, 0.12  # what a data sheet, and a flexible wrist, may be wrong by
+
+
+class _Candidate(NamedTuple):
+    when: str
+    facts: Facts
+    mass: float
+    tells_sign: bool
+
+    @property
+    def is_si(self) -> bool:
+        return _SI.items() <= self.facts.items()
+
+
+def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float | None) -> Facts:
+    """`readings` are raw, and on time. `known` are the facts that the user has stated."""
+    options, is_settled = diagnosis.choices[0]
+    preferred = options[0].facts if is_settled else None
+    observations = observe(readings).thinned(1500)
+    found = [each for option in _with_mirrors(options) for each in _fitting(option, observations)]
+    if not found:
+        raise WrenchToolsError(
+            "no known units fit both the weight and the motion. Set the driver's payload to zero. "
+            "If the driver sends counts, give their factors in --scale"
+        )
+    for fact, value in known.items():
+        if not (agreeing := [each for each in found if each.facts[fact] == value]):
+            flag = f"--{fact.replace('_', '-')}"
+            raise WrenchToolsError(f"the tour contradicts {flag}. Remove the flag, or correct it")
+        found = agreeing
+    found = _by_force_unit(found, mass, is_stated="force_unit" in known)
+    if not (mass or "sign" in known or found[0].tells_sign):
+        raise WrenchToolsError(
+            f"the readings show only {found[0].mass:.3g} kg, which may be the error of the "
+            "driver's payload. Set that payload to zero, and give the tool's --mass"
+        )
+    usual = [each for each in found if preferred and preferred.items() <= each.facts.items()]
+    found = usual or found
+    found = [each for each in found if each.is_si] or found
+    if len(units := {each.facts["torque_unit"] for each in found}) > 1:
+        raise WrenchToolsError(f"the torque is in {' or '.join(sorted(units))}. Give --torque-unit")
+    if len(found) > 1:
+        raise WrenchToolsError(_which(found))
+    return found[0].facts
+
+
+def in_si(wrenches: Array, poses: Array, facts: Facts) -> Array:
+    """Return raw wrenches in N and N·m, on the robot and at the sensor."""
+    units = FORCE_UNITS[facts["force_unit"]], TORQUE_UNITS[facts["torque_unit"]]
+    factors = SIGNS[facts["sign"]] * np.repeat(units, 3) * (facts["scale"] or 1)
+    mount = Rotation.from_euler("xyz", facts["mount_rpy"] or (0, 0, 0))
+    turned = mount.apply((wrenches * factors).reshape(-1, 3)).reshape(-1, 6)
+    return at_the_sensor(turned, poses, facts["axes"], facts["about"])
+
+
+def _with_mirrors(options: list[Option]) -> list[Option]:
+    """The doctor leaves out a negated torque that would put the centre of mass towards -z."""
+    found = list(options)
+    for when, facts in options:
+        scale = _MIRROR * np.array(facts["scale"] or 1)
+        mirrored = facts | {"scale": scale.tolist() if scale.min() < 0 else None}
+        if facts["about"] == "sensor" and all(each.facts != mirrored for each in found):
+            found.append(Option(f"{when}, but the torque is negated".lstrip(", "), mirrored))
+    return found
+
+
+def _fitting(option: Option, observations: Observations) -> list[_Candidate]:
+    """Return the option with each pair of units that gives a possible tool, and the right lever."""
+    facts: Facts = option.facts
+    motion, readings = observations.motion(), observations.readings
+    gravity = np.array(facts["gravity"] or readings.gravity)
+    wrenches = in_si(observations.wrenches, motion.poses, {**facts, **_SI, "about": "sensor"})
+    # The force gets a first moment of its own, and a torque about the base a factor on p × f.
+    matrix = regressor(motion, gravity, inertia=True)
+    matrix = np.dstack([matrix, matrix[..., MOMENT] * np.repeat([1, 0], 3)[:, None]])
+    matrix[:, :3, MOMENT] = 0
+    if facts["about"] == "base":
+        moment = np.cross(in_own_axes(motion.poses, motion.poses[:, 9:]), wrenches[:, :3])
+        matrix = np.dstack([matrix, np.hstack([0 * moment, moment])])
+    used, _ = without_contacts(matrix, wrenches)
+    fit = least_squares(matrix[used], wrenches[used], series=not observations.still.all())
+    theta, gradient = fit.theta, np.zeros((1, len(fit.theta)))
+    moment = np.linalg.norm(theta[MOMENT]) + 1e-12
+    if facts["about"] == "base":
+        gradient[0, -1] = 1
+    elif readings.has_position and not observations.still.all():
+        gradient[0, -3:] = theta[MOMENT] / moment**2
+    measured, margin = (gradient @ theta)[0], 2 * fit.margin(gradient)[0]
+    has_bias = np.linalg.norm(theta[BIAS][:3]) > 0.2 * theta[MASS] * np.linalg.norm(gravity)
+    found = []
+    for (force, newtons), (torque, size) in product(FORCE_UNITS.items(), TORQUE_UNITS.items()):
+        expected = newtons / size if facts["about"] == "base" else size / newtons
+        fits = not gradient.any() or abs(measured - expected) < _LEVER_ERROR * expected + margin
+        mass = theta[MASS] * newtons
+        if fits and 0 < mass < HEAVIEST and moment * size < FARTHEST * mass:
+            whole = {**facts, "force_unit": force, "torque_unit": torque}
+            tells_sign = not may_be_error_of_payload(mass, has_bias=bool(has_bias))
+            found.append(_Candidate(option.when, whole, mass, tells_sign))
+    return found
+
+
+def _by_force_unit(
+    found: list[_Candidate], mass: float | None, *, is_stated: bool
+) -> list[_Candidate]:
+    masses = {each.facts["force_unit"]: each.mass for each in found}
+    shown = " or ".join(f"{kg:.3g} kg if the force is in {unit}" for unit, kg in masses.items())
+    if not (mass or is_stated or list(masses) == ["N"]):  # a lone other unit may be counts
+        raise WrenchToolsError(f"the tool weighs {shown}. Give its --mass, or --force-unit")
+    near = [each for each in found if not mass or 1 / _MASS_ERROR < each.mass / mass < _MASS_ERROR]
+    if not near:
+        raise WrenchToolsError(
+            f"--mass is {mass:g} kg, but the readings show {shown}. Set the driver's payload to "
+            "zero. If the driver sends counts, give their factors in --scale"
+        )
+    if near[0].facts["force_unit"] != "N" and any(each.is_si for each in found):
+        raise WrenchToolsError(
+            f"the force is in {near[0].facts['force_unit']}, or else the driver removes a part "
+            "of the weight. Set the driver's payload to zero, and give --force-unit"
+        )
+    return near
+
+
+def _which(found: list[_Candidate]) -> str:
+    """Name the first fact in which the candidates differ, and its flag for each of them."""
+    for fact in ("gravity", "axes", "about", "sign", "scale"):
+        values = [each.facts[fact] for each in found]
+        if any(value != values[0] for value in values) and not any(
+            each.facts["mount_rpy"] for each in found
+        ):
+            unset = [0, 0, -9.81] if fact == "gravity" else [1] * 6
+            words = (v if isinstance(v, str) else numbers(v or unset) for v in values)
+            ways = (f"if {c.when}, give --{fact} {w}" for c, w in zip(found, words, strict=True))
+            return f"several conventions fit the tour: {'; '.join(ways)}"
+    ways = (each.when for each in found)
+    return f"either {'; or '.join(ways)}. Free the cable, and run a tour from `plan tour`"

@@ -13,6 +13,7 @@ from support import close, require, urdfs
 from wrench_tools import Payload, Robot, Wrench, demo
 
 require("rclpy")
+from geometry_msgs.msg import WrenchStamped
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker
 
@@ -148,6 +149,35 @@ def test_process_gives_the_live_nodes_numbers(cell, payload_file, tmp_path):
     json_of("process", recorder.save(tmp_path), "--config", config, "-o", tmp_path / "out.csv")
     offline = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=range(1, 7))
     close(offline, [six(each) for each in messages[-100:]], 1e-8)
+
+
+def test_a_live_commission_ends_at_a_rest_and_its_file_runs_as_it_is(rig, tmp_path):
+    robot, rng = Robot.from_file(demo.URDF), np.random.default_rng(0)
+    tool, postures, count = Tool.random(rng), rng.uniform(-2.5, 2.5, (10, 6)), iter(range(10**6))
+    turn, push = Rotation.from_euler("z", 0.5).as_matrix(), np.zeros(3)
+    rig.latch("robot_description", demo.URDF.read_text())
+    words = ["commission", "--live", "--mass", str(tool.mass), "-o", str(tmp_path / "my cell")]
+    process = rig.run([sys.executable, "-m", "wrench_tools", *words])
+
+    def step():
+        tick = next(count)
+        visit = min(tick // 50, 10**6 if "That is enough" not in process.log else step.visit)
+        step.visit, step.time = visit, step.time + (20 + 1000 * (visit != step.visit)) * MS
+        q = postures[visit % 10]
+        pose = robot.pose(q, "sensor")
+        reading = tool.reading(lambda _: (pose.rotation[None], pose.position[None]), np.zeros(1))[0]
+        reading[:3] += push @ pose.rotation
+        rig.send("joint_states", joint_message(step.time, dict(zip(robot.joints, q, strict=True))))
+        raw = -(reading.reshape(2, 3) @ turn).ravel()
+        rig.send("/ati/raw", wrench_message(step.time, "sensor", raw))
+
+    step.visit = step.time = 0
+    rig.until(lambda: process.popen.poll() is not None, step)
+    assert process.popen.returncode == 0, process.log
+    rig.start("transformer", "--params-file", str(tmp_path / "my cell" / "cell.yaml"))
+    contacts, push[:] = rig.collect(WrenchStamped, f"{TRANSFORMER}/contact/wrench"), (3, -2, 5)
+    rig.until(lambda: len(contacts) > 20, step)
+    close(six(contacts[-1]), (3, -2, 5, 0, 0, 0), 0.01)
 
 
 @pytest.mark.parametrize("verb", ["calibrate", "doctor"])

@@ -49,6 +49,11 @@ def test_case_5_the_other_sign_and_other_units_give_the_same_output(cell):
     close(six(cell.answer(cell.output("base"), (-0.01, 0, 0, 0, 0, -2000))), (10, 0, 0, 0, 3, 2))
 
 
+def test_the_unit_n_needs_no_quotes_in_a_parameter_file(cell):
+    cell.start("-p", "input.force_unit:=N", target_frames=["base"])
+    close(six(cell.answer(cell.output("base"))), (10, 0, 0, 0, 3, 0))
+
+
 @pytest.mark.parametrize("label", ["", "ur/ft_joint/flange"])
 def test_case_6_a_label_that_is_no_frame(cell, label):
     first = cell.start(target_frames=["base"])
@@ -198,3 +203,13 @@ def test_a_mixed_output_has_a_frame_that_plain_tf2_understands(cell):
     assert found.child_frame_id == "wrench_transformer/contact"
     p, q = found.transform.translation, found.transform.rotation
     close((p.x, p.y, p.z, q.x, q.y, abs(q.z), q.w), (0, 0, 0, 0, 0, 1, 0))
+
+
+def test_a_remap_wins_over_input_topic_and_a_bad_name_is_refused(cell):
+    bad = {"pose_source": "model", "target_frames": ["base"], "input": {"topic": "no such!"}}
+    refused = cell.rig.start("transformer", **bad)
+    assert refused.wait() == 2
+    assert "input.topic is 'no such!'" in refused.log
+    cell.start("-r", "wrench:=/remapped", target_frames=["base"], input={"topic": "/stated"})
+    cell.rig.until(lambda: cell.rig.node.count_subscribers("/remapped"))
+    assert not cell.rig.node.count_subscribers("/stated")

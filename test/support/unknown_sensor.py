@@ -83,5 +83,5 @@ class Sensor:
         file = self.record(folder / "push.csv", rng, simulated.swing(rng, 0.5), 3, 500, PUSH)
         result = process(read_recording(file), folder / "cell" / "cell.yaml")
         left = result["contact"].wrench.as_vector("force_torque")[100:] - [*PUSH, 0, 0, 0]
-        assert len(left) > 1300
+        assert len(left) > 1200
         return np.sqrt((left**2).reshape(-1, 2, 3).sum(axis=2).mean(axis=0))

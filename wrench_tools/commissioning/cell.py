@@ -101,8 +101,11 @@ def commission(
     }
     inputs = {name: value for name, value in inputs.items() if value}
     if "topic" not in inputs:
-        notes.append("A table names no topic or frames: give --topic, --frame and --base.")
-    noise, gravity = _noise(readings), _rounded(readings.gravity)
+        notes.append(
+            "For a running cell, give the names that a table lacks: --topic, --frame, --base."
+        )
+    noise = facts["noise"] or float(np.sqrt(3) * fit.rms[0])
+    gravity = _rounded(readings.gravity)
     expected = 4 * noise + 3 * fit.rms[0] + _UNSEEN * fit.payload.mass
     touch = max(ceil(2 * expected) / 2, _LEAST_TOUCH)
     shared = {"input": inputs, "gravity": gravity, "gravity_frame": base}
@@ -135,6 +138,7 @@ def _convention(
         diagnosis = diagnosis if diagnosis.joints_in_degrees else diagnose(readings, mass)
         known = known | {"scale": None}
     _refuse_faults(diagnosis, is_on_time=is_on_time)
+    noise = _noise(readings)  # before the shift, which smooths
     if not is_on_time and diagnosis.delay is None:
         notes.append("The tour does not show the delay, so it is left at 0. `plan tour` shows it.")
     elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
@@ -150,13 +154,18 @@ def _convention(
     facts = decide(diagnosis, readings, known, mass)
     wrenches = in_si(readings.wrenches, readings.poses, facts)
     gravity = np.array(facts["gravity"] or readings.gravity)
-    facts = {**facts, **in_file, "scale": scale or facts["scale"]}
+    noise *= FORCE_UNITS[facts["force_unit"]]
+    facts = {**facts, **in_file, "scale": scale or facts["scale"], "noise": noise}
     return facts, replace(readings, wrenches=wrenches, gravity=gravity), notes
 
 
 def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
-    if diagnosis.fault or diagnosis.swapped or diagnosis.joints_in_degrees:
-        raise WrenchToolsError(verdict.findings(diagnosis, "")[0])
+    if diagnosis.fault:
+        raise WrenchToolsError(diagnosis.fault)
+    if diagnosis.joints_in_degrees:
+        raise WrenchToolsError(verdict.IN_DEGREES)
+    if diagnosis.swapped:
+        raise WrenchToolsError(verdict.SWAPPED)
     if not diagnosis.choices or diagnosis.about is None:
         raise WrenchToolsError(". ".join(diagnosis.doubts))
     if diagnosis.choices[2:] and not is_on_time:

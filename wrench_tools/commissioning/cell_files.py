@@ -1,12 +1,11 @@
 """The folder that `commission` writes. A cell.yaml that a person has changed is not replaced."""
 
+import json
 import shlex
 from os import PathLike
 from pathlib import Path
 from typing import Any
 from zlib import crc32
-
-import yaml
 
 from wrench_tools import files
 from wrench_tools.commissioning.live_tour import LiveTour
@@ -36,15 +35,23 @@ class CellFiles:
             "/**": {"ros__parameters": {**shared, "payload_file": str(self._tool)}},
             "/**/wrench_transformer": {"ros__parameters": own},
         }
-        text = yaml.safe_dump(
-            sections, sort_keys=False, default_flow_style=None, allow_unicode=True, width=1000
-        ).encode()
+        text = _yaml(sections).encode()
         self._folder.mkdir(exist_ok=True)
         with files.replacing(self._cell) as new:
             new.write_bytes(_header(text) + b"\n" + text)
             payload.save(self._tool)
         argument = shlex.quote(f"params_file:={self._cell}")
         return f"ros2 launch wrench_tools cell.launch.py {argument}"
+
+
+def _yaml(values: dict[str, Any], indent: str = "") -> str:
+    """All text is in quotes: ROS reads more words as truth values or numbers than PyYAML does."""
+    return "".join(
+        f"{indent}{name}:\n{_yaml(value, indent + '  ')}"
+        if isinstance(value, dict)
+        else f"{indent}{name}: {json.dumps(value, ensure_ascii=False)}\n"
+        for name, value in values.items()
+    )
 
 
 def _header(text: bytes) -> bytes:

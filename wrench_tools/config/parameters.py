@@ -38,6 +38,8 @@ class Text(Parameter):
     choices: tuple[str, ...] = ()
 
     def read(self, name: str, value: Any) -> str:
+        if value is False and "N" in self.choices:  # ROS reads an N without quotes as "no"
+            return "N"
         if self.choices and value != self.default:
             return check_choice(name, value, self.choices)
         if not isinstance(value, str):

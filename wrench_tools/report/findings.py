@@ -114,7 +114,7 @@ def _diagnose(found: Findings, mass: float | None) -> None:
 
 def _prescribed(examined: Examined) -> dict[str, object]:
     """Read the block that a user would paste, so that the page shows what that block does."""
-    diagnosis, readings = examined
+    diagnosis, readings = examined.diagnosis, examined.readings
     blocks = [diagnosis.parameters]
     is_point_unknown = diagnosis.sign and diagnosis.axes and not diagnosis.about
     if not blocks[0] and is_point_unknown and all(c.is_settled for c in diagnosis.choices[1:]):

@@ -15,7 +15,7 @@ _MOST_DIRECTIONS = 500
 
 
 def add_verdict(page: Page, examined: Examined) -> None:
-    diagnosis, readings = examined
+    diagnosis, readings = examined.diagnosis, examined.readings
     page.add("h2", "The doctor's verdict")
     page.add(
         "p",

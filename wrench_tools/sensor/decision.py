@@ -152,7 +152,7 @@ def _which(found: list[_Candidate]) -> str:
         if any(value != values[0] for value in values) and not any(
             each.facts["mount_rpy"] for each in found
         ):
-            unset = [0, 0, -9.81] if fact == "gravity" else [1] * 6
+            unset = [0, 0, -9.81] if fact == "gravity" else [1.0] * 6
             words = (v if isinstance(v, str) else numbers(v or unset) for v in values)
             ways = (f"if {c.when}, give --{fact} {w}" for c, w in zip(found, words, strict=True))
             return f"several conventions fit the tour: {'; '.join(ways)}"

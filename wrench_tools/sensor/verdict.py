@@ -13,6 +13,7 @@ from wrench_tools.spatial.convention import SIGNS
 _MOST_ALTERNATIVES = 16
 _LARGE_DELAY = 0.1  # s
 IN_DEGREES = "The joints are in degrees, not in radians. Fix their publisher, or give --units deg"
+SWAPPED = "Force and torque are swapped. No parameter undoes that: fix the driver."
 _WORDS: dict[str, dict[object, str]] = {
     "sign": {
         "on_robot": "The sign is on_robot: the tool's weight reads along gravity.",
@@ -24,7 +25,7 @@ _WORDS: dict[str, dict[object, str]] = {
         "offset shows only as a shift of the centre of mass.",
         "base": "The torque is about the base's origin.",
     },
-    "swapped": {True: "Force and torque are swapped. No parameter undoes that: fix the driver."},
+    "swapped": {True: SWAPPED},
     "joints_in_degrees": {True: f"{IN_DEGREES}. The other findings hold after that."},
 }
 

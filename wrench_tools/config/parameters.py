@@ -205,6 +205,11 @@ _OUTPUT: dict[str, Parameter] = {
     "about": Text("The frame whose origin this output is about; by default the input's"),
     "sign": Text("Who pushes whom", "on_robot", CHOICES["sign"]),
     "dead_band": ForceAndTorque("N and N·m taken off the lengths of force and torque", (0, 0)),
+    "on_fault": Text(
+        "What goes out while samples are withheld; by default zero with a dead band",
+        "",
+        ("zero", "silent"),
+    ),
 }
 _SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
 _SENSOR = re.compile(r"input\.(?!topic|preset|acts_on|weight).*|gravity.*|.*inertia.*")

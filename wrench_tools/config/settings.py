@@ -69,6 +69,7 @@ class Output:
     about: str
     sign: str = "on_robot"
     dead_band: tuple[float, ...] = ()
+    sends_zeros: bool = False  # in place of the samples that are withheld
 
 
 @dataclass(frozen=True)
@@ -245,7 +246,9 @@ def outputs_of(values: Values) -> tuple[Output, ...]:
         axes, about = values[f"outputs.{label}.axes"], values[f"outputs.{label}.about"]
         sign, band = values[f"outputs.{label}.sign"], values[f"outputs.{label}.dead_band"]
         dead_band = tuple(band) if any(band) else ()
-        output = Output(topic_name(label), _frame(axes), _frame(about), sign, dead_band)
+        on_fault = values[f"outputs.{label}.on_fault"] or ("zero" if dead_band else "silent")
+        place = _frame(axes), _frame(about)
+        output = Output(topic_name(label), *place, sign, dead_band, on_fault == "zero")
         if output.name in targets and not (axes or about):  # it only adds to a target frame
             index = targets.pop(output.name)
             frame, target = wanted[index]

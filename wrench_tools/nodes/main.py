@@ -59,8 +59,10 @@ def run(start: Callable[[], Runnable]) -> int:
         with ros(sys.argv):
             running = start()
             gc.freeze()  # or each full collection walks all the imports, for milliseconds
-            running.loop.run(lambda: None if stop else running.tick())
-            running.stop()
+            try:
+                running.loop.run(lambda: None if stop else running.tick())
+            finally:  # also after a bug, a controller must get its zeros
+                running.stop()
     except WrenchToolsError as error:
         print(f"error: {error}", file=sys.stderr)
         return 2
@@ -71,7 +73,10 @@ def run(start: Callable[[], Runnable]) -> int:
 def stop_requests() -> list[int]:
     """Return a list that fills with Ctrl-C and SIGTERM, so that neither interrupts a sample."""
     requests: list[int] = []
-    for number in (signal.SIGINT, signal.SIGTERM):
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    if signal.getsignal(signal.SIGHUP) == signal.SIG_DFL:  # a terminal that closes, without nohup
+        numbers.append(signal.SIGHUP)
+    for number in numbers:
         signal.signal(number, lambda number, _: requests.append(number))
     return requests
 

@@ -1,6 +1,7 @@
 """`wrench_transformer`: one wrench in, the same wrench out in each frame that was asked for."""
 
 from collections.abc import Sequence
+from time import monotonic
 
 from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker
@@ -19,10 +20,10 @@ from wrench_tools.pipeline import lists
 from wrench_tools.pipeline.core import Lists
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import NewSettings, Withheld
-from wrench_tools.stages.base.results import Label, Result, TouchResult, WrenchResult
+from wrench_tools.stages.base.results import Result, TouchResult, WrenchResult
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Branch
-from wrench_tools.stages.output import output_convention
+from wrench_tools.stages.output import output_label
 from wrench_tools.stages.read_input import ReadInput
 from wrench_tools.stages.remove_tool import compensated
 from wrench_tools.stages.share_contact import CONTACT, ShareContact
@@ -30,6 +31,7 @@ from wrench_tools.stages.touch import Touch
 
 _UNKNOWN = "?"
 _WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
+_LAST_ZEROS = 0.5  # seconds for which a removed output sends its zeros
 
 
 class TransformerNode(WrenchNode):
@@ -66,6 +68,7 @@ class TransformerNode(WrenchNode):
         super().work()
         self._services.tick()
         self._share_if_heard()
+        self._tend_outputs()
         self._line.is_idle = not self._line.publisher.get_subscription_count()
         self._markers.tick()
         if self._markers.is_heard or not self._line.is_idle:
@@ -82,21 +85,38 @@ class TransformerNode(WrenchNode):
         return seconds
 
     def stop(self) -> None:
+        with_zeros = [each for each in self._publishers.values() if each.sends_zeros]
+        for publisher in with_zeros:
+            publisher.send_zeros()
         if self._ready.value:
             self._ready.set(False)
             self._ready.wait_until_heard()
+        for publisher in with_zeros:
+            publisher.wait_until_heard()
         super().stop()
 
     def change_settings(self, event: NewSettings) -> None:
-        new = [output for output in event.settings.outputs if output.name not in self._publishers]
+        known = {(name, each.sends_zeros) for name, each in self._publishers.items()}
+        new = [
+            each for each in event.settings.outputs if (each.name, each.sends_zeros) not in known
+        ]
         try:
             self._open_outputs(event.settings)
             super().change_settings(event)
             self._announce_early(new)
         finally:  # close what was removed or, after a refusal, what was opened for nothing
-            in_use = {CONTACT, *(output.name for output in self.cell.settings.outputs)}
-            for name in self._publishers.keys() - in_use:
-                self._publishers.pop(name).close()
+            self._tend_outputs()
+
+    def _tend_outputs(self) -> None:
+        in_use = {CONTACT, *(output.name for output in self.cell.settings.outputs)}
+        for name, publisher in list(self._publishers.items()):
+            if publisher.sends_zeros:
+                self.loop.tick_within(_WHILE_NOT_READY)
+                publisher.send_zeros_if_silent(self.poses.longest_period())
+            if name not in in_use:
+                publisher.send_zeros()
+                if not publisher.sends_zeros or monotonic() - publisher.sent_at > _LAST_ZEROS:
+                    self._publishers.pop(name).close()
 
     def _share_if_heard(self) -> None:
         """Keep sharing while no samples come: statics may start before the next one."""
@@ -120,9 +140,8 @@ class TransformerNode(WrenchNode):
             return
         notes = {"acts_on": None if guess.acts_on == _UNKNOWN else guess.acts_on}
         for output in outputs:
-            convention = output_convention(output, guess)
-            if _UNKNOWN not in (convention.axes, convention.about):
-                label = Label(convention.axes, convention, {**notes, "provisional": True})
+            label = output_label(output, self.cell.settings, guess, {**notes, "provisional": True})
+            if _UNKNOWN not in (label.convention.axes, label.convention.about):
                 self._publishers[output.name].announce(label)
 
     def _check_frames(self) -> None:

@@ -1,6 +1,11 @@
 """A wrench topic, its latched convention and, where axes and point differ, its own tf frame."""
 
+from collections import deque
+from itertools import pairwise
+from time import monotonic
+
 from geometry_msgs.msg import WrenchStamped
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from std_msgs.msg import String
@@ -10,6 +15,9 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.stages.base.results import Label, WrenchResult
+from wrench_tools.tool.state import ZERO
+
+_SHORTEST_SILENCE, _LONGEST_SILENCE = 0.15, 1.0  # seconds without a sample, before zeros go out
 
 
 class WrenchPublisher:
@@ -28,6 +36,8 @@ class WrenchPublisher:
         self._send = raw_sender(self._wrenches)
         self._tf: Publisher | None = None
         self._label: Label | None = None
+        self.sends_zeros, self.sent_at = False, monotonic()  # the last sample of such an output
+        self._stamps: deque[int] = deque(maxlen=3)
 
     @property
     def is_heard(self) -> bool:
@@ -41,7 +51,24 @@ class WrenchPublisher:
         for publisher in filter(None, (self._wrenches, self._convention, self._tf)):
             self._node.destroy_publisher(publisher)
 
+    def send_zeros(self) -> None:
+        """A force controller holds its last wrench for ever, unless it gets zeros."""
+        if self.sends_zeros:
+            self._send(self._writer.write(self._node.get_clock().now().nanoseconds, ZERO))
+
+    def send_zeros_if_silent(self, pose_period: float) -> None:
+        period = min((later - earlier for earlier, later in pairwise(self._stamps)), default=0)
+        usual = max(3 * period / 1e9, 2 * pose_period, _SHORTEST_SILENCE)
+        if monotonic() - self.sent_at > min(usual, _LONGEST_SILENCE):
+            self.send_zeros()
+
+    def wait_until_heard(self) -> None:
+        self._wrenches.wait_for_all_acked(Duration(seconds=1))
+
     def announce(self, label: Label) -> None:
+        if self._label and label.frame != self._label.frame:  # a controller rejects the new frame
+            self.send_zeros()
+        self.sends_zeros = label.sends_zeros
         self._label, self._writer = label, cdr.WrenchWriter(label.frame)
         self._convention.publish(String(data=label.convention.to_json(**label.notes)))
 
@@ -49,5 +76,8 @@ class WrenchPublisher:
         if result.label is not self._label and result.label != self._label:
             self.announce(result.label)
         self._send(self._writer.write(result.stamp, result.values))
+        if self.sends_zeros:
+            self.sent_at = monotonic()
+            self._stamps.append(result.stamp)
         if result.transforms and self._tf:
             self._tf.publish(cdr.write_transform(*result.transforms[0]))

@@ -37,6 +37,12 @@ class Batch:
     def results_of(self, kind: type[Kind], name: str) -> list[Kind]:
         return cast("list[Kind]", self.results.get((kind, name), []))
 
+    def withheld_rows(self) -> list[int]:
+        """Return the rows in which an output has only the zeros of its `on_fault`."""
+        outputs = (self.results_of(WrenchResult, name) for _, name in self.results)
+        with_zeros = (each for each in outputs if each and each[0].label.sends_zeros)
+        return [each.row - self.first_row for each in chain(*with_zeros) if each.is_withheld]
+
 
 class Batches:
     """`count` rows have been added so far."""

@@ -104,6 +104,7 @@ def process(
                     for each in series_of(batch, replay)
                     if source.has_times or not _is_full_torque(each)
                 ]
+                done.written += _count_whole_rows(series, batch)
                 if writer:
                     writer.write(batch.stamps, batch.logged, series)
                 else:
@@ -113,7 +114,6 @@ def process(
                             done._parts.setdefault(each.name, []).append((batch, each))
                 counts.update({each.name: int(each.known.sum()) for each in series})
                 done.read += len(batch.stamps)
-                done.written += _count_whole_rows(series)
                 recording.show_progress(len(batch.stamps))
             outcome.add(replay)
             if nodes.statics and not source.has_times:
@@ -146,11 +146,14 @@ def _why_no_row(counts: Counter[str], read: int) -> str:
     return f"none of {read} samples reached every output."
 
 
-def _count_whole_rows(series: Sequence[AnySeries]) -> int:
+def _count_whole_rows(series: Sequence[AnySeries], batch: Batch) -> int:
     """The full torque has no value at either end, nor an estimate at its start. That is no loss."""
     needed = [each for each in series if not (_is_full_torque(each) or _is_estimate(each))]
     needed = needed or list(series[:1])  # without masses, there may be only an estimate
-    return int(np.all([each.known for each in needed], axis=0).sum()) if needed else 0
+    if not needed:
+        return 0
+    is_whole = np.all([each.known for each in needed], axis=0)
+    return int(np.delete(is_whole, batch.withheld_rows()).sum())
 
 
 def with_parameters(recording: Recording, nodes: Nodes) -> Recording:

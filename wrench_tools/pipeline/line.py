@@ -1,5 +1,6 @@
 """Running samples down one list of stages. In front of each stage is a queue; nothing blocks."""
 
+from collections import deque
 from collections.abc import Sequence
 from copy import copy
 
@@ -17,6 +18,9 @@ class Queue:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.tally, self.is_branch = stage, stage.tally, isinstance(stage, Branch)
         self.waiting = stage.waiting
+        self.skipped: deque[tuple[Sample, Sample]] = (
+            deque()
+        )  # one that waits, one withheld after it
         self.later: Sequence[Queue] = ()
         self.needs_copies = False  # a later stage changes the sample while it waits here
         self.context: Context | None = None
@@ -32,6 +36,7 @@ class Queue:
         if self.waiting:
             self.tally.drop(error, len(self.waiting))
             self.waiting.clear()
+            self.skipped.clear()
 
 
 class Line:
@@ -103,6 +108,8 @@ class Line:
             queue.tally.published += 1
             if not queue.is_branch:
                 self.run(sample, queue.later)
+            if queue.skipped:
+                self._skip_after(sample, queue)
 
     def _give_up(self, queue: Queue, error: SampleError, overdue: int | None) -> bool:
         """The first sample has failed. Return False if it should wait, and True to go on."""
@@ -121,4 +128,21 @@ class Line:
             queue.tally.drop(error)
             if queue.stage.is_counted or not queue.is_branch:
                 self._cell.announce(Withheld(first, error))
+            self._skip(first, queue)
+            self._skip_after(first, queue)
         return True
+
+    def _skip(self, withheld: Sample, queue: Queue) -> None:
+        """Tell this stage and the later ones, each when the samples before this one have passed."""
+        queue.stage.skip(withheld)
+        for later in () if queue.is_branch else queue.later:
+            if not later.waiting:
+                later.stage.skip(withheld)
+                continue
+            later.skipped.append((later.waiting[-1], withheld))
+            if not later.is_branch:
+                return
+
+    def _skip_after(self, sample: Sample, queue: Queue) -> None:
+        while queue.skipped and queue.skipped[0][0] is sample:
+            self._skip(queue.skipped.popleft()[1], queue)

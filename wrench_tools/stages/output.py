@@ -1,9 +1,10 @@
 """An output of the transformer: the wrench with the axes, point and sign that were asked for."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 
-from wrench_tools.config.settings import Output
+from wrench_tools.config.settings import Output, Settings
 from wrench_tools.errors import SampleError
 from wrench_tools.messages import Transform
 from wrench_tools.spatial import flat
@@ -14,6 +15,7 @@ from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.clock_check import CheckClock
+from wrench_tools.tool.state import ZERO
 
 _TF_PERIOD = 20_000_000
 
@@ -24,21 +26,17 @@ class WrenchOutput(CheckClock, Branch):
     def __init__(self, cell: Cell, name: str) -> None:
         self.name, self.is_output = name, True
         super().__init__(cell)
-        self._own_frame = f"{cell.settings.full_name.strip('/')}/{name}"
         self._last_period = -1
+        self._label = Label("", cell.input.convention, {})
 
     def prepare(self, context: Context) -> None:
         output = next(each for each in self.cell.settings.outputs if each.name == self.name)
-        convention = output_convention(output, context.convention)
+        self._label = output_label(output, self.cell.settings, context.convention, context.notes)
+        convention = self._label.convention
         self._route = Route(self.poses, context.convention, (convention.axes, convention.about))
         super().prepare(self.cell.input)
         self._dead_band, self._is_negated = output.dead_band, output.sign == "by_robot"
         self._has_own_frame = convention.axes != convention.about
-        frame = self._own_frame if self._has_own_frame else convention.axes
-        notes = dict(context.notes)
-        if output.dead_band:
-            notes["dead_band"] = list(output.dead_band)
-        self._label = Label(frame, convention, notes)
 
     def run(self, sample: Sample) -> None:
         if sample.doubt and self.find_chains() and self.turns:
@@ -54,6 +52,11 @@ class WrenchOutput(CheckClock, Branch):
                 result.transforms = self._transforms(sample)
         self.cell.results.append(result)
 
+    def skip(self, sample: Sample) -> None:
+        if self._label.sends_zeros:
+            zeros = WrenchResult(self.name, sample.stamp, sample.row, self._label, ZERO, (), True)
+            self.cell.results.append(zeros)
+
     def _transforms(self, sample: Sample) -> list[Transform]:
         """Return the own frame's pose for the first sample in each `_TF_PERIOD`."""
         stamp, convention = (
@@ -64,11 +67,19 @@ class WrenchOutput(CheckClock, Branch):
             return []
         pose = self.poses.chain(convention.about, convention.axes).at(sample)
         self._last_period = stamp // _TF_PERIOD
-        return [(stamp, convention.about, self._own_frame, (0, 0, 0, *flat.quaternion_of(pose)))]
+        return [(stamp, convention.about, self._label.frame, (0, 0, 0, *flat.quaternion_of(pose)))]
 
 
-def output_convention(output: Output, given: Convention) -> Convention:
+def output_label(
+    output: Output, settings: Settings, given: Convention, notes: Mapping[str, object]
+) -> Label:
     # A reader can still correct these three; the others are already in the numbers.
     assumed = tuple(fact for fact in given.assumed if fact in ("acts_on", "sign", "weight"))
     axes, about = output.axes or given.axes, output.about or given.about
-    return Convention(axes, about, given.acts_on, output.sign, weight=given.weight, assumed=assumed)
+    frame = axes if axes == about else f"{settings.full_name.strip('/')}/{output.name}"
+    own = {"dead_band": list(output.dead_band), "on_fault": output.sends_zeros and "zero"}
+    return Label(
+        frame,
+        Convention(axes, about, given.acts_on, output.sign, weight=given.weight, assumed=assumed),
+        {**notes, **{key: value for key, value in own.items() if value}},
+    )

@@ -43,10 +43,7 @@ class Touch(Branch):
         if self._doubt > 0 or not any(self.cell.settings.touch):
             return -inf
         periods = 3 * min(self._period, self._period_before) / 1e9
-        for history in self.cell.poses.histories_in_use():  # samples wait for slow poses
-            if len(stamps := history.stamps) > 2:
-                period = min(stamps[-1] - stamps[-2], stamps[-2] - stamps[-3])
-                periods = max(periods, 2 * period / 1e9)
+        periods = max(periods, 2 * self.cell.poses.longest_period())
         patience = min(max(periods, _SHORTEST_PATIENCE), _LONGEST_PATIENCE)
         return self._judged_at + patience - monotonic()
 

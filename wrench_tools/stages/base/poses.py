@@ -96,6 +96,11 @@ class Poses:
         chains = (*self.model.chains.values(), *(self.tf.chains.values() if self.tf else ()))
         return [history for chain in chains for history in chain.histories]
 
+    def longest_period(self) -> float:
+        """Return the seconds between two poses of the slowest source: samples wait for those."""
+        latest = (each.stamps for each in self.histories_in_use() if len(each.stamps) > 2)
+        return max((min(t[-1] - t[-2], t[-2] - t[-3]) for t in latest), default=0) / 1e9
+
     def take_prediction_error(self) -> str:
         """Return the largest error of the predicted poses since the last call, if known."""
         every = (

@@ -21,6 +21,10 @@ class Label(NamedTuple):
     convention: Convention
     notes: Mapping[str, object]
 
+    @property
+    def sends_zeros(self) -> bool:
+        return self.notes.get("on_fault") == "zero"
+
 
 @dataclass(slots=True)
 class WrenchResult:
@@ -32,6 +36,7 @@ class WrenchResult:
     label: Label
     values: Six
     transforms: Sequence[Transform] = ()
+    is_withheld: bool = False  # so the values are the zeros of `on_fault`
 
     @property
     def wrench(self) -> Wrench:

@@ -35,6 +35,9 @@ class Stage(ABC):
     @abstractmethod
     def run(self, sample: Sample) -> None: ...
 
+    def skip(self, sample: Sample) -> None:  # noqa: B027
+        """This sample is withheld. The call comes in the sample's turn, in place of `run`."""
+
     def on_event(self, event: object) -> None:  # noqa: B027
         """Take one of events.py, or a message that is neither a sample nor a pose."""
 

@@ -13,9 +13,9 @@ from struct import Struct, pack, unpack_from
 from typing import Any, Generic, TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from wrench_tools.errors import Cause, SampleError, WrenchToolsError
+from wrench_tools.errors import Cause, SampleError
 from wrench_tools.messages import HeldPart, JointState, Transform
 from wrench_tools.spatial.flat import Six
 
@@ -173,16 +173,6 @@ class WrenchWriter:
 
     def write(self, stamp: int, wrench: Six) -> bytes:
         return self._pack(_LITTLE_ENDIAN, stamp // SECOND, stamp % SECOND, self._frame, *wrench)
-
-    def write_each(self, stamps: NDArray[np.int64], wrenches: NDArray[np.float64]) -> list[bytes]:
-        """Do `write` for each row of a batch."""
-        fields = f"V4,<i4,<u4,V{len(self._frame)},(6,)<f8"
-        rows = np.empty(len(stamps), fields)
-        rows["f0"], rows["f3"], rows["f4"] = _LITTLE_ENDIAN, self._frame, wrenches
-        rows["f1"], rows["f2"] = divmod(stamps, SECOND)
-        if (rows["f1"] != stamps // SECOND).any():
-            raise WrenchToolsError("a bag cannot hold times after 2038, or before 1902")
-        return list(rows.view(f"V{rows.itemsize}").tolist())
 
 
 def write_transform(stamp: int, parent: str, child: str, xyz_xyzw: Sequence[float]) -> bytes:

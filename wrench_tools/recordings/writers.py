@@ -6,7 +6,6 @@ import csv
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import repeat
 from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
@@ -128,6 +127,8 @@ class BagWriter:
         log_times, times = np.maximum(logged, 0).tolist(), stamps.tolist()
         messages: list[_Message] = []
         for result in results:
+            if (abs(stamps[result.known]) >= cdr.LAST_STAMP).any():
+                raise WrenchToolsError("a bag cannot hold times after 2038, or before 1902")
             rows = np.flatnonzero(result.known).tolist()
             if isinstance(result, Efforts):
                 topic = self._connection(f"/wrench_statics/{result.name}", JOINTS)
@@ -165,9 +166,10 @@ class BagWriter:
         for transform in result.transforms:
             tf = self._connection("/tf", TF)
             messages.append((row_of[transform[0]], tf, cdr.write_transform(*transform)))
-        topic, known = self._connection(name, WRENCH), np.array(stamps)[rows]
-        wrenches = cdr.WrenchWriter(result.frame).write_each(known, result.values[rows])
-        return messages + list(zip(rows, repeat(topic), wrenches))
+        topic, write = self._connection(name, WRENCH), cdr.WrenchWriter(result.frame).write
+        for row, wrench in zip(rows, result.values[rows].tolist(), strict=True):
+            messages.append((row, topic, write(stamps[row], wrench)))
+        return messages
 
     def _connection(self, topic: str, kind: str) -> Connection:
         if topic not in self._connections:

@@ -120,8 +120,7 @@ class BagWriter:
     def __init__(self, writer: Writer) -> None:
         self._writer, self._types = writer, message_types()
         self._connections: dict[str, Connection] = {}
-        self._announced: dict[str, str] = {}
-        self._touch: bool | None = None
+        self._last_values: dict[str, str | bool] = {}  # of the latched topics
 
     def write(self, stamps: Times, logged: Times, results: Sequence[AnySeries]) -> None:
         log_times, times = np.maximum(logged, 0).tolist(), stamps.tolist()
@@ -137,31 +136,27 @@ class BagWriter:
                     data = cdr.write_efforts(times[k], result.frame, result.joints, q, efforts)
                     messages.append((k, topic, data))
             elif isinstance(result, Touches):
-                messages += self._touch_messages(result, rows)
+                for k, touches in zip(rows, (result.values[rows, 0] == 1).tolist(), strict=True):
+                    messages += self._if_changed(k, "/wrench_transformer/touch", BOOL, touches)
             elif rows:
                 messages += self._wrench_messages(result, rows, times)
         messages.sort(key=itemgetter(0))
         for row, connection, data in messages:
             self._writer.write(connection, log_times[row], data)
 
-    def _touch_messages(self, result: Touches, rows: list[int]) -> list[_Message]:
-        messages = []
-        for row, value in zip(rows, (result.values[rows, 0] == 1).tolist(), strict=True):
-            if value != self._touch:
-                self._touch, topic = value, self._connection("/wrench_transformer/touch", BOOL)
-                data = self._types.serialize_cdr(self._types.types[BOOL](data=value), BOOL)
-                messages.append((row, topic, bytes(data)))
-        return messages
+    def _if_changed(self, row: int, topic: str, kind: str, value: str | bool) -> list[_Message]:
+        if self._last_values.get(topic) == value:
+            return []
+        self._last_values[topic] = value
+        data = self._types.serialize_cdr(self._types.types[kind](data=value), kind)
+        return [(row, self._connection(topic, kind), bytes(data))]
 
     def _wrench_messages(
         self, result: Wrenches, rows: list[int], stamps: list[int]
     ) -> list[_Message]:
-        name, messages = f"/{result.node}/{result.name}/wrench", []
+        name = f"/{result.node}/{result.name}/wrench"
         text = result.convention.to_json(**result.notes)
-        if self._announced.get(name) != text:
-            self._announced[name] = text
-            data = self._types.serialize_cdr(self._types.types[TEXT](data=text), TEXT)
-            messages.append((rows[0], self._connection(f"{name}/convention", TEXT), bytes(data)))
+        messages = self._if_changed(rows[0], f"{name}/convention", TEXT, text)
         row_of = {stamps[k]: k for k in rows} if result.transforms else {}
         for transform in result.transforms:
             tf = self._connection("/tf", TF)

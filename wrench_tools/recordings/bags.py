@@ -43,7 +43,6 @@ class Bag(Source):
         self._parts, self._options, self.notes = parts, options, notes
         self._path = parts[0].path if len(parts) == 1 else parts[0].path.parent
         self._types = message_types()
-        self._failures = Counter[Kind]()
         self._topic = self._choose_topic()
         self._kinds = self._kinds_of_topics()
         self._start = self._latched_messages()
@@ -65,23 +64,13 @@ class Bag(Source):
 
     def messages(self) -> Iterator[Logged]:
         yield from ((0, message) for message in self._start)
-        self._failures.clear()
         for logged, message in self._messages(*(k for k in Kind if k not in _TOOL_KINDS)):
             yield logged, message
             if not self._topic and isinstance(message, JointState):
                 yield logged, Reading(message.stamp, "", ())
-        self.unreadable = self._failures.pop(Kind.WRENCH, 0)
-        self._note_failures()
 
     def tool_changes(self) -> Iterator[Logged]:
-        self._failures.clear()
-        yield from self._messages(*_TOOL_KINDS)
-        self._note_failures()
-
-    def _note_failures(self) -> None:
-        for kind, count in self._failures.items():
-            topics = " or ".join(topic for topic, each in self._kinds.items() if each is kind)
-            self._note(f"{self._path}: {count} messages of {topics} are unreadable, and left out")
+        return self._messages(*_TOOL_KINDS)
 
     def _tool_topic(self, node: str) -> list[str]:
         """Return the `~/tool` of the transformer, or of statics, that has our wrench topic."""
@@ -171,6 +160,7 @@ class Bag(Source):
         return self._options.choose_topic(topics, self._path)
 
     def _messages(self, *kinds: Kind) -> Iterator[Logged]:
+        failures = Counter[Kind]()
         for part in self._parts:
             ours = [each for each in part.connections if _type(each) in _TYPES]
             wanted = [each for each in ours if self._kinds.get(each.topic) in kinds]
@@ -181,7 +171,12 @@ class Bag(Source):
                     if message := read_message(kind, logged, cdr, self._options.frame):
                         yield logged, message
                 except SampleError:
-                    self._failures[kind] += 1
+                    failures[kind] += 1
+        if Kind.WRENCH in kinds:
+            self.unreadable = failures.pop(Kind.WRENCH, 0)
+        for kind, count in failures.items():
+            topics = " or ".join(topic for topic, each in self._kinds.items() if each is kind)
+            self._note(f"{self._path}: {count} messages of {topics} are unreadable, and left out")
 
     def _from_ros1(self, connection: Connection, data: bytes) -> bytes:
         """A message that cannot be converted comes out empty, and so counts as unreadable."""

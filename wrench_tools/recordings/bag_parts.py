@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from itertools import pairwise
@@ -32,11 +30,11 @@ class Part:
     """The file stays open until `stack` closes. `notes` gets a line for each loss."""
 
     def __init__(self, path: Path, notes: list[str], stack: ExitStack) -> None:
-        self.path, self._notes, self._stack, self._lost = path, notes, stack, 0
+        self.path, self._notes, self._lost = path, notes, 0
         self.name = bag_files.name_of(path)
-        self.is_ros1, self.is_cut_off = path.suffix in (".bag", ".active"), False
+        self.is_ros1 = path.suffix in (".bag", ".active")
         reader = rosbags("rosbag1" if self.is_ros1 else "rosbag2").Reader
-        file, self.is_cut_off = self._readable()
+        file, self.is_cut_off = readable(path, stack)
         try:
             self._reader = stack.enter_context(reader(file))
         except MemoryError:
@@ -75,10 +73,7 @@ class Part:
         try:
             for connection, logged, data in self._stored(wanted) if wanted else ():
                 count += 1
-                if data[:4] == _ZSTD:
-                    yield connection, logged, _decompressed(data)
-                else:
-                    yield connection, logged, bytes(data)
+                yield connection, logged, _decompressed(data) if data[:4] == _ZSTD else bytes(data)
         except (MemoryError, WrenchToolsError):
             raise
         except Exception as error:
@@ -103,27 +98,6 @@ class Part:
             if not any(chunk.channel_count for chunk in storage.chunks):
                 return iter(storage.messages_scan(wanted))
         return iter(self._reader.messages(wanted))
-
-    def _readable(self) -> tuple[Path, bool]:
-        try:
-            return readable(self.path, self._new_folder)
-        except sqlite3.OperationalError as error:
-            raise self._no_copy(error) from error
-        except sqlite3.DatabaseError as error:
-            raise self._unreadable(str(error)) from error
-        except OSError as error:
-            if isinstance(error, PermissionError | FileNotFoundError):
-                raise WrenchToolsError(f"{error.filename}: {error.strerror}") from error
-            raise self._no_copy(error.strerror or error) from error
-
-    def _new_folder(self) -> Path:
-        return Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="wrench-tools-")))
-
-    def _no_copy(self, reason: object) -> WrenchToolsError:
-        return WrenchToolsError(
-            f"{self.path} cannot be read: {reason}. If it is compressed or was not closed, it "
-            "needs room for a temporary copy: set TMPDIR to a folder that has room"
-        )
 
     def _unreadable(self, reason: str) -> UnreadablePart:
         if not self.is_cut_off:

@@ -4,10 +4,10 @@ import os
 import shutil
 import sqlite3
 import sys
-from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from struct import pack, unpack
+from tempfile import TemporaryDirectory
 from types import ModuleType
 from typing import BinaryIO
 
@@ -26,8 +26,29 @@ def zstd() -> ModuleType:
     return import_optional(name, "pip install --upgrade rosbags")
 
 
-def readable(part: Path, new_folder: Callable[[], Path]) -> tuple[Path, bool]:
-    """Return a file that rosbags can read, which may be a copy, and whether the part is cut off."""
+def readable(part: Path, stack: ExitStack) -> tuple[Path, bool]:
+    """Return a file that rosbags can read, and whether the part is cut off.
+
+    The file may be a copy, which lasts until `stack` closes.
+    """
+    try:
+        return _salvaged(part, stack)
+    except (PermissionError, FileNotFoundError) as error:
+        raise WrenchToolsError(f"{error.filename}: {error.strerror}") from error
+    except (OSError, sqlite3.OperationalError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise WrenchToolsError(
+            f"{part} cannot be read: {reason}. If it is compressed or was not closed, it "
+            "needs room for a temporary copy: set TMPDIR to a folder that has room"
+        ) from error
+    except sqlite3.DatabaseError as error:
+        raise UnreadablePart(f"{part} cannot be read as a bag ({error})") from error
+
+
+def _salvaged(part: Path, stack: ExitStack) -> tuple[Path, bool]:
+    def new_folder() -> Path:
+        return Path(stack.enter_context(TemporaryDirectory(prefix="wrench-tools-")))
+
     file, packed = part, Path(f"{part}.zstd")
     logs = [log for log in (Path(f"{part}-wal"), Path(f"{part}-journal")) if _size(log)]
     # With both files, either may be the unfinished one: a killed recorder was still compressing,

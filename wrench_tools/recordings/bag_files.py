@@ -80,7 +80,7 @@ def parts_in(folder: Path) -> tuple[list[Path], list[str]]:
     parts = _in_order(part for part in found if part.suffix in _ROS2)
     if not parts:
         raise WrenchToolsError(f"{folder} is a folder, but no bag: it has no .mcap or .db3 file")
-    notes, expected = [], _listed_parts(folder)
+    notes, expected = [], listed_parts(folder)
     if found.isdisjoint(expected):  # the files have been renamed
         if len(expected) > len(parts):
             notes.append(f"{folder} has only {len(parts)} of the {len(expected)} parts of its bag")
@@ -110,7 +110,7 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
             hint = "" if first else ". Often only part 0 has /tf_static and the robot_description"
             notes.append(f"{_left_out(first, number - 1)} before {part}{hint}")
         last[series] = number
-    expected = _listed_parts(parts[-1].parent)
+    expected = listed_parts(parts[-1].parent)
     if parts[-1] in expected[:-1]:
         first = name_of(parts[-1]).number + 1
         notes.append(f"{_left_out(first, name_of(expected[-1]).number)} after {parts[-1]}")
@@ -119,10 +119,6 @@ def missing_parts(parts: Sequence[Path]) -> list[str]:
 
 def _left_out(first: int, last: int) -> str:
     return f"part {first} is left out" if first >= last else f"parts {first} to {last} are left out"
-
-
-def is_listed(part: Path) -> bool:
-    return part in _listed_parts(part.parent)
 
 
 def _in_order(parts: Iterable[Path]) -> list[Path]:
@@ -134,7 +130,7 @@ def _in_order(parts: Iterable[Path]) -> list[Path]:
     return ordered
 
 
-def _listed_parts(folder: Path) -> list[Path]:
+def listed_parts(folder: Path) -> list[Path]:
     try:
         content = read_yaml(folder / METADATA, most=_MOST_METADATA)
         names = content["rosbag2_bagfile_information"]["relative_file_paths"]

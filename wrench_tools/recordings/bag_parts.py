@@ -139,7 +139,7 @@ def _is_split(parts: Sequence[Part]) -> bool:
     if any(a.name.number == 0 and a.has_static_tf and not b.has_static_tf for a, b in pairs):
         return True
     first = parts[0]
-    if first.name.date or bag_files.is_listed(first.path):
+    if first.name.date or first.path in bag_files.listed_parts(first.path.parent):
         return True
     has_neighbours = any(b.name.number == a.name.number + 1 for a, b in pairs)
     return first.name.is_from_a_recorder and not has_neighbours

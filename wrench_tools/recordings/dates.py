@@ -73,7 +73,7 @@ class Dates:
 
     def __init__(self, name: str, note: Callable[[str], None]) -> None:
         self._name, self._note = name, note
-        self._first_date, self._day_first, self._is_unclear = "", False, False
+        self._first_date: re.Match[str] | None = None
         self._last_text, self._last_seconds, self._passed = "", 0, 0
         self._last_day = ""
         self._zones: set[str] = set()
@@ -156,16 +156,16 @@ class Dates:
     def _is_day_first(self, text: str) -> bool:
         if not (date := _DAY_AND_MONTH.match(text)):
             return False
-        if not self._first_date:
-            self._first_date = date[0]
-            self._day_first = date[2] == "." or int(date[1]) > 12
-            self._is_unclear = not self._day_first and int(date[3]) <= 12
-            if self._is_unclear and int(date[1]) != int(date[3]):
-                self._note(
-                    f"the date {date[0]} is read with the month first, as {int(date[3])} "
-                    f"{month_name[int(date[1])]}. If the day is first, write dates as YYYY-MM-DD"
-                )
+        first = self._first_date = self._first_date or date
+        is_day_first = first[2] == "." or int(first[1]) > 12
+        if is_day_first or int(first[3]) > 12:
+            return is_day_first
         # Within one day, the order of day and month does not change the time between two rows.
-        if self._is_unclear and date[0] != self._first_date:
+        if date[0] != first[0]:
             raise ValueError("either number can be the month")
-        return self._day_first
+        if int(date[1]) != int(date[3]):
+            self._note(
+                f"the date {date[0]} is read with the month first, as {int(date[3])} "
+                f"{month_name[int(date[1])]}. If the day is first, write dates as YYYY-MM-DD"
+            )
+        return False

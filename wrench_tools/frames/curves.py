@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from math import hypot
 
-Values = Sequence[float]
+from wrench_tools.frames.conflict import Values
 
 POINTS = 5
 _MUCH_BETTER = 0.35

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from wrench_tools.errors import SampleError
 from wrench_tools.frames.clock import Moment
-from wrench_tools.frames.curves import POINTS, Values, best_curve
+from wrench_tools.frames.conflict import Values
+from wrench_tools.frames.curves import POINTS, best_curve
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.frames.source import AnyHistory, Chain, Rivals
 from wrench_tools.spatial import flat
@@ -57,8 +58,8 @@ class Predictor(ABC):
     @abstractmethod
     def angle_and_distance(self, difference: Values) -> tuple[float, float]: ...
 
-    def known_at(self, stamp: int) -> Values:
-        return self.at_stamp(Moment(stamp, 0))
+    def at_time(self, time: int) -> Values:
+        return self.at_stamp(Moment(time, 0))
 
     def velocity(self, stamp: int) -> Values | None:
         return None
@@ -109,11 +110,8 @@ class Predictor(ABC):
         if newest[index] != self._newest:
             self._slowest, self._newest = histories[index], newest[index]
             first = self._slowest.stamps[counts[index] - POINTS]
-            self._period, self._curves, self._last = (
-                (self._newest - first) // (POINTS - 1),
-                {},
-                (0, ()),
-            )
+            self._period = (self._newest - first) // (POINTS - 1)
+            self._curves, self._last = {}, (0, ())
             self._measure()
 
     def _measure(self) -> None:
@@ -129,7 +127,7 @@ class Predictor(ABC):
 
     def _value(self, stamp: int) -> Values | None:
         try:
-            return self.known_at(stamp)
+            return self.at_time(stamp)
         except SampleError:
             return None
 
@@ -171,9 +169,6 @@ class PredictedChain(Predictor, Chain):
 
     def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
         return self._chain.with_rivals(moment)
-
-    def known_at(self, stamp: int) -> FlatPose:
-        return self._chain.at_time(stamp)
 
     def at_time(self, time: int) -> FlatPose:
         return self._chain.at_time(time)

@@ -1,7 +1,7 @@
 """The way between two frames of a tree of transforms."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
 
@@ -92,20 +92,17 @@ class TreeChain(Chain):
 
     def with_rivals(self, moment: Moment) -> tuple[FlatPose, Rivals]:
         time = min(history.time_for(moment) for history in self.histories)
-        poses = {edge.child: between(*edge.history.around(time)) for edge in self._moving}
-
-        def joined(changes: Mapping[str, FlatPose]) -> FlatPose:
-            return self._joined(lambda edge: changes.get(edge.child) or poses[edge.child])
-
-        rivals = []
+        poses, rivals = self._moving_poses(time), []
         for edge, watch in zip(self._moving, self._watches, strict=True):
             pairs = watch.rivals(time)
             if not pairs and watch.covers(time):  # the frame keeps changing its parent
                 edge.history.check(watch, time)
             for pair in pairs:
-                one, other = (joined({edge.child: flat_pose(value)}) for value in pair)
+                one, other = (
+                    self._joined(poses | {edge.child: flat_pose(value)}) for value in pair
+                )
                 rivals.append((one, other))
-        return joined({}), rivals
+        return self._joined(poses), rivals
 
     def read_ahead(self, coming: Mapping[tuple[str, str], list[Transform]], times: Times) -> None:
         """Find the poses at these times at once, from the transforms that are about to come.
@@ -122,7 +119,7 @@ class TreeChain(Chain):
                 return
             times = times[(stamps[0] <= times) & (times <= stamps[-1])]
             columns[edge.child] = stamps, values
-        pose = self._joined(lambda edge: between_each(*columns[edge.child], times))
+        pose = self._joined({child: between_each(*each, times) for child, each in columns.items()})
         self._answers = dict(zip(times.tolist(), np.column_stack(pose).tolist(), strict=True))
         self._seen.late, self._computed = self._changes.late, 0
 
@@ -135,11 +132,14 @@ class TreeChain(Chain):
         return pose
 
     def _compute(self, time: int) -> FlatPose:
-        return self._joined(lambda edge: between(*edge.history.around(time)))
+        return self._joined(self._moving_poses(time))
 
-    def _joined(self, pose_of: Callable[[Edge], FlatPose]) -> FlatPose:
+    def _moving_poses(self, time: int) -> dict[str, FlatPose]:
+        return {edge.child: between(*edge.history.around(time)) for edge in self._moving}
+
+    def _joined(self, moving: Mapping[str, FlatPose]) -> FlatPose:
         def from_the_top(edges: list[Edge]) -> FlatPose:
-            poses = [flat_pose(e.static) if e.static else pose_of(e) for e in reversed(edges)]
+            poses = [flat_pose(e.static) if e.static else moving[e.child] for e in reversed(edges)]
             return reduce(flat.compose, poses or [flat.IDENTITY])
 
         top_T_source = from_the_top(self._above_source)

@@ -151,10 +151,8 @@ class Sheet:
         """Return the unit of --units, or that of another column of its kind, or the title's."""
         wrong_effort = "torque" if self._joints.get(column.joint) == "prismatic" else "force"
         for unit in self._options.units:
-            if factor_of(quantity, unit) and (quantity, quantity_of(unit)) != (
-                "effort",
-                wrong_effort,
-            ):
+            is_wrong = quantity == "effort" and quantity_of(unit) == wrong_effort
+            if factor_of(quantity, unit) and not is_wrong:
                 return unit
         units = {
             factor_of(quantity, other.unit): other.unit

@@ -412,3 +412,11 @@ def test_shared_stamps_are_spread_across_blocks():
     rows = np.arange(50_000)
     spread = stream_of(rows // 1000 * 10**9, rows).with_spread_stamps()
     assert np.array_equal(spread[:].stamps, rows * 10**6)
+
+
+@pytest.mark.parametrize("padding", range(3))
+def test_a_long_table_in_utf_8_is_read_wherever_its_characters_fall(tmp_path, padding):
+    remarks = ("# " + "\N{MINUS SIGN}" * 1000 + "\n") * 400
+    text = "fx,fy,fz,tx,ty,tz\n\N{MINUS SIGN}1.5,0,0,0,0,0\n#" + " " * padding + "\n" + remarks
+    (tmp_path / "long.csv").write_text(text, "utf-8")
+    assert read_recording(tmp_path / "long.csv").wrenches.force[0, 0] == -1.5

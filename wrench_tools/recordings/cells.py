@@ -36,6 +36,8 @@ _OTHER_FILES = (
 def open_lines(path: Path) -> Iterator[Iterator[str]]:
     with path.open("rb") as binary:
         start = binary.read(2**20)
+        if binary.read(1):  # do not end inside a character of UTF-8
+            start = re.sub(rb"[\xc0-\xff][\x80-\xbf]*\Z", b"", start)
     for pattern, kind, advice in _OTHER_FILES:
         if re.match(pattern, start[:2000], re.DOTALL):
             raise WrenchToolsError(f"this is {kind}, not a text table: {advice}")

@@ -52,7 +52,7 @@ class LiveTour(ABC):
         except WrenchToolsError as error:
             return f"Waiting on {self.topic or 'any topic'}: {error}", False
         seen = observe(readings)
-        down = in_own_axes(seen.poses[seen.still], readings.gravity)
+        down = in_own_axes(seen.poses[seen.still], readings.gravity).round(2)  # steady advice
         share, poses = coverage.coverage(down), len(coverage.directions(down))
         advice = coverage.advice(down)
         if not advice and (poses < _POSES or coverage.without_one(down) < _COVERAGE_WITHOUT_ONE):

@@ -10,6 +10,7 @@ from wrench_tools.sensor.noise import HISTORY, chances_of_a_repeat
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.flat import Six
 from wrench_tools.stages.base.cell import Cell
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.repeats import FROZEN_AFTER
@@ -67,6 +68,11 @@ class CheckComponents(Stage):
         if self._frozen:
             words = f"{self._frozen} was noisy, and now repeats itself. Check the sensor"
             raise SampleError(Cause.FROZEN_SENSOR, words)
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, TimeWentBack):  # a simulator's reset would look like noise
+            self._recent.clear()
+            self._last, self._runs, self._frozen = (), {}, ""
 
     def _follow_runs(self, time: int, wrench: Six) -> None:
         before, self._runs, self._frozen = self._runs, {}, ""

@@ -23,6 +23,7 @@
       <geometry><cylinder radius="0.08" length="0.1"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.08" length="0.1"/></geometry></collision>
   </link>
 
   <joint name="shoulder_pan" type="revolute">
@@ -43,6 +44,7 @@
       <geometry><cylinder radius="0.06" length="0.1"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.06" length="0.1"/></geometry></collision>
   </link>
 
   <joint name="shoulder_lift" type="revolute">
@@ -63,6 +65,7 @@
       <geometry><cylinder radius="0.05" length="0.4"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.2"/><geometry><cylinder radius="0.05" length="0.4"/></geometry></collision>
   </link>
 
   <joint name="elbow" type="revolute">
@@ -83,6 +86,7 @@
       <geometry><cylinder radius="0.04" length="0.25"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.125"/><geometry><cylinder radius="0.04" length="0.25"/></geometry></collision>
   </link>
 
   <joint name="wrist_1" type="revolute">
@@ -103,6 +107,7 @@
       <geometry><cylinder radius="0.035" length="0.1"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.035" length="0.1"/></geometry></collision>
   </link>
 
   <joint name="wrist_2" type="revolute">
@@ -123,6 +128,7 @@
       <geometry><cylinder radius="0.035" length="0.06"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.03"/><geometry><cylinder radius="0.035" length="0.06"/></geometry></collision>
   </link>
 
   <joint name="wrist_3" type="revolute">
@@ -143,6 +149,7 @@
       <geometry><cylinder radius="0.035" length="0.03"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.015"/><geometry><cylinder radius="0.035" length="0.03"/></geometry></collision>
   </link>
 
   <!-- The sensor measures what passes through this joint: all that follows is its load. -->
@@ -162,11 +169,13 @@
       <geometry><cylinder radius="0.04" length="0.02"/></geometry>
       <material name="blue"/>
     </visual>
+    <collision><origin xyz="0 0 0.01"/><geometry><cylinder radius="0.04" length="0.02"/></geometry></collision>
     <visual>
       <origin xyz="0.02 -0.01 0.085"/>
       <geometry><box size="0.07 0.05 0.13"/></geometry>
       <material name="orange"/>
     </visual>
+    <collision><origin xyz="0.02 -0.01 0.085"/><geometry><box size="0.07 0.05 0.13"/></geometry></collision>
   </link>
 
   <joint name="tcp_joint" type="fixed">
@@ -187,6 +196,10 @@
       <frame_id>sensor</frame_id>
       <force_torque><frame>child</frame><measure_direction>child_to_parent</measure_direction></force_torque>
     </sensor>
+  </gazebo>
+  <!-- The tool passes through the part of world.sdf, so that a part which it lets go cannot press on it. -->
+  <gazebo reference="sensor">
+    <collision><surface><contact><collide_bitmask>1</collide_bitmask></contact></surface></collision>
   </gazebo>
   <gazebo>
     <plugin filename="gz-sim-joint-state-publisher-system" name="gz::sim::systems::JointStatePublisher">

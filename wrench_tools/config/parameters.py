@@ -38,6 +38,8 @@ class Text(Parameter):
     choices: tuple[str, ...] = ()
 
     def read(self, name: str, value: Any) -> str:
+        if value is False and "N" in self.choices:  # ROS reads an N without quotes as "no"
+            return "N"
         if self.choices and value != self.default:
             return check_choice(name, value, self.choices)
         if not isinstance(value, str):
@@ -132,6 +134,7 @@ _POSES: dict[str, Parameter] = {
     "inertia_step": Number("Seconds of a difference, for rods and `torque`", 0.02, 0.001, 0.5),
 }
 _WRENCH: dict[str, Parameter] = {
+    "input.topic": Text("The driver's topic, unless `wrench` is remapped", "wrench"),
     "input.preset": Text("The driver whose confirmed facts apply", "", tuple(PRESETS)),
     "input.axes": Text("The frame whose axes the input uses; by default header.frame_id"),
     "input.about": Text("The frame whose origin the torque is about; by default header.frame_id"),
@@ -149,6 +152,7 @@ _WRENCH: dict[str, Parameter] = {
         ("auto", "header", "arrival"),
     ),
     "input.scale": Factors("On the raw components, force first: negated axes, counts", (1.0,) * 6),
+    "input.rpy": Vector("How the sensor is turned against the frame of its axes", (0.0, 0.0, 0.0)),
     "input.force_range": Range("N, on all axes or on each, at which the sensor saturates", 0),
     "input.torque_range": Range("N·m, on all axes or on each, at which the sensor saturates", 0),
     "input.convention": Text(
@@ -201,9 +205,14 @@ _OUTPUT: dict[str, Parameter] = {
     "about": Text("The frame whose origin this output is about; by default the input's"),
     "sign": Text("Who pushes whom", "on_robot", CHOICES["sign"]),
     "dead_band": ForceAndTorque("N and N·m taken off the lengths of force and torque", (0, 0)),
+    "on_fault": Text(
+        "What goes out while samples are withheld; by default zero with a dead band",
+        "",
+        ("zero", "silent"),
+    ),
 }
 _SETTABLE = re.compile(r"payload_file|low_pass_hz|target_frames|(outputs|touch|drift)\..*")
-_SENSOR = re.compile(r"input\.(?!preset|acts_on|weight).*|gravity.*|.*inertia.*")
+_SENSOR = re.compile(r"input\.(?!topic|preset|acts_on|weight).*|gravity.*|.*inertia.*")
 _ROS_OWN = re.compile(r"use_sim_time|start_type_description_service|qos_overrides\..*")
 
 

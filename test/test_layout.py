@@ -9,7 +9,7 @@ ROWS = [
     "__main__",
     "cli demo",
     "report",
-    "commissioning",
+    "commissioning plans",
     "nodes offline plots",
     "pipeline",
     "stages recordings",

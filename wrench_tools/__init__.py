@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from wrench_tools.commissioning.sensor import calibrate, diagnose
     from wrench_tools.offline.processing import process
     from wrench_tools.pipeline.pipeline import Pipeline
+    from wrench_tools.plans import plan_excitation, plan_tour
     from wrench_tools.recordings.recording import read_recording
     from wrench_tools.robot.robot import Robot
     from wrench_tools.rod.rod import Rod
@@ -35,6 +36,8 @@ __all__ = [
     "check_power",
     "diagnose",
     "identify",
+    "plan_excitation",
+    "plan_tour",
     "process",
     "read_recording",
 ]
@@ -54,6 +57,8 @@ _MODULES = {
     "check_power": "spatial.power_check",
     "diagnose": "commissioning.sensor",
     "identify": "commissioning.arm",
+    "plan_excitation": "plans",
+    "plan_tour": "plans",
     "process": "offline.processing",
     "read_recording": "recordings.recording",
 }

@@ -159,6 +159,7 @@ def _has_fields(*names: str) -> Callable[[Path], object]:
 
 PAYLOAD = Kind("a payload file", _has_fields("schema", "frame", "mass", "com"))
 ARM = Kind("an arm file", _has_fields("schema", "joints"))
+GOAL = Kind("a trajectory's goal", _has_fields("trajectory"))
 PNG = Kind("a PNG image", starts_with(rb"\x89PNG"))
 URDF = Kind("a URDF", starts_with(rb"(?s)(?!.*<xacro:)(?=.*<robot\b).*<inertial\b"))
 

@@ -20,6 +20,7 @@ VERBS = {
     "transform": "take a wrench, and a twist, from one frame to another",
     "statics": "the joint torques of gravity and of a contact",
     "dynamics": "M, C and g; torques from accelerations and back; a check of a URDF",
+    "plan": "plan a tour for the sensor, or an excitation for `identify`, clear of the cell",
     "calibrate": "find a tool's mass and centre of mass, and the sensor's bias",
     "doctor": "find out which sign, axes, point, units and delay a sensor has",
     "identify": "find an arm's masses, friction and rotors from its joint states",

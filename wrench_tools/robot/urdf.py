@@ -45,6 +45,7 @@ class Joint:
     multiplier: float = 1.0
     offset: float = 0.0
     limits: tuple[float, ...] = (-math.inf, math.inf)
+    speed: float = 0.0  # the limit, if it is known
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +134,8 @@ def _attribute(owner: Element, path: str, name: str, default: str | None = None)
 
 
 def _numbers(owner: Element, path: str, name: str, default: str | None = None) -> tuple[float, ...]:
-    text, count = _attribute(owner, path, name, default), 3 if name in ("xyz", "rpy") else 1
+    text = _attribute(owner, path, name, default)
+    count = 3 if name in ("xyz", "rpy", "size", "scale") else 1
     words = text.split()
     if len(words) != count or not all(
         re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", word, re.ASCII)
@@ -177,12 +179,14 @@ def _joint(element: Element) -> Joint:
     if length < 1e-9:
         raise WrenchToolsError(f"joint {name!r} has a zero axis")
     (effort,) = _numbers(element, "limit", "effort", "0")
-    limits = Joint.limits
+    limits, speed = Joint.limits, 0.0
     with suppress(WrenchToolsError):  # no torque depends on them, so a bad one is no reason to stop
         limits = tuple(_numbers(element, "limit", end, "0")[0] for end in ("lower", "upper"))
+        speed = max(_numbers(element, "limit", "velocity", "0")[0], 0.0)
     return Joint(
         name, kind, parent, xyz, rpy,
         limits=limits if kind != "continuous" and limits[0] < limits[1] else Joint.limits,
+        speed=speed,
         axis=tuple(part / length for part in axis),
         effort=effort if effort > 0 else math.inf,  # exporters write 0 or -1 for "not known"
         leader=None if element.find("mimic") is None else _attribute(element, "mimic", "joint"),

@@ -2,46 +2,37 @@
 
 from time import monotonic
 
-from rclpy.node import Node
-from sensor_msgs.msg import JointState
-from std_msgs.msg import String
-
 from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.nodes import topics
-from wrench_tools.nodes.loop import Loop
+from wrench_tools.nodes.main import ros
 
-_LEAST, _MOST = 1.5, 6.0  # seconds of listening: a gripper may have a publisher of its own
-_STILL = 0.005  # rad or m
+Positions = dict[str, float]
 
 
-def present_robot(
-    namespace: str, urdf: str, joints: dict[str, float]
-) -> tuple[str, dict[str, float]]:
-    """Fill in whichever of the URDF and the joints' positions is not given."""
-    node, prefix = Node("wrench_planner"), f"/{namespace}".rstrip("/")
-    texts, found, started = [urdf] if urdf else [], dict(joints), monotonic()
+def present_robot(namespace: str, urdf: str | None, joints: Positions) -> tuple[str, Positions]:
+    """Fill in whichever of the two is not given."""
+    texts, found, states = [urdf] if urdf else [], dict(joints), list[bytes]()
+    with ros([]):  # it says what to do if ROS is missing
+        import rclpy
+        from sensor_msgs.msg import JointState
+        from std_msgs.msg import String
 
-    def on_joints(data: bytes) -> None:
-        state = cdr.read_joint_state(data)
+        from wrench_tools.nodes.topics import latched, listen
+
+        node, started = rclpy.create_node("wrench_planner", namespace=namespace), monotonic()
+        listen(node, JointState, "joint_states", states.append)
+        node.create_subscription(
+            String, "robot_description", lambda m: texts.append(m.data), latched()
+        )
+        while monotonic() - started < (2 if texts and (joints or states) else 6):
+            rclpy.spin_once(node, timeout_sec=0.1)
+    for state in map(cdr.read_joint_state, [] if joints else states):
         for name, position in zip(state.names, state.position, strict=False):
-            if abs(found.setdefault(name, position) - position) > _STILL:
-                raise WrenchToolsError(f"{name!r} is moving. Stop the arm")
-
-    def on_text(data: bytes) -> None:
-        texts.append(cdr.read_text(data))
-
-    if not joints:
-        topics.listen(node, JointState, f"{prefix}/joint_states", on_joints)
-    node.create_subscription(
-        String, f"{prefix}/robot_description", on_text, topics.latched(), raw=True
-    )
-    Loop(node).run(
-        lambda: 0.1 if monotonic() - started < (_LEAST if texts and found else _MOST) else None
-    )
+            if abs(found.setdefault(name, position) - position) > 0.005:
+                raise WrenchToolsError(f"{name!r} is moving. Stop the arm, or give --joints")
     if not (texts and found):
         raise WrenchToolsError(
-            f"nothing came on {prefix}/{'joint_states' if texts else 'robot_description'}. Start "
-            "the driver, and name its namespace in --controller"
+            f"nothing came on {'joint_states' if texts else 'robot_description'}. Start the driver "
+            "and name its namespace in --controller, or give the URDF and --joints"
         )
     return texts[0], found

@@ -134,24 +134,18 @@ def rod_swings(swings: Mapping[str, "Swing"]) -> bytes:
     return png.getvalue()
 
 
-def plan(
-    times: Array, names: Sequence[str], q: Array, tip: Array, floor: float, boxes: Array
-) -> bytes:
+def plan(times: Array, names: list[str], q: Array, tip: Array, floor: float, boxes: Array) -> bytes:
     """Draw the path of the tool's tip from three sides, and the joints over time."""
     with figure(6.5, png := io.BytesIO()) as drawn:
-        panels = drawn.subplot_mosaic([["xy", "xz", "yz"], ["joints"] * 3])
+        panels = drawn.subplot_mosaic([["xy", "xz", "yz"], ["q", "q", "q"]])
         for view, axes in {"xy": [0, 1], "xz": [0, 2], "yz": [1, 2]}.items():
-            panel = panels[view]
-            panel.plot(*tip[:, axes].T, "-o", lw=1, markevery=[0], label="tool's tip")
-            panel.plot(0, 0, "k^", label="root link")
+            panels[view].plot(*tip[:, axes].T, "-o", lw=1, markevery=[0])
             for (a, b), (c, d) in boxes[:, :, axes]:
-                panel.fill([a, c, c, a], [b, b, d, d], color="0.5", alpha=0.4)
-            if "z" in view:
-                panel.axhline(floor, color="0.3")
-            panel.set(xlabel=f"{view[0]} (m)", ylabel=f"{view[1]} (m)")
-            panel.set_aspect("equal", "datalim")
-        panels["xy"].legend()
+                panels[view].fill([a, c, c, a], [b, b, d, d], color="0.7")
+            panels[view].axhline(floor, color="0.3", visible="z" in view)
+            panels[view].set(xlabel=f"tip {view[0]} (m)", ylabel=f"tip {view[1]} (m)")
+            panels[view].axis("equal")
         texts = [name.replace("$", r"\$") for name in names]
-        panels["joints"].legend(panels["joints"].plot(times, q, lw=1), texts, loc=(1.01, 0))
-        panels["joints"].set(xlabel="time (s)", ylabel="position (rad or m)")
+        panels["q"].legend(panels["q"].plot(times, q, lw=1), texts, loc="upper right")
+        panels["q"].set(xlabel="time (s)", ylabel="position (rad or m)")
     return png.getvalue()

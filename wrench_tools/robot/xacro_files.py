@@ -64,12 +64,10 @@ def _expand(path: Path, arguments: Mapping[str, str]) -> str:
     """A package is needed only if a file of it is read."""
     xacro = import_optional("xacro", "pip install xacro")
     substitutions: Any = import_optional("xacro.substitution_args", "pip install xacro")
-    find_in_ros, missing = substitutions._eval_find, []
+    missing = []
 
     @cache
     def find(package: str) -> str:
-        with suppress(ImportError, LookupError, OSError, ValueError):
-            return str(find_in_ros(package))
         if folder := find_package(package, path):
             return str(folder)
         missing.append(package)
@@ -95,7 +93,11 @@ def _expand(path: Path, arguments: Mapping[str, str]) -> str:
 
 
 def find_package(name: str, file: Path) -> Path | None:
-    """Look above the file, then in ROS_PACKAGE_PATH, then beside the file's own package."""
+    """Ask ROS, then look above the file, in ROS_PACKAGE_PATH, and beside the file's package."""
+    with suppress(ImportError, LookupError, OSError, ValueError):
+        from ament_index_python.packages import get_package_share_directory
+
+        return Path(get_package_share_directory(name))
     above = list(file.resolve().parents)[:-1]  # the whole disk is not searched
     if own := next((each for each in above if (_package_name(each) or each.name) == name), None):
         return own

@@ -28,7 +28,7 @@ ARMS = {
     "ur5e": ("ur.urdf.xacro", {"name": "ur", "ur_type": "ur5e"}, "tool0", UR),
     "ur10e": ("ur.urdf.xacro", {"name": "ur", "ur_type": "ur10e"}, "tool0", UR),
     "fr3": ("fr3.urdf.xacro", {}, "fr3_link8", FRANKA),
-    "panda": ("panda_arm.urdf.xacro", {"hand": "true"}, "panda_link8", FRANKA),
+    "fer": ("fer.urdf.xacro", {}, "fer_link8", FRANKA),
     "iiwa14": ("iiwa14.xacro", {"mode": "mock"}, "lbr_link_ee", KUKA),
 }
 

@@ -153,8 +153,9 @@ class Cell:
 
 def _deviations(downs):
     """For the mass, the force's bias, the centre and the torque's bias, in the worst direction."""
-    rows = [np.block([[d[:, None], np.eye(3), np.zeros((3, 6))],
-                      [np.zeros((3, 4)), np.cross(d, np.eye(3)), np.eye(3)]]) for d in downs]  # fmt: skip
+    rows = np.zeros((len(downs), 6, 10))
+    rows[:, :3, 0], rows[:, 3:, 4:7] = downs, np.cross(downs[:, None], np.eye(3))
+    rows[:, :3, 1:4] = rows[:, 3:, 7:] = np.eye(3)
     covariance = np.linalg.inv(np.mean([row.T @ row for row in rows], axis=0))
     parts = slice(0, 1), slice(1, 4), slice(4, 7), slice(7, 10)
     return np.sqrt([np.linalg.eigvalsh(covariance[part, part])[-1] for part in parts])

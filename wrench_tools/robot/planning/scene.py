@@ -41,7 +41,7 @@ class Scene:
             pairs += [pair for pair in product(arm, [box]) if self._joints(pair)]
         self._use([pair for pair in pairs + parts if near.get(pair, 1) >= _HOUSING])
         widest = np.array([near.get(pair, np.inf) for pair in self._pairs])
-        self._clearances = np.minimum(2 / 3 * widest, _CLEARANCE)
+        self._clearances = np.minimum(0.6 * widest, _CLEARANCE)
         self._levers = np.array([self._lever(a, b) + self._lever(b, a) for a, b in self._pairs])
 
     def obstacle(self, path: Array, error: Array | None = None) -> str:

@@ -56,7 +56,7 @@ def measure(task, starts, arm, folder):
             continue
         row = {"CPU s": process_time() - before, "runs s": plan.seconds}
         goal = Goal(output)
-        row["gap mm"], row["near gap mm"] = np.multiply(cell.gaps(goal.q), 1000)
+        row["gap mm"], row["near gap mm"] = np.multiply(cell.gaps(goal.q[::2]), 1000)
         if task == "tour":
             row["uncertainty"] = cell.uncertainty(goal)
             row["large joints rad"] = np.ptp(goal.q[:, :-3], axis=0).max()

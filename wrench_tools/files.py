@@ -175,7 +175,7 @@ def check_output(
         for each in (_resolved(each) for each in inputs if each):
             same = target.exists() and os.path.exists(each) and target.samefile(each)
             in_a_bag = "metadata.yaml" in (each.name, target.name) and target.parent == each.parent
-            if same or in_a_bag or each in target.parents or target in each.parents:
+            if same or in_a_bag or each in (target, *target.parents) or target in each.parents:
                 raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
         if not target.parent.is_dir():
             raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")

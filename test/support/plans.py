@@ -49,7 +49,7 @@ def _powers(times, order):
 class Cell:
     """`packages` has the folder of each package that holds a mesh."""
 
-    def __init__(self, urdf, names, frame, tool, floor=0.0, box=(), packages=None):
+    def __init__(self, urdf, names, frame, tool, floor=0.0, box=(), packages=()):
         robot = ElementTree.fromstring(urdf)
         for link in robot.findall("link"):
             link[:] = [each for each in link if each.tag != "visual"]

@@ -25,21 +25,29 @@ class Chain:
         on_tool = tree.links_from(tree.link_of(self.names[-1]))[1:]
         self.fingers = [name for name in tree.moving if tree.link_of(name) in on_tool]
         given = {name: np.clip(0, *tree.moving[name].limits) for name in self.fingers} | start
+        if given.keys() >= set(tree.joints):  # joint_states may hold another robot's joints too
+            given = {name: given[name] for name in tree.joints}
         self._held = checked("--joints", in_joint_order(tree, "start (--joints)", given))
         self.start = self._held[self.indices]
         self.units = np.where(tree.is_prismatic, _LEVER, 1.0)[self.indices]
-        joints = [tree.moving[name] for name in self.names]
-        self.speeds = share * np.minimum([joint.speed for joint in joints], _FASTEST * self.units)
-        self.limits = np.array([joint.limits for joint in joints])
-        for name, ends in ranges.items():
-            row = self.names.index(check_choice("a joint of --range", name, self.names))
-            self.limits[row] = np.sort(checked("--range", ends, 2)).clip(*self.limits[row])
-        for joint, value, (lower, upper) in zip(joints, self.start, self.limits, strict=True):
+        self.speeds = share * _FASTEST * self.units
+        self.limits = np.tile([-np.inf, np.inf], (len(self.names), 1))
+        factors, offsets = tree.coupling[:, self.indices], tree.all_positions(0 * self._held)
+        for row, k in np.argwhere(factors):  # a mimic joint's limits bind its leader
+            joint, factor = list(tree.moving.values())[row], factors[row, k]
             if not joint.speed:
                 raise WrenchToolsError(f"the URDF needs a <limit velocity> for {joint.name!r}")
+            self.speeds[k] = min(self.speeds[k], share * joint.speed / abs(factor))
+            self.limits[k] = np.sort((joint.limits - offsets[row]) / factor).clip(*self.limits[k])
+        for name, words in ranges.items():
+            k = self.names.index(check_choice("a joint of --range", name, self.names))
+            if (ends := checked("--range", words)).shape != (2,) or abs(ends).max() > 4 * np.pi:
+                raise WrenchToolsError(f"--range takes {name}=LOWER:UPPER, in rad or m")
+            self.limits[k] = np.sort(ends).clip(*self.limits[k])
+        for name, value, (lower, upper) in zip(self.names, self.start, self.limits, strict=True):
             if not lower <= value <= upper:
                 raise WrenchToolsError(
-                    f"{joint.name!r} starts at {value:g}, outside its range of {lower:g} to "
+                    f"{name!r} starts at {value:g}, outside its range of {lower:g} to "
                     f"{upper:g}. Move it inside. Positions are in rad or m"
                 )
 

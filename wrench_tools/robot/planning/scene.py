@@ -42,7 +42,8 @@ class Scene:
         self._use([pair for pair in pairs + parts if near.get(pair, 1) >= _HOUSING])
         widest = np.array([near.get(pair, np.inf) for pair in self._pairs])
         self._clearances = np.minimum(0.6 * widest, _CLEARANCE)
-        self._levers = np.array([self._lever(a, b) + self._lever(b, a) for a, b in self._pairs])
+        levers = [self._lever(a, b) + self._lever(b, a) for a, b in self._pairs]
+        self._levers = np.reshape(levers, (-1, len(chain.names)))
 
     def obstacle(self, path: Array, error: Array | None = None) -> str:
         """Say what comes too near on the lines through these positions, or within `error` of them.

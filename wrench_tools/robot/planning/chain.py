@@ -24,7 +24,7 @@ class Chain:
             raise WrenchToolsError(f"no joint moves {frame!r}: give the sensor's frame in --frame")
         on_tool = tree.links_from(tree.link_of(self.names[-1]))[1:]
         self.fingers = [name for name in tree.moving if tree.link_of(name) in on_tool]
-        given = {name: np.clip(0, *tree.moving[name].limits) for name in self.fingers} | start
+        given = {name: np.median([0, *tree.moving[name].limits]) for name in self.fingers} | start
         if given.keys() >= set(tree.joints):  # joint_states may hold another robot's joints too
             given = {name: given[name] for name in tree.joints}
         self._held = checked("--joints", in_joint_order(tree, "start (--joints)", given))

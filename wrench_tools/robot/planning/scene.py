@@ -9,7 +9,7 @@ import numpy as np
 from wrench_tools.robot.planning.chain import Chain
 from wrench_tools.robot.planning.shapes import coal, corners, hull
 from wrench_tools.robot.tree import pin
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Indices
 
 _CLEARANCE = 0.02  # m
 _RESERVE = 0.001  # m: the search keeps this much more, so that rounding cannot spoil a plan
@@ -69,8 +69,8 @@ class Scene:
     def _widest(self, pairs: list[Pair]) -> dict[Pair, float]:
         """Return how far apart the joints can take each pair. --range plays no part in that."""
         self._use(pairs)
-        limits = np.array([self._tree.moving[name].limits for name in self.chain.names])
-        poses = np.random.default_rng(0).uniform(*limits.T.clip(-7, 7), (60, len(limits)))
+        lower, upper = np.clip([self._tree.moving[n].limits for n in self.chain.names], -7, 7).T
+        poses = np.random.default_rng(0).uniform(lower, upper, (60, len(lower)))
         distances = [self._distances(q, np.arange(len(pairs))) for q in (*poses, self.chain.start)]
         return dict(zip(pairs, np.max(distances, axis=0), strict=True))
 
@@ -111,7 +111,7 @@ class Scene:
         between = self._above(pair[0]) ^ self._above(pair[1])
         return [k for k in between if self._tree.coupling[k, self.chain.indices].any()]
 
-    def _distances(self, q: Array, pairs: Array) -> Array:
+    def _distances(self, q: Array, pairs: Indices) -> Array:
         tree, both = self._tree, (self._geometry, self._data)
         positions = tree.all_positions(self.chain.whole(q))
         pin.updateGeometryPlacements(tree.model, tree.data, *both, positions)

@@ -8,7 +8,7 @@ import numpy as np
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.robot.planning.scene import Scene
 from wrench_tools.robot.planning.trajectory import SPEED_USED, Trajectory
-from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.arrays import Array, Mask
 
 _RESTS = (1.3, 1.8, 1.4, 1.9, 1.35, 1.7, 1.5, 1.85, 1.45)  # s: uneven, so that one delay fits
 _GOOD, _USABLE = 1.12, 4 / 3  # uncertainties. The second is a coverage of 75 %
@@ -40,7 +40,7 @@ def plan(scene: Scene) -> tuple[Trajectory, dict[str, float]]:
     return trajectory, {"uncertainty": uncertainty}
 
 
-def _rests(scene: Scene, in_wrist: Array) -> tuple[Array, float]:
+def _rests(scene: Scene, in_wrist: Mask) -> tuple[Array, float]:
     """Start from standing still. Replace one rest after the other, while the way stays clear."""
     chain, random = scene.chain, np.random.default_rng(0)
     gravity = chain.tree.model.gravity.linear / np.linalg.norm(chain.tree.model.gravity.linear)
@@ -83,7 +83,7 @@ def _uncertainty(down: Array) -> Array:
     return np.sqrt(np.maximum(2 / 3, spread + (mean**2).sum(axis=(-1, -2))) / spread)
 
 
-def _swings(scene: Scene, rests: Array, in_wrist: Array) -> list[tuple[int, Array]]:
+def _swings(scene: Scene, rests: Array, in_wrist: Mask) -> list[tuple[int, Array]]:
     """Return three swings of one joint each, about distinct axes, as the rest and the amplitude."""
     chain, swings, axes = scene.chain, [], []
     amplitudes = np.diag(np.minimum(SPEED_USED * chain.speeds, _SWING_SPEED) / _OMEGA)[in_wrist]

@@ -1,5 +1,7 @@
 """A goal's points, the curve that a controller makes of them, and the check of every plan."""
 
+from typing import Any
+
 import numpy as np
 import yaml
 from scipy.interpolate import BPoly
@@ -37,7 +39,7 @@ class Trajectory:
             raise WrenchToolsError(f"the plan passes a limit of {chain.names[joint]!r}")
         if obstacle := self._scene.obstacle(q, off_q):
             raise WrenchToolsError(f"the plan is not clear: {obstacle}")
-        points = [dict(zip(_KEYS, state.tolist(), strict=True)) for state in self._states]
+        points: list[Any] = [dict(zip(_KEYS, s.tolist(), strict=True)) for s in self._states]
         for point, time in zip(points, self._times, strict=True):
             point["time_from_start"] = {"sec": int(time), "nanosec": round(time % 1 * 1e9)}
         goal = {"trajectory": {"joint_names": chain.names, "points": points[1:]}}

@@ -15,7 +15,7 @@ from wrench_tools.robot.planning.scene import Scene
 from wrench_tools.robot.planning.trajectory import SPEED_USED, Trajectory
 from wrench_tools.spatial.arrays import Array
 
-ROUNDS, _PIECES, _PIECE = 6000, 60, 0.7  # a piece takes 0.7 s
+ROUNDS, _PIECES, _PIECE = 3000, 60, 0.7  # a piece takes 0.7 s
 _REACH, _WANTED_RANGE = np.pi / 2, 1.2  # rad
 _KNOTS = np.arange(-3, _PIECES + 4) * _PIECE
 

@@ -34,7 +34,8 @@ test-humble: setup-humble
 		--ignore test/rod/test_motion.py --ignore test/tool/test_drift.py
 
 test-gazebo: setup setup-gazebo
-	WRENCH_TOOLS_GAZEBO=$(GAZEBO) $(PYTHON) -m pytest test/gazebo
+	WRENCH_TOOLS_GAZEBO=$(GAZEBO) $(PYTHON) -m pytest test/gazebo \
+		$$($(PYTHON) -c "import xdist; print('-n 2 --dist loadfile')" 2>/dev/null)
 
 lint: $(INSTALLED)
 	$(VENV)/bin/ruff check .
@@ -75,7 +76,8 @@ $(GAZEBO)/installed: .ci/jazzy.txt
 	$(CONDA_CREATE) --prefix "$(CURDIR)/$(GAZEBO)" \
 		python=3.11 gz-sim9 gz-sim9-python gz-transport14-python gz-msgs11-python pip
 	env -u PYTHONPATH $(GAZEBO)/bin/python -m pip install --quiet --quiet --constraint .ci/jazzy.txt \
-		"ros-jazzy-rclpy[fastrtps]" ros-jazzy-geometry-msgs ros-jazzy-sensor-msgs pyyaml
+		"ros-jazzy-rclpy[fastrtps]" ros-jazzy-geometry-msgs ros-jazzy-sensor-msgs \
+		ros-jazzy-trajectory-msgs pyyaml
 	touch $(GAZEBO)/COLCON_IGNORE $@
 
 $(INSTALLED): setup.py .ci/jazzy.txt

@@ -16,6 +16,7 @@ ROS_WHEELS = ["ros-jazzy-rclpy[fastrtps]==7.1.6"] + [
         "geometry-msgs",
         "sensor-msgs",
         "std-srvs",
+        "trajectory-msgs",
         "visualization-msgs",
     )
 ]

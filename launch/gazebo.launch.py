@@ -16,7 +16,7 @@ from launch.actions import (
     OpaqueFunction,
     SetEnvironmentVariable,
 )
-from launch.conditions import IfCondition
+from launch.conditions import IfCondition, UnlessCondition
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import LaunchConfiguration
 from launch.utilities import perform_substitutions
@@ -35,6 +35,7 @@ def generate_launch_description():
         [
             DeclareLaunchArgument("rviz", default_value="false", description="Start rviz"),
             DeclareLaunchArgument("gui", default_value="false", description="Show Gazebo's window"),
+            DeclareLaunchArgument("raw", default_value="false", description="No nodes and no tour"),
             DeclareLaunchArgument(
                 "domain", default_value=str(demo.spare_domain(28)), description="ROS_DOMAIN_ID"
             ),
@@ -77,7 +78,8 @@ def isolated_cell(context):
     isolation = [SetEnvironmentVariable(*each) for each in demo.isolation(domain).items()]
     hint = LogInfo(msg=f"To watch, in another terminal: ROS_DOMAIN_ID={domain} ros2 topic list")
     models = AppendEnvironmentVariable("GZ_SIM_RESOURCE_PATH", str(demo.URDF.parent))
-    return [GroupAction([*isolation, models, hint, cell, gazebo, bridge, state_publisher, tour])]
+    program = GroupAction([cell, tour], condition=UnlessCondition(LaunchConfiguration("raw")))
+    return [GroupAction([*isolation, models, hint, program, gazebo, bridge, state_publisher])]
 
 
 def require_packages(*names):

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import rclpy
 import yaml
-from gz.msgs11 import boolean_pb2, clock_pb2, double_pb2, model_pb2, wrench_pb2
+from gz.msgs11 import boolean_pb2, clock_pb2, joint_trajectory_pb2, model_pb2, wrench_pb2
 from gz.transport14 import Node
 
 GZ_TYPES = {
@@ -18,7 +18,7 @@ GZ_TYPES = {
     for kind in (
         boolean_pb2.Boolean,
         clock_pb2.Clock,
-        double_pb2.Double,
+        joint_trajectory_pb2.JointTrajectory,
         model_pb2.Model,
         wrench_pb2.Wrench,
     )
@@ -50,26 +50,39 @@ def copy_joints(gz, ros):
         ros.effort.append(joint.axis1.force)
 
 
+def copy_bool(ros, gz):
+    gz.data = ros.data
+
+
+def copy_trajectory(ros, gz):
+    gz.joint_names.extend(ros.joint_names)
+    for point in ros.points:
+        time = {"sec": point.time_from_start.sec, "nsec": point.time_from_start.nanosec}
+        state = {key: getattr(point, key) for key in ("positions", "velocities", "effort")}
+        gz.points.add(time_from_start=time, **state)
+
+
 COPIES = {"Clock": copy_clock, "WrenchStamped": copy_wrench, "JointState": copy_joints}
+COPIES |= {"Bool": copy_bool, "JointTrajectory": copy_trajectory}
 
 
 def connect(ros, gz, topic_name, ros_type_name, gz_type_name, direction, publisher_queue=10):
     package, _, name = ros_type_name.split("/")
     ros_type, gz_type = getattr(import_module(f"{package}.msg"), name), GZ_TYPES[gz_type_name]
     if direction == "ROS_TO_GZ":
-        outlet = gz.advertise(topic_name, gz_type)
-        ros.create_subscription(
-            ros_type, topic_name, lambda each: outlet.publish(gz_type(data=each.data)), 10
-        )
-        return
-    assert direction == "GZ_TO_ROS"
-    publisher = ros.create_publisher(ros_type, topic_name, publisher_queue)
+        outlet, sent_type = gz.advertise(topic_name, gz_type), gz_type
+    else:
+        outlet, sent_type = ros.create_publisher(ros_type, topic_name, publisher_queue), ros_type
 
     def forward(received):
-        COPIES[name](received, message := ros_type())
-        publisher.publish(message)
+        COPIES[name](received, message := sent_type())
+        outlet.publish(message)
 
-    gz.subscribe(gz_type, topic_name, forward)
+    if direction == "ROS_TO_GZ":
+        ros.create_subscription(ros_type, topic_name, forward, 10)
+    else:
+        assert direction == "GZ_TO_ROS"
+        gz.subscribe(gz_type, topic_name, forward)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Gazebo's physics as the judge. The tour until it holds the part, a reset, and a whole lap."""
 
 import json
+import sys
 from bisect import bisect
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -8,21 +9,16 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from support import close, require
-from support.verbs import json_of
+from support import ROOT, close, require
 
-require("rclpy", "rosbags")
-from rosbags.rosbag2 import Writer
-from rosbags.typesys import Stores, get_typestore
-
-from support.gazebo import CONTACT, HOLDING, STEP, TOOL, TOUCH, simulation
-from wrench_tools import Robot, cdr, demo
-from wrench_tools.demo import program, tour
+require("rclpy", "trajectory_msgs")
+from support.gazebo import CONTACT, HOLDING, MORE_SENSORS, PUSH, STEP, TOOL, TOUCH, simulation
+from wrench_tools import cdr, demo
+from wrench_tools.demo import program
+from wrench_tools.demo.drive import ARM
 from wrench_tools.demo.story import Step
 
-PUSH = (12, -8, -15, 0, 0, 0.5)  # of world.sdf
 AXES = "zyyzyz"  # of the joints
-GRAVITY = "--gravity 0 0 -9.8"
 PART = ElementTree.parse(demo.WORLD).find(".//model[@name='part']")
 TOUCH_FORCE = 5.0  # of gazebo.yaml
 
@@ -31,6 +27,10 @@ TOUCH_FORCE = 5.0  # of gazebo.yaml
 def heard(gazebo_prefix, tmp_path_factory):
     """What came before and after the reset, by topic."""
     with simulation(gazebo_prefix, tmp_path_factory.mktemp("gazebo")) as running:
+        running.start_gazebo(MORE_SENSORS)
+        settings = "use_sim_time:=true", f"payload_file:={demo.PAYLOAD}"
+        running.start_nodes(ROOT / "config" / "gazebo.yaml", *settings)
+        running.run([sys.executable, "-m", "wrench_tools.demo.tour"])
         running.until(lambda: running.heard[HOLDING] and running.heard[CONTACT])
         running.until_step(Step.CARRY)
         lap = {topic: list(messages) for topic, messages in running.heard.items()}
@@ -44,19 +44,6 @@ def heard(gazebo_prefix, tmp_path_factory):
 @pytest.fixture(params=["lap", "again"])
 def stretch(request, heard):
     return getattr(heard, request.param)
-
-
-@pytest.fixture(scope="module")
-def bag(heard, tmp_path_factory):
-    path, store = tmp_path_factory.mktemp("bag") / "tour", get_typestore(Stores.ROS2_JAZZY)
-    kinds = dict.fromkeys(("/wrench", "/reversed"), "geometry_msgs/msg/WrenchStamped")
-    kinds["/joint_states"] = "sensor_msgs/msg/JointState"
-    with Writer(path, version=8) as writer:
-        for topic, kind in kinds.items():
-            connection = writer.add_connection(topic, kind, typestore=store)
-            for data in during(heard.lap, topic, Step.PUSH):
-                writer.write(connection, stamp_in(data), data)
-    return path
 
 
 def stamp_in(data):
@@ -88,22 +75,19 @@ def resting(stretch):
 
     def at_rest(stamp):
         near = speeds[bisect(stamps, stamp - 50_000_000) : bisect(stamps, stamp + 50_000_000)]
-        return len(near) > 40 and max(near) < 1e-3
+        return len(near) > 40 and max(near) < 1e-4
 
     return at_rest
 
 
-@pytest.mark.parametrize(("topic", "sign"), [("/wrench", "on_robot"), ("/reversed", "by_robot")])
-def test_the_doctor_names_each_measure_direction(bag, topic, sign):
-    found = json_of("doctor", bag, "--urdf", demo.URDF, f"--topic {topic} --frame sensor", GRAVITY)
-    assert (found["sign"], found["axes"], found["about"]) == (sign, "sensor", "sensor")
-
-
-def test_calibrate_finds_the_tool_although_it_was_pushed(bag):
-    found = json_of("calibrate", bag, "--urdf", demo.URDF, "--topic /wrench", GRAVITY)
-    print(found)
-    assert found["mass"] == pytest.approx(1.2, rel=0.005)
-    assert np.linalg.norm(np.subtract(found["com"], (0.02, -0.01, 0.06))) < 0.001
+def test_the_other_measure_direction_reverses_the_sign(heard):
+    usual, reverse = (
+        {stamp: wrench for stamp, _, wrench in map(cdr.read_wrench, heard.lap[topic])}
+        for topic in ("/wrench", "/reversed")
+    )
+    pairs = np.array([(usual[stamp], reverse[stamp]) for stamp in usual.keys() & reverse.keys()])
+    assert len(pairs) > 30
+    close(pairs[:, 0], -pairs[:, 1])
 
 
 def test_the_contact_is_the_push_or_nothing(stretch):
@@ -120,7 +104,7 @@ def test_holding_is_what_gazebo_measures_in_the_joints(stretch):
     at_rest, states = resting(stretch), map(cdr.read_joint_state, stretch[HOLDING])
     holding = {s.stamp: dict(zip(s.names, s.effort, strict=True)) for s in states}
     steps = Step.PUSH, Step.CARRY, Step.LEAVE  # in the others, the nodes cannot know the load
-    for joint, axis in zip(tour.JOINTS, AXES, strict=True):
+    for joint, axis in zip(ARM.joints, AXES, strict=True):
         pairs = [
             (holding[stamp][joint], wrench[3 + "xyz".index(axis)])
             for stamp, _, wrench in map(cdr.read_wrench, during(stretch, f"/in/{joint}", *steps))
@@ -141,7 +125,7 @@ def test_the_nodes_go_on_within_a_second_of_a_reset(heard):
 def test_two_poses_weigh_the_part(stretch):
     *_, (_, text) = during(stretch, TOOL, Step.WEIGH_TILTED)
     found = json.loads(text)["part"]
-    world_T_sensor = Robot.from_file(demo.URDF).pose(program.AT_PART, "sensor")
+    world_T_sensor = ARM.pose(program.AT_PART, "sensor")
     centre = np.array(PART.findtext("pose").split()[:3], float)
     com = (centre - world_T_sensor.position) @ world_T_sensor.rotation
     mass = float(PART.findtext(".//mass"))

@@ -10,6 +10,7 @@ from support import ROOT, require, urdfs
 
 require("launch")
 from launch import LaunchContext
+from launch.actions import GroupAction
 
 
 def gazebo_actions(folder, monkeypatch, version, **given):
@@ -50,6 +51,15 @@ def test_an_old_or_missing_gazebo_is_refused(tmp_path, monkeypatch, version, giv
 @pytest.mark.parametrize("version", ["8", "10"])
 def test_harmonic_and_later_are_accepted(tmp_path, monkeypatch, version):
     assert gazebo_actions(tmp_path, monkeypatch, version)
+
+
+@pytest.mark.parametrize("raw", ["true", "false"])
+def test_a_raw_cell_has_no_nodes_and_no_tour(tmp_path, monkeypatch, raw):
+    (everything,) = gazebo_actions(tmp_path, monkeypatch, "8")
+    (program,) = (each for each in everything.get_sub_entities() if isinstance(each, GroupAction))
+    context = LaunchContext()
+    context.launch_configurations.update(raw=raw)
+    assert program.condition.evaluate(context) == (raw == "false")
 
 
 def test_rviz_is_given_the_root_of_the_robot_in_its_namespace(rig):

@@ -19,30 +19,29 @@ from std_msgs.msg import Bool, String
 from support import ROOT
 from support.rig import Process
 from wrench_tools import cdr, demo
+from wrench_tools.demo.drive import ARM
 from wrench_tools.demo.processes import node_command
 from wrench_tools.demo.story import Step
-from wrench_tools.demo.tour import JOINTS
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import ros
 
 CONTACT, HOLDING = "/wrench_transformer/contact/wrench", "/wrench_statics/holding"
 TOOL, TOUCH, STEP = "/wrench_transformer/tool", "/wrench_transformer/touch", "/demo_tour/step"
-MORE_SENSORS = {"/reversed": ("sensor_joint", "parent_to_child", 250)} | {
-    f"/in/{joint}": (joint, "parent_to_child", 10) for joint in JOINTS
-}
+PUSH = (12, -8, -15, 0, 0, 0.5)  # of world.sdf: in the world's axes, about the tcp
+MORE_SENSORS = {"/reversed": "sensor_joint"} | {f"/in/{joint}": joint for joint in ARM.joints}
 
 
-def write_files(folder):
-    """Write the shipped arm and bridge file, each with `MORE_SENSORS`."""
+def write_files(folder, more_sensors):
+    """Write the shipped arm and bridge file, each with more sensors: a joint for each topic."""
     bridge, sensors = yaml.safe_load((ROOT / "config" / "gazebo_bridge.yaml").read_text()), ""
     wrench = next(entry for entry in bridge if entry["topic_name"] == "/wrench")
-    for topic, (joint, direction, rate) in MORE_SENSORS.items():
+    for topic, joint in more_sensors.items():
         bridge.append(wrench | {"topic_name": topic})
         sensors += (
             f'<gazebo reference="{joint}"><sensor name="judge" type="force_torque">'
-            f"<update_rate>{rate}</update_rate><topic>{topic}</topic><force_torque>"
-            f"<frame>child</frame><measure_direction>{direction}</measure_direction>"
+            f"<update_rate>25</update_rate><topic>{topic}</topic><force_torque>"
+            "<frame>child</frame><measure_direction>parent_to_child</measure_direction>"
             "</force_torque></sensor></gazebo>"
         )
     (folder / "arm.urdf").write_text(
@@ -72,26 +71,44 @@ class Simulation:
             self.node.create_subscription(
                 kind, topic, partial(self._note, topic), topics.latched(50)
             )
+        self.push = self.node.create_publisher(Bool, "push", 10)
         latched = self.node.create_publisher(String, "robot_description", topics.latched())
         latched.publish(String(data=demo.URDF.read_text()))
 
-    def start(self):
-        write_files(self.folder)
-        parameters = ("--params-file", str(ROOT / "config" / "gazebo.yaml"))
-        parameters += ("-p", "use_sim_time:=true", "-p", f"payload_file:={demo.PAYLOAD}")
-        self._run(node_command("transformer", *parameters))
-        self._run(node_command("statics", *parameters))
-        self._run([sys.executable, "-m", "wrench_tools.demo.tour"])
+    def start_nodes(self, file, *settings):
+        parameters = ["--params-file", str(file)]
+        parameters += [word for each in settings for word in ("-p", each)]
+        self.run(node_command("transformer", *parameters))
+        self.run(node_command("statics", *parameters))
+
+    def start_gazebo(self, more_sensors):
+        write_files(self.folder, more_sensors)
         file = self.folder / "bridge.yaml"
         sourced = get_packages_with_prefixes() if os.environ.get("AMENT_PREFIX_PATH") else {}
         if prefix := sourced.get("ros_gz_bridge"):
             bridge = f"{prefix}/lib/ros_gz_bridge/parameter_bridge"
-            self._run([bridge, "--ros-args", "-p", f"config_file:={file}"])
+            self.run([bridge, "--ros-args", "-p", f"config_file:={file}"])
         else:
-            self._run(
-                [self.prefix / "bin/python", ROOT / "test/gazebo/relay.py", file], self._apart
-            )
-        self._run(["gz", "sim", "-s", "-r", self.folder / "world.sdf"], self._for_gz)
+            self.run([self.prefix / "bin/python", ROOT / "test/gazebo/relay.py", file], self._apart)
+        self.run(["gz", "sim", "-s", "-r", self.folder / "world.sdf"], self._for_gz)
+
+    @contextmanager
+    def verb(self, words, status=0):
+        """Run a verb beside the block, and then wait for its end."""
+        command = [sys.executable, "-m", "wrench_tools", *words.split()]
+        process = Process(command, self.folder / f"{words.split()[0]}.log")
+        try:
+            yield process
+            self.until(lambda: process.popen.poll() is not None, timeout=600)
+        finally:
+            process.stop()
+            print(process.log)
+        assert process.popen.returncode == status
+
+    def finish(self, words, status=0):
+        with self.verb(words, status) as process:
+            pass
+        return process.log
 
     def reset(self):
         request = "-s /world/cell/control --reqtype gz.msgs.WorldControl --reptype gz.msgs.Boolean"
@@ -119,7 +136,7 @@ class Simulation:
             (cdr.read_wrench(wrenches[-1])[0] if wrenches else 0, message.data)
         )
 
-    def _run(self, command, environment=None):
+    def run(self, command, environment=None):
         log = self.folder / f"{len(self.processes)}.log"
         self.processes.append(Process(command, log, environment))
 
@@ -129,7 +146,6 @@ def simulation(prefix, folder):
     with ros([]):
         running = Simulation(prefix, folder)
         try:
-            running.start()
             yield running
         finally:
             for process in running.processes:

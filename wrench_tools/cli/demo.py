@@ -37,9 +37,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--duration", type=number, metavar="S", help="by default, until the part is put down: 20 s"
     )
     parser.add_argument("--rod", action="store_true", help="also predict a flexible probe's load")
+    parser.add_argument("--play", metavar="GOAL", help="only play this file on the arm in Gazebo")
 
 
 def run(arguments: argparse.Namespace) -> Result:
+    if arguments.play is not None:
+        return _play(arguments.play)
     if arguments.duration is not None and arguments.duration <= 0:
         raise WrenchToolsError(f"--duration is {arguments.duration}; it must be above 0")
     os.environ.update(demo.isolation(demo.spare_domain(os.getpid())))
@@ -54,6 +57,16 @@ def run(arguments: argparse.Namespace) -> Result:
     if not checker.has_heard_all:
         return Result({"passed": None}, "Stopped before the nodes were up.")
     return _verdict(checker)
+
+
+def _play(path: str) -> Result:
+    os.environ.update(demo.isolation(0), ROS_DOMAIN_ID=os.environ.get("ROS_DOMAIN_ID", "0"))
+    stop = stop_requests()
+    with ros([]):
+        from wrench_tools.demo.play import play, read_goal  # it needs ROS
+
+        play(read_goal(path), stop)
+    return Result({"finished": not stop}, "Stopped." if stop else "The arm has played the goal.")
 
 
 def _verdict(checker: Checker) -> Result:

@@ -26,12 +26,14 @@
     <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.08" length="0.1"/></geometry></collision>
   </link>
 
+  <!-- world.sdf gives the joints their damping, for Gazebo alone. -->
   <joint name="shoulder_pan" type="revolute">
     <parent link="base_link"/>
     <child link="shoulder_link"/>
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="shoulder_link">
     <inertial>
@@ -53,6 +55,7 @@
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="upper_arm_link">
     <inertial>
@@ -74,6 +77,7 @@
     <origin xyz="0 0 0.4"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="60" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="forearm_link">
     <inertial>
@@ -95,6 +99,7 @@
     <origin xyz="0 0 0.25"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="wrist_1_link">
     <inertial>
@@ -116,6 +121,7 @@
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="wrist_2_link">
     <inertial>
@@ -137,6 +143,7 @@
     <origin xyz="0 0 0.06"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="flange">
     <inertial>
@@ -210,30 +217,14 @@
       <attach_topic>/part/attach</attach_topic><detach_topic>/part/detach</detach_topic>
       <suppress_child_warning>true</suppress_child_warning>
     </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>shoulder_pan</joint_name><topic>target/shoulder_pan</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.6</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>shoulder_lift</joint_name><topic>target/shoulder_lift</topic>
-      <!-- Slow, because this joint makes the guarded move. -->
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.15</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>elbow</joint_name><topic>target/elbow</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.8</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_1</joint_name><topic>target/wrist_1</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_2</joint_name><topic>target/wrist_2</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_3</joint_name><topic>target/wrist_3</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>2</cmd_max>
+    <plugin filename="gz-sim-joint-trajectory-controller-system" name="gz::sim::systems::JointTrajectoryController">
+      <topic>/demo_arm/trajectory</topic>
+      <joint_name>shoulder_pan</joint_name><position_p_gain>3000</position_p_gain><velocity_p_gain>30</velocity_p_gain>
+      <joint_name>shoulder_lift</joint_name><position_p_gain>3000</position_p_gain><velocity_p_gain>80</velocity_p_gain>
+      <joint_name>elbow</joint_name><position_p_gain>1200</position_p_gain><velocity_p_gain>15</velocity_p_gain>
+      <joint_name>wrist_1</joint_name><position_p_gain>300</position_p_gain><velocity_p_gain>0</velocity_p_gain>
+      <joint_name>wrist_2</joint_name><position_p_gain>300</position_p_gain><velocity_p_gain>0</velocity_p_gain>
+      <joint_name>wrist_3</joint_name><position_p_gain>60</position_p_gain><velocity_p_gain>0</velocity_p_gain>
     </plugin>
   </gazebo>
 </robot>

@@ -17,7 +17,7 @@ ELSEWHERE = {
     "wrench-tools demo*": "test/cli/test_verbs.py",
     "ros2 launch wrench_tools demo.launch.py*": "test/launching/test_demo_launch.py",
     "ros2 launch wrench_tools gazebo.launch.py*": "test/launching/test_gazebo_launch.py",
-    "ROS_DOMAIN_ID=* ros2 wrench * --live*": "it needs Gazebo; test/gazebo runs the verbs on a bag",
+    "ROS_DOMAIN_ID=88 ros2 *": "test/gazebo/test_three_steps.py",
     "colcon build*": "test/support/installed.py",
     "source install/setup.bash": "test/support/installed.py",
     "make demo": "test/cli/test_verbs.py",

@@ -85,7 +85,8 @@ def test_each_command_is_run_or_listed(page):
     unlisted = [each for each in manual.commands(page) if manual.runner(each) is None]
     assert unlisted == [], "add these to a list in test/support/manual.py"
     labels = {label for label, _ in manual.blocks(page) if label.startswith("py")}
-    assert labels <= ({"python", "python node", "python filter"} if page == PYTHON else {"python"})
+    own = {"python.md": {"python node", "python filter"}, "force_controllers.md": {"python guard"}}
+    assert labels <= {"python", *own.get(page.name, ())}
 
 
 def test_a_new_command_is_noticed(tmp_path):

@@ -49,12 +49,8 @@ def test_a_bad_file_is_named(file, old, new, words):
         Payload.from_file(file)
 
 
-def test_the_same_payload_for_other_tools(file):
+def test_the_same_payload_for_a_urdf(file):
     exports = json_of("calibrate", file)["exports"]
-    tool = {"mass": 1.5, "CoG": [0.01, 0, 0.05], "gravity_field": [0, 0, -9.81]}
-    assert yaml.safe_load(exports["control_toolbox"])["tool"] == tool
-    admittance = yaml.safe_load(exports["admittance_controller"])["gravity_compensation"]
-    assert admittance == {"frame": {"id": "ft"}, "CoG": {"pos": tool["CoG"], "force": 14.715}}
     urdf = urdfs.seesaw().replace(
         urdfs.link("tool", 1), f'<link name="tool">{exports["urdf"]}</link>'
     )

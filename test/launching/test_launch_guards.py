@@ -58,3 +58,15 @@ def test_rviz_is_given_the_root_of_the_robot_in_its_namespace(rig):
     echo = rig.run([sys.executable, script, "/bin/echo", "--ros-args", "-r", "__ns:=/left"])
     assert echo.wait() == 0
     assert "--fixed-frame panda_link0 --ros-args -r __ns:=/left" in echo.log
+
+
+@pytest.mark.parametrize(
+    ("distribution", "words"),
+    [("jazzy", "sudo apt install .*-controller-manager .*-kdl$"), ("humble", "Jazzy or later")],
+)
+def test_hand_guiding_names_what_is_missing(tmp_path, monkeypatch, distribution, words):
+    isolated_cell = runpy.run_path(str(ROOT / "launch" / "hand_guiding.launch.py"))["isolated_cell"]
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+    with pytest.raises(RuntimeError, match=words):
+        isolated_cell(LaunchContext())

@@ -158,4 +158,5 @@ def test_each_shipped_parameter_file_has_a_test():
     files = {
         each.stem for each in ROOT.glob("config/*.yaml") if "ros__parameters" in each.read_text()
     }
-    assert files == {*VENDORS, "gazebo", "kuka_lbr_driver"}  # see test/gazebo and test/config
+    # The others are in test/gazebo, test/config and test_controllers.py.
+    assert files == {*VENDORS, "gazebo", "kuka_lbr_driver", "hand_guiding"}

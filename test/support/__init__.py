@@ -13,6 +13,16 @@ _MODULES = {
     "tf2": ["tf2_ros"],
     "launch": ["launch_ros", "launch_testing", "ros2cli", "colcon_core"],  # not our launch/ folder
 }
+_PACKAGES = {
+    "ros_gz": ["ros_gz_sim"],
+    "ros2_control": [
+        "admittance_controller",
+        "controller_manager",
+        "force_torque_sensor_broadcaster",
+        "joint_state_broadcaster",
+        "kinematics_interface_kdl",
+    ],
+}
 
 
 def require(*parts):
@@ -20,9 +30,12 @@ def require(*parts):
     __tracebackhide__ = True
     for part in parts:
         found = DATA.is_dir() if part == "data" else all(map(find_spec, _MODULES.get(part, [part])))
-        if part == "ros_gz":
+        if part in _PACKAGES:
             prefixes = os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
-            found = any(Path(each, "share", "ros_gz_sim").is_dir() for each in prefixes)
+            found = all(
+                any(Path(each, "share", name).is_dir() for each in prefixes)
+                for name in _PACKAGES[part]
+            )
         if not found:
             absent(part)
 

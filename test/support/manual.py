@@ -17,6 +17,8 @@ ELSEWHERE = {
     "wrench-tools demo*": "test/cli/test_verbs.py",
     "ros2 launch wrench_tools demo.launch.py*": "test/launching/test_demo_launch.py",
     "ros2 launch wrench_tools gazebo.launch.py*": "test/launching/test_gazebo_launch.py",
+    "ros2 launch wrench_tools hand_guiding.launch.py*": "test/launching/test_controllers.py",
+    "ROS_DOMAIN_ID=* ros2 topic pub -r *": "test/launching/test_controllers.py",
     "ROS_DOMAIN_ID=* ros2 wrench * --live*": "it needs Gazebo; test/gazebo runs the verbs on a bag",
     "colcon build*": "test/support/installed.py",
     "source install/setup.bash": "test/support/installed.py",

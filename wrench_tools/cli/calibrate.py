@@ -9,7 +9,7 @@ import numpy as np
 from wrench_tools import files
 from wrench_tools.cli.common import Result, add_force, number, table, values_of
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
-from wrench_tools.commissioning.sensor import calibrate, payload_rows
+from wrench_tools.commissioning.sensor import calibrate, known_facts, payload_rows
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.sensor.exchange import exports, from_force_torque_tools
 from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
@@ -43,7 +43,9 @@ def run(arguments: argparse.Namespace) -> Result:
     if any(_is_yaml(Path(file)) for file in arguments.files):
         payload, lines = _imported(arguments), []
         gravity = np.array(arguments.gravity or (0, 0, -9.81))
-        pastes = exports(payload, gravity, arguments.base or "world")
+        raw = values_of(arguments, *CONVENTION)
+        raw |= known_facts(None, None, None, None, arguments.scale)
+        pastes = exports(payload, gravity, arguments.base or "world", raw, None)
         data = payload.as_dict() | {"exports": pastes}
     else:
         with tour_of(arguments) as tour:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from math import ceil, isclose
+from math import ceil
 from os import PathLike
 from typing import Any
 
@@ -12,20 +12,21 @@ from wrench_tools.commissioning.cell_files import CellFiles
 from wrench_tools.commissioning.examination import Examined, examine, examine_once, gather
 from wrench_tools.commissioning.gathering import Gatherer
 from wrench_tools.commissioning.live_tour import LiveTour
-from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass
+from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass, units_in_file
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.frames.lineage import lineage
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot.tree import Tree
 from wrench_tools.sensor import calibration, verdict
-from wrench_tools.sensor.decision import Facts, decide, in_si
+from wrench_tools.sensor.decision import SI, Facts, decide, in_si
 from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.doctor import diagnose
+from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.noise import noise_of
 from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.offset import shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
-from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
+from wrench_tools.spatial.convention import FORCE_UNITS
 from wrench_tools.spatial.payload import Payload
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.torques.loaded_link import heavy_neighbour
@@ -48,6 +49,7 @@ class Commissioned:
     touch_force: float
     notes: list[str]
     launch: str | None
+    exports: dict[str, str] = field(repr=False)
     warnings: list[str] = field(repr=False)
 
     def as_dict(self) -> dict[str, Any]:
@@ -114,8 +116,9 @@ def commission(
     own = {"outputs": {"contact": {"axes": base, "about": frame}}, "touch": {"force": touch}}
     launch = cell_files.write(shared, own, fit.payload) if cell_files else None
     notes, warnings = fit_lines(fit) + notes, examined.diagnosis.warnings
+    pastes = exports(fit.payload, readings.gravity, base, facts, rows.poses)
     return Commissioned(
-        frame, base, inputs, gravity, fit.payload, noise, touch, notes, launch, warnings
+        frame, base, inputs, gravity, fit.payload, noise, touch, notes, launch, pastes, warnings
     )
 
 
@@ -143,14 +146,8 @@ def _convention(
         notes.append("The tour does not show the delay, so it is left at 0. `plan tour` shows it.")
     elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
         readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
-    # A file that names its units is read in SI, but the driver still sends those units.
-    in_file = {}
-    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
-    factors = examined.gatherer.last.source.unit_factors
-    for (fact, units, si), factor in zip(kinds, factors, strict=True):
-        if factor:
-            named = (name for name, size in units.items() if isclose(size, factor, rel_tol=1e-6))
-            in_file[fact], known = next(named, si), known | {fact: si}
+    in_file = units_in_file(examined.gatherer.last.source)
+    known = known | {fact: SI[fact] for fact in in_file}
     facts = decide(diagnosis, readings, known, mass)
     wrenches = in_si(readings.wrenches, readings.poses, facts)
     gravity = np.array(facts["gravity"] or readings.gravity)

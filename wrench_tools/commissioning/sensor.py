@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from math import isclose
 from os import PathLike
 from typing import Any
 
@@ -17,13 +18,14 @@ from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.config.parameters import LONGEST_DELAY, Factors
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.recordings.recording import Recording, as_recording
+from wrench_tools.recordings.source import Source
 from wrench_tools.sensor import calibration, doctor, verdict
 from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial import si
-from wrench_tools.spatial.convention import CHOICES
+from wrench_tools.spatial.convention import CHOICES, FORCE_UNITS, TORQUE_UNITS
 from wrench_tools.spatial.payload import Payload
 
 
@@ -78,7 +80,7 @@ def calibrate(
         recorded = recording.files if isinstance(recording, Recording) else []
         inputs = [*map(str, recorded), recording.options.urdf_file]
         files.check_output(str(output), inputs, files.PAYLOAD, force=force)
-    fit, readings, warnings = _fit_with_retry(recording, facts, in_base)
+    fit, readings, gatherer = _fit_with_retry(recording, facts, in_base)
     if fit.payload.mass > si.HEAVIEST_BODY and not _states_force_unit(recording, facts):
         raise si.NotSI(
             f"the mass comes out as {fit.payload.mass:,.0f} kg, so the numbers are probably "
@@ -88,6 +90,11 @@ def calibrate(
     if output:
         fit.payload.save(str(output))
     base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
+    rows = gatherer.last
+    given = vars(rows.cell.input.convention)  # the flags, and any recorded convention
+    raw = given | facts | units_in_file(rows.source)
+    for fact in ("axes", "about"):
+        raw[fact] = "sensor" if given[fact] == readings.frame and fact not in in_base else "base"
     return Calibrated(
         fit.payload,
         dict(zip(("force", "torque"), fit.rms.tolist(), strict=True)),
@@ -95,8 +102,8 @@ def calibrate(
         int(fit.used.sum()),
         int((~fit.used).sum()),
         fit.notes,
-        exports(fit.payload, readings.gravity, base),
-        warnings,
+        exports(fit.payload, readings.gravity, base, raw, rows.poses),
+        gatherer.warnings,
         fit_lines(fit),
     )
 
@@ -126,6 +133,17 @@ def known_facts(
     return facts
 
 
+def units_in_file(source: Source) -> dict[str, str]:
+    """A file that names its units is read in SI, but the driver still sends those units."""
+    found = {}
+    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
+    for (fact, units, in_si), factor in zip(kinds, source.unit_factors, strict=True):
+        if factor:
+            named = (name for name, size in units.items() if isclose(size, factor, rel_tol=1e-6))
+            found[fact] = next(named, in_si)
+    return found
+
+
 def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, object]) -> bool:
     sources = recording.sources if isinstance(recording, Recording) else ()
     is_in_files = any("force" in each.stated_units or each.unit_factors[0] for each in sources)
@@ -134,16 +152,16 @@ def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, obje
 
 def _fit_with_retry(
     recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
-) -> tuple[calibration.Calibration, Readings, list[str]]:
+) -> tuple[calibration.Calibration, Readings, Gatherer]:
     """If the fit fails or is poor, the cause may be a clock offset, or wrong joint values."""
     sign, refusal = str(facts.get("sign", "on_robot")), None
-    readings, warnings = None, list[str]()
+    readings = None
     try:
-        readings, warnings = _gather(recording, facts, in_base)
+        readings, gatherer = _gather(recording, facts, in_base)
         fit = calibration.calibrate(readings, sign)
         is_poor = fit.unexplained > calibration.POOR
         if facts["delay"] or not (is_poor or any(find_offsets(readings))):
-            return fit, readings, warnings
+            return fit, readings, gatherer
     except WrenchToolsError as error:
         refusal = error
     found = Diagnosis()
@@ -160,7 +178,7 @@ def _fit_with_retry(
         if isinstance(recording, LiveTour) and readings:
             readings = shifted(readings, found.delay)
         else:
-            readings, warnings = _gather(recording, {**facts, "delay": found.delay}, in_base)
+            readings, gatherer = _gather(recording, {**facts, "delay": found.delay}, in_base)
         fit, refusal = calibration.calibrate(readings, sign), None
         note = (
             f"The wrench lags the poses by {found.delay:.3f} s, and the fit allows for that. Give "
@@ -169,7 +187,7 @@ def _fit_with_retry(
         fit = replace(fit, notes=[note, *fit.notes])
     if refusal or readings is None:
         raise refusal or WrenchToolsError("there are no wrenches")
-    return fit, readings, warnings
+    return fit, readings, gatherer
 
 
 def diagnose(
@@ -190,9 +208,9 @@ def known_mass(mass: float | None) -> float | None:
 
 def _gather(
     recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
-) -> tuple[Readings, list[str]]:
+) -> tuple[Readings, Gatherer]:
     gatherer = gather(recording, Gatherer(recording.options, facts, in_base))
-    return gatherer.readings(), gatherer.warnings
+    return gatherer.readings(), gatherer
 
 
 def payload_rows(payload: Payload) -> list[tuple[object, ...]]:

@@ -21,7 +21,7 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
 
 Facts = Mapping[str, Any]  # by the names of `Diagnosis`
-_SI = {"force_unit": "N", "torque_unit": "N*m"}
+SI = {"force_unit": "N", "torque_unit": "N*m"}
 _MIRROR = np.repeat([1.0, -1.0], 3)
 _MASS_ERROR, _LEVER_ERROR = 1.3, 0.12  # what a data sheet, and a flexible wrist, may be wrong by
 
@@ -34,7 +34,7 @@ class _Candidate(NamedTuple):
 
     @property
     def is_si(self) -> bool:
-        return _SI.items() <= self.facts.items()
+        return SI.items() <= self.facts.items()
 
 
 def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float | None) -> Facts:
@@ -94,7 +94,7 @@ def _fitting(option: Option, observations: Observations) -> list[_Candidate]:
     facts: Facts = option.facts
     motion, readings = observations.motion(), observations.readings
     gravity = np.array(facts["gravity"] or readings.gravity)
-    wrenches = in_si(observations.wrenches, motion.poses, {**facts, **_SI, "about": "sensor"})
+    wrenches = in_si(observations.wrenches, motion.poses, {**facts, **SI, "about": "sensor"})
     # The force gets a first moment of its own, and a torque about the base a factor on p × f.
     matrix = regressor(motion, gravity, inertia=True)
     matrix = np.dstack([matrix, matrix[..., MOMENT] * np.repeat([1, 0], 3)[:, None]])

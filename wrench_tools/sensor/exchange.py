@@ -1,32 +1,90 @@
 """A payload in the terms of other tools."""
 
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import yaml
 
 from wrench_tools import files
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import SampleError, WrenchToolsError
+from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.convention import Convention
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.vectors import Wrench
 
+_BROADCASTER = """\
+# For hardware that reads {sign}, in {force_unit} and {torque_unit}. The tour must be from before
+# any offset or multiplier was set. The contact is on ~/wrench_filtered.
+/**/force_torque_sensor_broadcaster:
+  ros__parameters:
+    frame_id: {frame}
+    offset:
+      force: {offset[0]}
+      torque: {offset[1]}
+    multiplier:
+      force: {multiplier[0]}
+      torque: {multiplier[1]}
+    sensor_filter_chain.filter1:
+      name: gravity
+      type: control_filters/GravityCompensationWrench
+      params:
+        world_frame: {world}
+        sensor_frame: {frame}
+        tool: {{mass: {mass}, CoG: {com}, gravity_field: {gravity}}}
+"""
+# The controller knows no bias, sign or unit, so it must not read the hardware's sensor itself.
+_ADMITTANCE = """\
+# It needs the broadcaster's block, and a zero_sensor in the URDF: see docs/force_controllers.md.
+/**/admittance_controller:
+  ros__parameters:
+    ft_sensor: {{name: zero_sensor, frame: {{id: {frame}}}}}
+    gravity_compensation: {{frame: {{id: {frame}}}, CoG: {{pos: [0.0, 0.0, 0.0], force: 0.0}}}}
+/**/controller_manager:
+  ros__parameters:
+    admittance_controller.node_options_args:
+      [-r, "~/wrench_reference:=force_torque_sensor_broadcaster/wrench_filtered"]
+"""
+_UR = """\
+# From {flange!r}. With the built-in sensor, the pendant's TCP and payload must be zero in the
+# tour. With another sensor, add that sensor's own mass. Up to driver 6, and then from driver 7:
+ros2 service call /io_and_status_controller/set_payload ur_msgs/srv/SetPayload \\
+  "{{mass: {mass}, center_of_gravity: {com}}}"
+ros2 service call /io_and_status_controller/set_payload ur_msgs/srv/SetPayload \\
+  "{{payload: {{m: {mass}, com: {com}{inertia}}}}}"
+"""
+_FRANKA = """\
+# From {flange!r}. The load adds to the end effector in Desk, so that must hold only what is
+# between the flange and the tool, such as the sensor.{remark}
+ros2 service call /service_server/set_load franka_msgs/srv/SetLoad \\
+  "{{mass: {mass}, center_of_mass: {com}, load_inertia: {inertia}}}"
+"""
+_NO_CALL = "# No call: no {} is known that is fixed to {!r}, so the flange's place is unknown.\n"
 
-def exports(payload: Payload, gravity: Array, world: str) -> dict[str, str]:
-    """Return text to paste, by the name of the tool. `gravity` is in the frame `world`."""
-    mass, weight = _rounded(payload.mass * np.array([1, np.linalg.norm(gravity)]))  # kg and N
-    com = _rounded(payload.com)
-    toolbox = {"world_frame": world, "sensor_frame": payload.frame}
-    tool = {"mass": mass, "CoG": com, "gravity_field": _rounded(gravity)}
-    admittance = {"frame": {"id": payload.frame}, "CoG": {"pos": com, "force": weight}}
+
+def exports(
+    payload: Payload, gravity: Array, world: str, raw: Mapping[str, Any], poses: PoseSource | None
+) -> dict[str, str]:
+    """Return text to paste, or a comment that says why there is none, by the name of the tool.
+
+    `gravity` is in the frame `world`. `raw` has the driver's convention, as `Diagnosis` names it.
+    """
+    refusal = _why_no_block(raw)
     tensor = np.zeros((3, 3)) if payload.inertia is None else payload.inertia
     inertia = " ".join(f'{key}="{tensor[at]:.6g}"' for key, at in INERTIA_INDICES.items())
     remark = "  <!-- not measured -->" if payload.inertia is None else ""
     return {
-        "control_toolbox": _yaml({**toolbox, "tool": tool}),
-        "admittance_controller": _yaml({"gravity_compensation": admittance}),
+        "control_toolbox": refusal or _broadcaster(payload, gravity, world, raw),
+        "admittance_controller": refusal or _ADMITTANCE.format(frame=json.dumps(payload.frame)),
+        "ur_set_payload": _ur(payload, poses),
+        "franka_set_load": _franka(payload, poses),
         "urdf": (
-            f'<inertial>\n  <origin xyz="{" ".join(map(str, com))}"/>\n  <mass value="{mass}"/>\n'
+            f'<inertial>\n  <origin xyz="{" ".join(map(_number, payload.com))}"/>\n'
+            f'  <mass value="{_number(payload.mass)}"/>\n'
             f"  <inertia {inertia}/>{remark}\n</inertial>\n"
         ),
     }
@@ -49,9 +107,82 @@ def from_force_torque_tools(path: str | Path, sign: float = 1.0) -> Payload:
         return Payload(data["gripper_com_frame_id"], mass, com, bias * sign)
 
 
-def _rounded(vector: Array) -> list[float]:
-    return (np.round(vector, 5) + 0.0).tolist()
+def _why_no_block(raw: Mapping[str, Any]) -> str:
+    if raw.get("mount_rpy"):
+        cause = "the sensor is turned against its frame"
+    elif raw["axes"] != "sensor":
+        cause = "the readings are not in the sensor's axes"
+    elif raw["about"] != "sensor":
+        cause = "the torque is not about the sensor"
+    else:
+        return ""
+    return f"# No block: {cause}, which ros2_control cannot undo. Use wrench_transformer.\n"
 
 
-def _yaml(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, default_flow_style=None)
+def _broadcaster(payload: Payload, gravity: Array, world: str, raw: Mapping[str, Any]) -> str:
+    """The broadcaster gives (reading + offset) × multiplier."""
+    stated = {fact: raw[fact] for fact in ("sign", "force_unit", "torque_unit") if raw.get(fact)}
+    convention = Convention(payload.frame, payload.frame, **stated)
+    factors = np.repeat(convention.scales, 3) * (raw.get("scale") or 1)
+    offsets = -payload.bias.as_vector("force_torque") / factors
+    return _BROADCASTER.format(
+        **vars(convention),
+        frame=json.dumps(payload.frame),
+        world=json.dumps(world),
+        offset=[_xyz(each, 9) for each in offsets.reshape(2, 3)],
+        multiplier=[_xyz(each, 20) for each in factors.reshape(2, 3)],
+        mass=_number(payload.mass),
+        com=_list(payload.com),
+        gravity=_list(gravity),
+    )
+
+
+def _ur(payload: Payload, poses: PoseSource | None) -> str:
+    """UR's flange is tool0. The link that its URDF calls `flange` has other axes."""
+    if not (load := _at_flange(payload, poses, ".*tool0")):
+        return _NO_CALL.format("tool0", payload.frame)
+    inertia = ""
+    if load.inertia is not None:
+        for key, at in INERTIA_INDICES.items():
+            inertia += f", {key}: {_number(load.inertia[at])}"
+    return _UR.format(
+        flange=load.frame, mass=_number(load.mass), com=_xyz(load.com), inertia=inertia
+    )
+
+
+def _franka(payload: Payload, poses: PoseSource | None) -> str:
+    if not (load := _at_flange(payload, poses, r".*(fr3|fp3|fer|panda).*_link8")):
+        return _NO_CALL.format("link8 of a Franka", payload.frame)
+    inertia, remark = load.inertia, ""
+    if inertia is None:
+        inertia, remark = 0.001 * load.mass * np.eye(3), " The inertia is a guess: a 10 cm ball."
+    mass, com, columns = _number(load.mass), _list(load.com), _list(inertia.ravel("F"))
+    return _FRANKA.format(flange=load.frame, remark=remark, mass=mass, com=com, inertia=columns)
+
+
+def _at_flange(payload: Payload, poses: PoseSource | None, pattern: str) -> Payload | None:
+    """Return the tool in a frame that has such a name, and is fixed to the sensor."""
+    if re.fullmatch(pattern, payload.frame):
+        return payload
+    if poses is None:
+        return None
+    for frame in sorted(poses.frames()):
+        with suppress(SampleError):  # a frame of another tree
+            if re.fullmatch(pattern, frame) and (pose := poses.chain(frame, payload.frame).fixed):
+                R = np.reshape(pose[:9], (3, 3))
+                inertia = None if payload.inertia is None else R @ payload.inertia @ R.T
+                return Payload(frame, payload.mass, R @ payload.com + pose[9:], inertia=inertia)
+    return None
+
+
+def _number(value: float, decimals: int = 7) -> str:
+    """Six digits, with a point and no exponent: each YAML reader takes that as a float."""
+    return np.format_float_positional(round(value, decimals) + 0.0, 6, fractional=False, trim="0")
+
+
+def _list(values: Array) -> str:
+    return f"[{', '.join(map(_number, values))}]"
+
+
+def _xyz(vector: Array, decimals: int = 7) -> str:
+    return "{{x: {}, y: {}, z: {}}}".format(*(_number(each, decimals) for each in vector))

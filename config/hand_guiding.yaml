@@ -18,7 +18,7 @@
 
 controller_manager:
   ros__parameters:
-    update_rate: 200
+    update_rate: 100
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
     admittance_controller:

@@ -28,7 +28,7 @@ def filtered(exports, sensor):
     """The broadcaster gives (reading + offset) × multiplier. Its filter subtracts the weight."""
     block = parameters(exports["control_toolbox"], "force_torque_sensor_broadcaster")
     offset, multiplier = (
-        [block[name][part][axis] for part in ("force", "torque") for axis in "xyz"]
+        [block[f"{name}.{part}"][axis] for part in ("force", "torque") for axis in "xyz"]
         for name in ("offset", "multiplier")
     )
     tool = block["sensor_filter_chain.filter1"]["params"]["tool"]
@@ -82,7 +82,7 @@ def test_the_admittance_block_removes_nothing_twice(tmp_path):
     assert (source["frame_id"], block["gravity_compensation"]["CoG"]["force"]) == ("on", 0)
 
 
-@pytest.mark.parametrize(("fact", "words"), [("axes", "sensor's axes"), ("about", "not about")])
+@pytest.mark.parametrize(("fact", "words"), [("axes", "base's axes"), ("about", "another point")])
 def test_a_wrench_in_the_base_gets_no_block(fact, words, tmp_path):
     exports = pasted.exports(replace(SENSORS["on_robot"], **{fact: "base"}), tmp_path)
     for name in ("control_toolbox", "admittance_controller"):
@@ -92,7 +92,8 @@ def test_a_wrench_in_the_base_gets_no_block(fact, words, tmp_path):
 
 def test_a_turned_mount_gets_no_block(tmp_path):
     found = Sensor(TOOL, rpy=(0, 0, np.pi / 4)).commissioned(tmp_path, np.random.default_rng(0))
-    assert found.exports["control_toolbox"].startswith("# No block: the sensor is turned")
+    assert yaml.safe_load(found.exports["control_toolbox"]) is None
+    assert "a turned mount" in found.exports["control_toolbox"]
 
 
 def exports_of_a_bag(folder, flange, *, parent=None, convention=None):

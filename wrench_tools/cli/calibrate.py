@@ -43,8 +43,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if any(_is_yaml(Path(file)) for file in arguments.files):
         payload, lines = _imported(arguments), []
         gravity = np.array(arguments.gravity or (0, 0, -9.81))
-        raw = values_of(arguments, *CONVENTION)
-        raw |= known_facts(None, None, None, None, arguments.scale)
+        raw = values_of(arguments, *CONVENTION) | known_facts(scale=arguments.scale)
         pastes = exports(payload, gravity, arguments.base or "world", raw, None)
         data = payload.as_dict() | {"exports": pastes}
     else:

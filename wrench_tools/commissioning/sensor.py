@@ -109,11 +109,11 @@ def calibrate(
 
 
 def known_facts(
-    sign: str | None,
-    force_unit: str | None,
-    torque_unit: str | None,
-    delay: float | None,
-    scale: Sequence[float] | None,
+    sign: str | None = None,
+    force_unit: str | None = None,
+    torque_unit: str | None = None,
+    delay: float | None = None,
+    scale: Sequence[float] | None = None,
 ) -> dict[str, Any]:
     """Check the flags that are `input` parameters, and return those that are given."""
     given = {"sign": sign, "force_unit": force_unit, "torque_unit": torque_unit}

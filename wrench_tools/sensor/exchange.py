@@ -23,12 +23,10 @@ _BROADCASTER = """\
 /**/force_torque_sensor_broadcaster:
   ros__parameters:
     frame_id: {frame}
-    offset:
-      force: {offset[0]}
-      torque: {offset[1]}
-    multiplier:
-      force: {multiplier[0]}
-      torque: {multiplier[1]}
+    offset.force: {offset[0]}
+    offset.torque: {offset[1]}
+    multiplier.force: {multiplier[0]}
+    multiplier.torque: {multiplier[1]}
     sensor_filter_chain.filter1:
       name: gravity
       type: control_filters/GravityCompensationWrench
@@ -50,20 +48,20 @@ _ADMITTANCE = """\
       [-r, "~/wrench_reference:=force_torque_sensor_broadcaster/wrench_filtered"]
 """
 _UR = """\
-# From {flange!r}. With the built-in sensor, the pendant's TCP and payload must be zero in the
-# tour. With another sensor, add that sensor's own mass. Up to driver 6, and then from driver 7:
+# From the flange {flange!r}.{remark}
+# With the built-in sensor, the pendant's TCP and payload must be zero in the tour. With another
+# sensor, add that sensor's own mass. The first call is for drivers up to 6, the second from 7.
 ros2 service call /io_and_status_controller/set_payload ur_msgs/srv/SetPayload \\
-  "{{mass: {mass}, center_of_gravity: {com}}}"
+  "{{mass: {mass}, center_of_gravity: {xyz}}}"
 ros2 service call /io_and_status_controller/set_payload ur_msgs/srv/SetPayload \\
-  "{{payload: {{m: {mass}, com: {com}{inertia}}}}}"
+  "{{payload: {{m: {mass}, com: {xyz}, {inertia}}}}}"
 """
 _FRANKA = """\
-# From {flange!r}. The load adds to the end effector in Desk, so that must hold only what is
-# between the flange and the tool, such as the sensor.{remark}
+# From the flange {flange!r}.{remark}
+# The load adds to Desk's end effector, which must hold only the sensor and its adapter.
 ros2 service call /service_server/set_load franka_msgs/srv/SetLoad \\
-  "{{mass: {mass}, center_of_mass: {com}, load_inertia: {inertia}}}"
+  "{{mass: {mass}, center_of_mass: {com}, load_inertia: {columns}}}"
 """
-_NO_CALL = "# No call: no {} is known that is fixed to {!r}, so the flange's place is unknown.\n"
 
 
 def exports(
@@ -73,15 +71,18 @@ def exports(
 
     `gravity` is in the frame `world`. `raw` has the driver's convention, as `Diagnosis` names it.
     """
-    refusal = _why_no_block(raw)
+    cause = _what_cannot_be_undone(raw)
+    refusal = cause and f"# No block: ros2_control cannot undo {cause}. Use wrench_transformer.\n"
+    on_ur = _at_flange(payload, poses, ".*tool0")  # UR's link `flange` has other axes
+    on_franka = _at_flange(payload, poses, ".*(fr3|fp3|fer|panda).*_link8")
     tensor = np.zeros((3, 3)) if payload.inertia is None else payload.inertia
     inertia = " ".join(f'{key}="{tensor[at]:.6g}"' for key, at in INERTIA_INDICES.items())
     remark = "  <!-- not measured -->" if payload.inertia is None else ""
     return {
         "control_toolbox": refusal or _broadcaster(payload, gravity, world, raw),
         "admittance_controller": refusal or _ADMITTANCE.format(frame=json.dumps(payload.frame)),
-        "ur_set_payload": _ur(payload, poses),
-        "franka_set_load": _franka(payload, poses),
+        "ur_set_payload": _call(_UR, on_ur, "frame tool0"),
+        "franka_set_load": _call(_FRANKA, on_franka, "link8 of a Franka"),
         "urdf": (
             f'<inertial>\n  <origin xyz="{" ".join(map(_number, payload.com))}"/>\n'
             f'  <mass value="{_number(payload.mass)}"/>\n'
@@ -107,24 +108,17 @@ def from_force_torque_tools(path: str | Path, sign: float = 1.0) -> Payload:
         return Payload(data["gripper_com_frame_id"], mass, com, bias * sign)
 
 
-def _why_no_block(raw: Mapping[str, Any]) -> str:
-    if raw.get("mount_rpy"):
-        cause = "the sensor is turned against its frame"
-    elif raw["axes"] != "sensor":
-        cause = "the readings are not in the sensor's axes"
-    elif raw["about"] != "sensor":
-        cause = "the torque is not about the sensor"
-    else:
-        return ""
-    return f"# No block: {cause}, which ros2_control cannot undo. Use wrench_transformer.\n"
+def _what_cannot_be_undone(raw: Mapping[str, Any]) -> str:
+    if raw["axes"] != "sensor" or raw.get("mount_rpy"):
+        return "readings in the base's axes, or from a turned mount"
+    return "" if raw["about"] == "sensor" else "a torque about another point than the sensor"
 
 
 def _broadcaster(payload: Payload, gravity: Array, world: str, raw: Mapping[str, Any]) -> str:
-    """The broadcaster gives (reading + offset) × multiplier."""
     stated = {fact: raw[fact] for fact in ("sign", "force_unit", "torque_unit") if raw.get(fact)}
     convention = Convention(payload.frame, payload.frame, **stated)
     factors = np.repeat(convention.scales, 3) * (raw.get("scale") or 1)
-    offsets = -payload.bias.as_vector("force_torque") / factors
+    offsets = -payload.bias.as_vector("force_torque") / factors  # added before the multiplier
     return _BROADCASTER.format(
         **vars(convention),
         frame=json.dumps(payload.frame),
@@ -137,27 +131,19 @@ def _broadcaster(payload: Payload, gravity: Array, world: str, raw: Mapping[str,
     )
 
 
-def _ur(payload: Payload, poses: PoseSource | None) -> str:
-    """UR's flange is tool0. The link that its URDF calls `flange` has other axes."""
-    if not (load := _at_flange(payload, poses, ".*tool0")):
-        return _NO_CALL.format("tool0", payload.frame)
-    inertia = ""
-    if load.inertia is not None:
-        for key, at in INERTIA_INDICES.items():
-            inertia += f", {key}: {_number(load.inertia[at])}"
-    return _UR.format(
-        flange=load.frame, mass=_number(load.mass), com=_xyz(load.com), inertia=inertia
+def _call(template: str, load: Payload | None, flange: str) -> str:
+    if load is None:
+        return f"# No call: the recording has no {flange} that is fixed to the sensor.\n"
+    tensor = 0.001 * load.mass * np.eye(3) if load.inertia is None else load.inertia
+    return template.format(
+        flange=load.frame,
+        remark=" The inertia is a guess: a ball of 10 cm." if load.inertia is None else "",
+        mass=_number(load.mass),
+        com=_list(load.com),
+        xyz=_xyz(load.com),
+        columns=_list(tensor.ravel("F")),
+        inertia=", ".join(f"{key}: {_number(tensor[at])}" for key, at in INERTIA_INDICES.items()),
     )
-
-
-def _franka(payload: Payload, poses: PoseSource | None) -> str:
-    if not (load := _at_flange(payload, poses, r".*(fr3|fp3|fer|panda).*_link8")):
-        return _NO_CALL.format("link8 of a Franka", payload.frame)
-    inertia, remark = load.inertia, ""
-    if inertia is None:
-        inertia, remark = 0.001 * load.mass * np.eye(3), " The inertia is a guess: a 10 cm ball."
-    mass, com, columns = _number(load.mass), _list(load.com), _list(inertia.ravel("F"))
-    return _FRANKA.format(flange=load.frame, remark=remark, mass=mass, com=com, inertia=columns)
 
 
 def _at_flange(payload: Payload, poses: PoseSource | None, pattern: str) -> Payload | None:

@@ -22,7 +22,6 @@ from controller_manager_msgs.srv import (
     LoadController,
     SwitchController,
 )
-from geometry_msgs.msg import WrenchStamped
 from ros2run.api import get_executable_path
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool
@@ -137,7 +136,7 @@ def assert_a_stop(arm, fault, prepare=lambda: None):
 class TestTheExample:
     def test_the_arm_follows_the_manuals_push(self, example):
         (command,) = (each for each in manual.commands(PAGE) if "topic pub" in each)
-        hand = example.rig.run(shlex.split(command)[1:])  # in this test's domain
+        hand = example.rig.run([*shlex.split(command)[1:], "-p", "1000"])  # quiet, in our domain
         example.until(lambda: abs(example.travel(0.5) / 0.5 - (0, SPEED, 0)).max() < 0.03 * SPEED)
         hand.stop(signal.SIGKILL)
         example.until(lambda: abs(example.travel(0.2)).max() < 1e-6)

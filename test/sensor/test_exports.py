@@ -57,6 +57,12 @@ def test_an_imported_file_takes_the_convention_from_the_flags(sensor, tmp_path):
     close(filtered(exports, sensor), [CONTACT] * 5, 1e-3)
 
 
+def test_the_printed_blocks_can_be_appended_as_they_are(tmp_path):
+    exports = pasted.exports(SENSORS["on_robot"], tmp_path)
+    text = text_of("calibrate", tmp_path / "tour.csv", pasted.flags(SENSORS["on_robot"]))
+    assert all(f"\n{each}" in text for each in exports.values())
+
+
 def test_the_units_in_a_tables_header_count(tmp_path):
     sensor = Sensor(TOOL, force_unit="lbf", torque_unit="N*mm")
     turns = Rotation.random(12, random_state=0)

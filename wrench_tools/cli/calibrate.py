@@ -2,7 +2,6 @@
 
 import argparse
 from pathlib import Path
-from textwrap import indent
 
 import numpy as np
 
@@ -54,7 +53,7 @@ def run(arguments: argparse.Namespace) -> Result:
     parts = [
         f"The payload in {payload.frame!r}, on the robot:\n{table(payload_rows(payload), 5)}",
         "\n".join(lines),
-        *(f"For {name}:\n{indent(text.rstrip(), '  ')}" for name, text in pastes.items()),
+        *(f"# For {name}:\n{text.rstrip()}" for name, text in pastes.items()),
         f"Written to {arguments.output}: give it to the nodes as payload_file."
         if arguments.output
         else "Nothing was written: give -o FILE.",

@@ -90,9 +90,8 @@ def calibrate(
     if output:
         fit.payload.save(str(output))
     base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
-    rows = gatherer.last
-    given = vars(rows.cell.input.convention)  # the flags, and any recorded convention
-    raw = given | facts | units_in_file(rows.source)
+    given = vars(gatherer.last.cell.input.convention)  # the flags, and any recorded convention
+    raw = given | facts | units_in_file(gatherer.last.source)
     for fact in ("axes", "about"):
         raw[fact] = "sensor" if given[fact] == readings.frame and fact not in in_base else "base"
     return Calibrated(
@@ -102,7 +101,7 @@ def calibrate(
         int(fit.used.sum()),
         int((~fit.used).sum()),
         fit.notes,
-        exports(fit.payload, readings.gravity, base, raw, rows.poses),
+        exports(fit.payload, readings.gravity, base, raw, gatherer.last.poses),
         gatherer.warnings,
         fit_lines(fit),
     )

@@ -35,9 +35,8 @@ _BROADCASTER = """\
         sensor_frame: {frame}
         tool: {{mass: {mass}, CoG: {com}, gravity_field: {gravity}}}
 """
-# The controller knows no bias, sign or unit, so it must not read the hardware's sensor itself.
 _ADMITTANCE = """\
-# It needs the broadcaster's block, and a zero_sensor in the URDF: see docs/force_controllers.md.
+# It knows no bias or sign, so it needs the broadcaster's block, and a zero_sensor in the URDF.
 /**/admittance_controller:
   ros__parameters:
     ft_sensor: {{name: zero_sensor, frame: {{id: {frame}}}}}

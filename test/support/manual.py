@@ -18,6 +18,9 @@ ELSEWHERE = {
     "ros2 launch wrench_tools demo.launch.py*": "test/launching/test_demo_launch.py",
     "ros2 launch wrench_tools gazebo.launch.py*": "test/launching/test_gazebo_launch.py",
     "ROS_DOMAIN_ID=88 ros2 *": "test/gazebo/test_three_steps.py",
+    "ros2 launch wrench_tools hand_guiding.launch.py*": "test/launching/test_controllers.py",
+    "ROS_DOMAIN_ID=* ros2 topic pub -r *": "test/launching/test_controllers.py",
+    "ROS_DOMAIN_ID=* ros2 wrench * --live*": "it needs Gazebo; test/gazebo runs the verbs on a bag",
     "colcon build*": "test/support/installed.py",
     "source install/setup.bash": "test/support/installed.py",
     "make demo": "test/cli/test_verbs.py",
@@ -42,6 +45,7 @@ ELSEWHERE = {
 }
 # Run by test/launching/test_manual_on_nodes.py.
 ON_NODES = [
+    "ros2 wrench plan tour --frame sensor *",
     "ros2 wrench * --live*",
     "ros2 launch wrench_tools cell.launch.py *",
     "ros2 run wrench_tools *",

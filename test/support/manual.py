@@ -33,7 +33,7 @@ ELSEWHERE = {
     "sudo apt install *": "it needs the network and root",
     "*pip install *": "it needs the network, and changes the environment",
     "rosdep install *": "it needs the network and root",
-    "ros2 wrench plan * --frame tool0 *": "test/nodes/test_plan_live.py",
+    "ros2 wrench plan tour --frame *": "test/nodes/test_plan_live.py",
     "ros2 action send_goal": "test/robot/test_planning.py",
     "ros2 bag *": "rosbag2 is no dependency; the tests write their bags with rosbags",
     "ros2 topic echo --csv": "test/recordings/test_joint_tables.py",

@@ -66,7 +66,7 @@ class Sensor:
         times = np.arange(0, seconds, 1 / rate)
         R, p = path(times - self.delay)
         wrenches = self.tool.reading(path, times - self.delay, self.gravity)
-        wrenches[:, :3] += np.asarray(push) @ R
+        wrenches[:, :3] += (np.asarray(push)[..., None, :] @ R)[:, 0]
         wrenches += rng.normal(0, NOISE, wrenches.shape)
         wrenches = simulated.rewritten(wrenches, R, p, self.sign, self.axes, self.about)
         turned = Rotation.from_euler("xyz", self.rpy).inv().apply(wrenches.reshape(-1, 3))

@@ -1,7 +1,8 @@
 """Moves the arm in Gazebo along a curve."""
 
+from collections.abc import Sequence
+
 import numpy as np
-from numpy.typing import ArrayLike
 from rclpy.node import Node
 from scipy.interpolate import BPoly
 from sensor_msgs.msg import JointState
@@ -31,7 +32,7 @@ class Drive:
         self.position = np.array([state.position[state.names.index(name)] for name in ARM.joints])
         return True
 
-    def is_at(self, pose: ArrayLike) -> bool:
+    def is_at(self, pose: Sequence[float]) -> bool:
         return bool(abs(self.position - pose).max() < _NEAR)
 
     def follow(self, curve: BPoly) -> None:

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from support.verbs import json_of, refusal_of
 from wrench_tools import Payload, Wrench, process, read_recording
 from wrench_tools.offline import replay
 from wrench_tools.plots import figures
-from wrench_tools.report.events import TouchList
+from wrench_tools.report.events import Stretches
 from wrench_tools.report.traces import Traces
 
 RNG = np.random.default_rng(16)
@@ -31,7 +32,7 @@ def panels(monkeypatch):
     """The plotted values, by the title of their axis. Each title has a list."""
     found = {}
 
-    def over_time(_times, drawn, _label):
+    def over_time(_times, drawn, *_):
         for title, _, values in drawn:
             found.setdefault(title, []).append(values)
         return b""
@@ -203,22 +204,19 @@ def test_joints_alone_give_an_estimate_and_the_arm(tmp_path, panels):
 
 
 def test_a_long_curve_is_bounded_and_keeps_a_peak_of_one_sample():
-    class Long(list):
-        sources = ()
-
-    traces = Traces(Long([0] * 1_000_000))
-    for start in range(0, 1_000_000, 10_000):
-        rows, _ = traces.advance((np.arange(start, start + 10_000) % 600_000) * 1_000_000)
-        traces.add("curve", "x", rows, (7.0 * (rows == 777_777) - (rows == 3))[:, None])
-    assert len(traces["curve"]) == len(traces.places) <= 8000
+    traces = Traces()
+    for rows in np.arange(1_000_000).reshape(100, -1):
+        traces.advance(SimpleNamespace(places=rows / 1000, stamps=rows))
+        traces.add("curve", "x", (7.0 * (rows == 777_777) - (rows == 3))[:, None])
+    assert len(traces["curve"]) == len(traces["places"]) <= 8000
     assert (traces["curve"].min(), traces["curve"].max()) == (-1, 7)
-    close(traces.places[traces["curve"].argmax()], 777.777, 0.3)  # though the clock was reset
+    close(traces["places"][traces["curve"].argmax(), 0], 777.777, 0.3)
 
 
 def test_all_touches_are_counted_and_the_first_are_kept():
-    touches, flags = TouchList(), np.tile([0, 1, np.nan, 1], 100)
+    touches, flags = Stretches(), np.tile([0, 1, np.nan, 1], 100)
     for rows in np.array_split(np.arange(400), 37):
-        touches.add(rows, flags[rows], rows)
+        touches.add(rows, flags[rows], rows, {})
     assert (touches.count, len(touches.first)) == (100, 50)
     assert [(t.start, t.end, t.force.size) for t in touches.first[-2:]] == [
         (193, 195, 195),

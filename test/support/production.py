@@ -15,7 +15,7 @@ TARE = [0.0, 6.0, 0.0, 0.0, 0.0, 0.0]
 def path(times):
     turn = np.outer(np.sin(times), [0, 0, 0.5])
     R = (Rotation.from_rotvec(turn) * Rotation.from_rotvec([np.pi, 0, 0])).as_matrix()
-    return R, np.outer(np.sin(times), [0.2, 0.1, 0.05]) + (0.4, 0, 0.5)
+    return R, np.outer(np.sin(times), [0.2, 0.1, 0.05]) + np.array([0.4, 0, 0.5])
 
 
 def hit(times, at, newtons, seconds=0.06):
@@ -29,7 +29,8 @@ def tool_state(since=None, tare=None, **parameters):
     state = {
         "schema": 1, "input": "/wrench", "outputs": [], "node": "/wrench_transformer",
         "kind": "wrench_transformer", "parameters": {"gravity_frame": "base", **parameters},
-        "frame": "sensor", "stamp_ns": 0, "payload_file": "/cell/tool.yaml", "bias": TOOL.bias.tolist(),
+        "frame": "sensor", "stamp_ns": 0, "payload_file": "/cell/tool.yaml",
+        "bias": TOOL.bias.tolist(),
         "payload": {"mass": TOOL.mass, "com": TOOL.com.tolist(), "inertia": [0.0] * 9},
         "part": None, "tare": None, "tare_id": 0, "drift": None, "upcoming": [],
     }  # fmt: skip

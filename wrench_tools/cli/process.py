@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> Result:
     gc.set_threshold(100_000)  # each message makes a few tuples, and none forms a cycle
     with recording_of(arguments) as recording:
-        flags = values_of(arguments, "output", "force", "namespace", "ignore_tool")
+        flags = values_of(arguments, "output", "force", "namespace", "ignore_tool", "start", "end")
         done = process(recording, arguments.config, **flags)
     warn(done.warnings)
     counts = {"read": done.read, "written": done.written, "dropped": done.dropped}

@@ -56,6 +56,9 @@ def add_config(parser: argparse.ArgumentParser, *, required: bool) -> None:
     group.add_argument(
         "--ignore-tool", action="store_true", help="use payload_file, and not a bag's own ~/tool"
     )
+    group = parser.add_argument_group("a part of the recording, in seconds from its first wrench")
+    group.add_argument("--start", type=number, metavar="S", help="by default 0")
+    group.add_argument("--end", type=number, metavar="S", help="by default the last wrench")
 
 
 def flags_of(arguments: argparse.Namespace) -> dict[str, Any]:

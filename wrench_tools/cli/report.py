@@ -28,7 +28,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     flags = values_of(arguments, "output", "config", "namespace", "payload", "mass", "ignore_tool")
+    flags |= values_of(arguments, "force", "start", "end")
     with recording_of(arguments) as recording:
-        warnings = write_report(recording, **flags, force=arguments.force)
+        warnings = write_report(recording, **flags)
     warn(warnings)
     return Result({"output": arguments.output}, f"Written to {arguments.output}.")

@@ -2,16 +2,17 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from operator import attrgetter
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 import numpy as np
 
 from wrench_tools.frames.clock import Times
 from wrench_tools.messages import Reading
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.base.events import Withheld
 from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
 
 Kind = TypeVar("Kind", bound=Result)
@@ -20,11 +21,22 @@ ByOutput = dict[tuple[type, str], list[Result]]
 _row_of = attrgetter("row")
 
 
+class Event(NamedTuple):
+    """What happened at a row: a node withheld its sample, or something that `kind` names."""
+
+    row: int
+    kind: str
+    words: str = ""
+    node: str = ""
+    withheld: Withheld | None = None
+
+
 @dataclass
 class Batch:
     """Wrenches as they were recorded, and their results. `first_row` counts those before them.
 
-    Within a batch, the input has one frame and each output has one meaning.
+    Within a batch, the input has one frame and each output has one meaning. A `Window` gives the
+    `places`.
     """
 
     first_row: int
@@ -33,6 +45,15 @@ class Batch:
     frame: str
     wrenches: Array
     results: ByOutput
+    events: list[Event]
+    places: Array = field(default_factory=lambda: np.zeros(0))
+
+    def part(self, start: int, stop: int) -> "Batch":
+        kept, rows = slice(start, stop), range(self.first_row + start, self.first_row + stop)
+        results = {key: [r for r in each if r.row in rows] for key, each in self.results.items()}
+        events = [each for each in self.events if each.row in rows]
+        columns = self.stamps[kept], self.logged[kept], self.frame, self.wrenches[kept]
+        return Batch(rows[0], *columns, results, events, self.places[kept])
 
     def results_of(self, kind: type[Kind], name: str) -> list[Kind]:
         return cast("list[Kind]", self.results.get((kind, name), []))
@@ -44,6 +65,7 @@ class Batches:
     def __init__(self) -> None:
         self.count = self._first_row = 0
         self.results: list[Result] = []
+        self.events: list[Event] = []
         self._readings: list[Reading] = []
         self._logged: list[int] = []
         self._by_output: ByOutput = defaultdict(list)
@@ -85,9 +107,10 @@ class Batches:
         first, size = self._first_row, stop - self._first_row
         stamps, frames, values = zip(*self._readings[:size], strict=True)
         wrenches = np.fromiter(chain.from_iterable(values), float).reshape(size, -1)
-        batch = Batch(
-            first, np.array(stamps), np.array(self._logged[:size]), frames[0], wrenches, {}
-        )
+        events = [each for each in self.events if first <= each.row < stop]
+        self.events[:] = [each for each in self.events if each.row >= stop]
+        logged = np.array(self._logged[:size])
+        batch = Batch(first, np.array(stamps), logged, frames[0], wrenches, {}, events)
         for key, results in self._by_output.items():
             end = bisect_left(results, stop, key=_row_of)
             batch.results[key] = results[:end]

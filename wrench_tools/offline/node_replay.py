@@ -1,12 +1,15 @@
 """Both nodes on a recording, joined as their topics join them in a running cell."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 
 from wrench_tools.config.settings import Nodes
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import Cause, WrenchToolsError
 from wrench_tools.messages import ConventionText, Reading
+from wrench_tools.offline.batches import Event
 from wrench_tools.offline.motion_torques import MotionTorques
 from wrench_tools.offline.replay import Replay
 from wrench_tools.offline.tool_changes import ToolChanges
@@ -14,11 +17,34 @@ from wrench_tools.pipeline import lists
 from wrench_tools.pipeline.core import Core, Lists
 from wrench_tools.recordings.source import Logged, Source
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import Follow
+from wrench_tools.stages.base.events import Follow, Withheld
 from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.results import Label, Result, TorqueResult, WrenchResult
+from wrench_tools.stages.base.sample import Sample
+from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.share_contact import CONTACT, ShareContact
 from wrench_tools.stages.torques.estimate import TORQUES, WRENCH, Estimator
+
+RESTART = "Restart"
+
+
+class WatchDrops(Branch):
+    """Makes an event of each withheld sample. `counts` are by the stage and the cause."""
+
+    name, is_counted, is_idle = "drops", False, True
+
+    def __init__(self, cell: Cell, events: list[Event]) -> None:
+        super().__init__(cell)
+        self.events, self.counts = events, Counter[tuple[str, Cause]]()
+
+    def run(self, sample: Sample) -> None:
+        """The stage is idle, so no sample comes."""
+
+    def on_event(self, event: object) -> None:
+        if isinstance(event, Withheld):
+            cause, node = event.error.cause, self.cell.settings.node
+            self.counts[event.stage, cause] += 1
+            self.events.append(Event(event.sample.row, cause, "", node, event))
 
 
 class NodeReplay(Replay):
@@ -37,9 +63,13 @@ class NodeReplay(Replay):
         self.transformer: Core | None = None
         self.statics: Core | None = None
         if nodes.transformer:
-            self.transformer = self.open(nodes.transformer, transformer_lists, filters)
+            self.transformer = self.open(
+                nodes.transformer, partial(self._watched, transformer_lists), filters
+            )
         if nodes.statics:
-            self.statics = self.open(nodes.statics, self._statics_lists, filters)
+            self.statics = self.open(
+                nodes.statics, partial(self._watched, self._statics_lists), filters
+            )
         self._estimator = self.statics.find(Estimator) if self.statics else None
         self._estimates: list[Result] = []  # the last ones
         self._failures = 0  # how many samples the estimator had dropped by then
@@ -58,7 +88,7 @@ class NodeReplay(Replay):
 
     def add_reading(self, reading: Reading, row: int) -> None:
         if self.changes.coming:
-            self._change_tool(reading.stamp - self.cores[0].cell.delay)
+            self._change_tool(reading.stamp - self.cores[0].cell.delay, row)
         if self._estimator:
             self._add_estimates(self._estimator, reading.stamp, row)
         if self.transformer and self.source.has_wrenches:
@@ -83,6 +113,10 @@ class NodeReplay(Replay):
             else:
                 self._batches.results.append(each)
 
+    def _watched(self, make_lists: Callable[[Cell], Lists], cell: Cell) -> Lists:
+        for_wrenches, for_joint_states = make_lists(cell)
+        return Lists([*for_wrenches, WatchDrops(cell, self._batches.events)], for_joint_states)
+
     def _statics_lists(self, cell: Cell) -> Lists:
         found = lists.statics_for_rows(cell, has_wrenches=self.source.has_wrenches)
         motion = [MotionTorques(cell)] if self.source.has_times else []
@@ -99,10 +133,12 @@ class NodeReplay(Replay):
         if share := transformer.find(ShareContact):
             share.is_idle = not statics.cell.reads_contact
 
-    def _change_tool(self, time: int) -> None:
+    def _change_tool(self, time: int, row: int) -> None:
         first, last = self.cores[0].cell, self.cores[-1].cell
         for change in self.changes.due(self._clock.now, time):
             self.changes.apply(change, first)
+            if change.is_restart:
+                self._batches.events.append(Event(row, RESTART))
             if self._is_joined:
                 self._share_tool()
             if last is not first:

@@ -20,10 +20,11 @@ from wrench_tools.offline.own_files import PROCESSED
 from wrench_tools.offline.refusals import shared_description
 from wrench_tools.offline.series import series_of, whole_result
 from wrench_tools.offline.tool_changes import ToolChanges
+from wrench_tools.offline.window import Window
 from wrench_tools.pipeline import arguments
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.recordings.series import AnySeries, Efforts, Wrenches
-from wrench_tools.recordings.source import add_notes
+from wrench_tools.recordings.source import Source
 from wrench_tools.recordings.writers import open_writer
 from wrench_tools.robot import urdf
 from wrench_tools.stages.base.filter import Filter
@@ -75,10 +76,15 @@ def process(
     force: bool = False,
     namespace: str | None = None,
     ignore_tool: bool = False,
+    start: float | None = None,
+    end: float | None = None,
     filters: Iterable[Filter] = (),
     **flags: object,
 ) -> Processed:
-    """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict."""
+    """Run the nodes' pipeline over a recording. `config` is their parameter file, or a dict.
+
+    Only the rows from `start` to `end` come out. Both are seconds after the first wrench.
+    """
     filters = arguments.filters(filters)
     recording = as_recording(recording, **flags)
     nodes = read_nodes(config, namespace=namespace, topics=recording.namespace_topics)
@@ -92,32 +98,30 @@ def process(
         ]
         config_file = str(config) if isinstance(config, str | PathLike) else None
         files.check_output(str(output), [*inputs, config_file], PROCESSED, force=force)
-    outcome, done, counts = Outcome(recording.sources, nodes), Processed(), Counter[str]()
-    nodes, notes = outcome.nodes, outcome.warnings
+    outcome = Outcome(recording.sources, nodes, Window(recording, start, end))
+    nodes, notes, done, counts = outcome.nodes, outcome.warnings, Processed(), Counter[str]()
+    if nodes.statics and not all(source.has_times for source in recording.sources):
+        notes.append(_NO_FULL_TORQUE)
+
+    def replay_of(source: Source) -> NodeReplay:
+        changes = ToolChanges(source, nodes, ignore_tool=ignore_tool)
+        return NodeReplay(source, nodes, changes, filters)
+
     with open_writer(str(output)) if output else nullcontext() as writer:
-        for source in recording.sources:
-            changes = ToolChanges(source, nodes, ignore_tool=ignore_tool)
-            replay = NodeReplay(source, nodes, changes, filters)
-            for batch in replay.batches():
-                series = [
-                    each
-                    for each in series_of(batch, replay)
-                    if source.has_times or not _is_full_torque(each)
-                ]
-                if writer:
-                    writer.write(batch.stamps, batch.logged, series)
-                else:
-                    batch.results.clear()
-                    for each in series:
-                        if each.known.any():
-                            done._parts.setdefault(each.name, []).append((batch, each))
-                counts.update({each.name: int(each.known.sum()) for each in series})
-                done.read += len(batch.stamps)
-                done.written += _count_whole_rows(series)
-                recording.show_progress(len(batch.stamps))
-            outcome.add(replay)
-            if nodes.statics and not source.has_times:
-                add_notes(notes, _NO_FULL_TORQUE)
+        for replay, batch in outcome.play(replay_of):
+            series = series_of(batch, replay)
+            if not replay.source.has_times:
+                series = [each for each in series if not _is_full_torque(each)]
+            if writer:
+                writer.write(batch.stamps, batch.logged, series)
+            else:
+                batch.results, batch.events = {}, []
+                for each in series:
+                    if each.known.any():
+                        done._parts.setdefault(each.name, []).append((batch, each))
+            counts.update({each.name: int(each.known.sum()) for each in series})
+            done.read += len(batch.stamps)
+            done.written += _count_whole_rows(series)
         reasons = outcome.reasons()
         if not done.written:
             raise WrenchToolsError(

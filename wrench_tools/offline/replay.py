@@ -43,6 +43,7 @@ class Replay:
     def __init__(self, source: Source, keep_every: int = 1, *, for_doctor: bool = False) -> None:
         self.source, self.keep_every = source, keep_every
         self.cores: list[Core] = []
+        self.has_ended = False
         self._clock, self._batches = Clock(), Batches()
         self._magnitudes = Magnitudes(source, for_doctor=for_doctor)
 
@@ -68,6 +69,9 @@ class Replay:
             yield from self.take(some)
             size = min(2 * size, _MOST_MESSAGES)
         yield from self.take([], is_last=True)
+        self.check_units()
+
+    def check_units(self) -> None:
         self._magnitudes.check([core.cell for core in self.cores])
 
     def take(self, messages: Sequence[Logged], *, is_last: bool = False) -> list[Batch]:
@@ -84,6 +88,7 @@ class Replay:
             else:
                 self._add_other(message)
         if is_last:
+            self.has_ended = True
             clock.now += _PATIENCE  # nothing is left to wait for
         for core in self.cores:
             patience = _PATIENCE + core.cell.poses.settings.rules.max_gap + abs(core.cell.delay)

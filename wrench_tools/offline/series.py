@@ -28,7 +28,7 @@ def series_of(batch: Batch, replay: NodeReplay) -> list[AnySeries]:
     series: list[AnySeries] = []
     if replay.transformer:
         settings = replay.transformer.cell.settings
-        series += [_wrenches(batch, output.name) for output in settings.outputs]
+        series += [wrenches_of(batch, output.name) for output in settings.outputs]
         if any(settings.touch):
             found = batch.results_of(TouchResult, "touch")
             series.append(Touches("touch", "", _in_rows(batch, found, "touch", 1)))
@@ -47,7 +47,7 @@ def _in_rows(batch: Batch, results: Sequence[Result], field: str, width: int) ->
     return values
 
 
-def _wrenches(batch: Batch, name: str) -> Wrenches:
+def wrenches_of(batch: Batch, name: str) -> Wrenches:
     found = batch.results_of(WrenchResult, name)
     frame, convention, notes = found[0].label if found else _NO_LABEL
     transforms = [each for result in found for each in result.transforms]
@@ -81,7 +81,7 @@ def _estimates(batch: Batch, statics: Cell) -> list[AnySeries]:
     link = model.named_link(statics.settings.estimate.link)
     feeling = feeling_joints(model.tree, link, statics.settings.estimate)
     joints = tuple(model.tree.joints[k] for k in feeling)
-    return [_efforts(batch, TORQUES, joints), replace(_wrenches(batch, WRENCH), node=STATICS)]
+    return [_efforts(batch, TORQUES, joints), replace(wrenches_of(batch, WRENCH), node=STATICS)]
 
 
 def whole_result(parts: Sequence[tuple[Batch, AnySeries]]) -> Result:

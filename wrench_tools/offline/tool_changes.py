@@ -45,6 +45,7 @@ class Change(NamedTuple):
     message: HeldPart | EstimateTare | ToolMessage
     old_states_until: float = -inf
     only_for: str = ""
+    is_restart: bool = False
 
     def entries(self, first_time: int) -> list[Entry]:
         """The first message also tells of the time before the recording, which is left out."""
@@ -73,12 +74,13 @@ class ToolChanges:
         if self._unused_zero >= _SMALLEST_ZERO:
             notes.append(
                 f"the bag's tare and drift of up to {self._unused_zero:.1f} N are not applied, so "
-                "the contact may be wrong by that much. To apply them, give --config alone"
+                "the contact may be wrong by that much. To apply them, leave out --payload and "
+                "--ignore-tool"
             )
         if len(self._unused_payloads) > 1:
             notes.append(
                 "the bag's tool change is not applied, so the contact is right for one of its "
-                "tools at most. To apply the change, give --config alone"
+                "tools at most. To apply the change, leave out --payload and --ignore-tool"
             )
         return notes
 
@@ -165,6 +167,11 @@ class ToolChanges:
         self._unused_zero = max(self._unused_zero, force)
 
 
+def recorded_tools(source: Source) -> list[ToolMessage]:
+    changes = _read_changes(source, Nodes())
+    return [each.message for each in changes if isinstance(each.message, ToolMessage)]
+
+
 def heaviest_part(sources: Iterable[Source]) -> float:
     """A tool state that cannot be read does not stop a fit, which does not use it."""
     masses = [0.0]
@@ -239,7 +246,8 @@ def _tool_changes(messages: Messages) -> Iterator[Change]:
         yield Change(0, (), messages[0][1])
     for (_, last), (logged, message) in pairwise(messages):
         starts, until = _new_starts(message, last), _old_states_until(message, last)
-        yield Change(logged, starts, message.news_after(last), until)
+        is_restart = until > -inf or (message == last and not message.earlier)  # it has no past
+        yield Change(logged, starts, message.news_after(last), until, is_restart=is_restart)
 
 
 def _estimate_tares(messages: Messages) -> Iterator[Change]:

@@ -120,5 +120,5 @@ class Line:
             queue.waiting.popleft()
             queue.tally.drop(error)
             if queue.stage.is_counted or not queue.is_branch:
-                self._cell.announce(Withheld(first, error))
+                self._cell.announce(Withheld(first, error, queue.stage.name))
         return True

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import cycle, product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,8 @@ _STYLE: dict[Any, Any] = {
 }
 SIZE = "magnitude"  # the name of a line that is drawn in black, behind the others
 Panel = tuple[str, Sequence[str], Array]  # a title, the names of the lines, and their columns
+Marks = Mapping[str, Sequence[tuple[float, float]]]  # starts and ends, by their name
+_MARK_COLORS = ("C4", "C9", "C5", "C8", "C6", "C7")
 _ROD_TITLES = ("tip from rest (m)", "tip speed (m/s)", "mount force (N)", "mount torque (N·m)")
 
 
@@ -36,7 +39,9 @@ def figure(height: float, into: io.BytesIO) -> Iterator[Any]:
         drawn.savefig(into, format="png")
 
 
-def over_time(times: Array, panels: Sequence[Panel], label: str = "time (s)") -> bytes:
+def over_time(
+    times: Array, panels: Sequence[Panel], label: str = "time (s)", marks: Marks | None = None
+) -> bytes:
     """Draw one panel for each title, with a line for each name and column."""
     with figure(0.5 + 1.9 * len(panels), png := io.BytesIO()) as drawn:
         axes = drawn.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
@@ -54,8 +59,26 @@ def over_time(times: Array, panels: Sequence[Panel], label: str = "time (s)") ->
         # A curve that starts late gets the same time axis as the others.
         axes[-1].update_datalim([(each, 0) for each in times[[0, -1]]], updatey=False)
         axes[-1].autoscale_view()
-        axes[-1].set_xlabel(label)
+        axes[-1].set(xlabel=label, xlim=axes[-1].get_xlim())
+        axes[-1].ticklabel_format(axis="x", useOffset=False)
+        _mark(axes, marks or {})
     return png.getvalue()
+
+
+def _mark(axes: Any, marks: Marks) -> None:
+    """Shade each stretch, with an edge so that a short one shows. A moment is a dashed line."""
+    (left, right), handles = axes[-1].get_xlim(), {}
+    for (name, spans), color in zip(marks.items(), cycle(_MARK_COLORS)):
+        color = "tab:red" if name == "saturated" else color
+        for (start, end), panel in product(spans, axes):
+            if left <= start == end <= right:
+                handles[name] = panel.axvline(start, color=color, ls="--", lw=1.2)
+            elif left <= end and start <= right:
+                handles[name] = panel.axvspan(start, end, color=color, alpha=0.3, lw=1.5)
+    if handles:
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 4, "frameon": False}
+        axes[0].twiny().set_axis_off()  # a second panel, for a second legend
+        axes[0].figure.axes[-1].legend(handles.values(), handles, **above)
 
 
 def residuals(values: Array, used: Any) -> bytes:

@@ -1,143 +1,163 @@
-"""One run of the nodes' pipeline over a recording, of which the report keeps curves and peaks."""
+"""One run of the nodes' pipeline over a recording, of which the report keeps curves and events."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Output
+from wrench_tools.errors import Cause
+from wrench_tools.offline.batches import Batch
 from wrench_tools.offline.node_replay import NodeReplay
-from wrench_tools.offline.outcome import Outcome
-from wrench_tools.offline.series import series_of
-from wrench_tools.offline.tool_changes import ToolChanges
-from wrench_tools.pipeline import lists
-from wrench_tools.pipeline.core import Lists
+from wrench_tools.offline.outcome import AT_THE_ENDS, Outcome
+from wrench_tools.offline.series import series_of, wrenches_of
+from wrench_tools.offline.tool_changes import ToolChanges, recorded_tools
+from wrench_tools.offline.window import Window
 from wrench_tools.recordings.recording import Recording
-from wrench_tools.recordings.series import AnySeries, Efforts, Touches, Wrenches
+from wrench_tools.recordings.series import Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
-from wrench_tools.report.events import Holes, Peak, TouchList
+from wrench_tools.report import stages
+from wrench_tools.report.events import CloseUp, Peak, Stretches
+from wrench_tools.report.stages import CLIPPED, DRIFT, MEASURED
 from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
-from wrench_tools.spatial.arrays import Array, Indices
+from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
-from wrench_tools.spatial.flat import Six
-from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import Branch
+from wrench_tools.stages.saturation import Saturated
 from wrench_tools.tool.state import Body, ToolState
 
-# The names of the curves. No output of a user can have a space in its name.
-MEASURED, ESTIMATED, TOUCH, DRIFT = "measured contact", "estimated contact", "touch", "drift"
+ESTIMATED, IN_DOUBT = "estimated contact", "poses in doubt"  # two publishers, or a clock reset
+_SILENCE, _SILENT_PERIODS = 0.1, 10  # a longer time without a reading is a gap
 
 
 class Contact:
-    """A wrench on the robot, in `convention`: the sensor's, or the estimate from the joints."""
+    """A wrench on the robot, in `convention`: the sensor's, or the estimate from the joints.
+
+    The columns of `close_up` are the place, the sizes of force and torque, the six components,
+    and the reading as it was recorded.
+    """
 
     def __init__(self, curve: str, convention: Convention) -> None:
         self.curve, self.convention = curve, convention
-        self.force, self.torque = Peak(), Peak()
-
-    @property
-    def has_weight(self) -> bool:
-        return self.curve != ESTIMATED and self.convention.weight == "included"
+        self.force, self.torque, self.close_up = Peak(), Peak(), CloseUp()
+        self.has_weight = curve != ESTIMATED and convention.weight == "included"
 
 
 class Run:
-    """`notes` are those that `process` gives for the same settings."""
+    """`notes` are those that `process` gives for the same settings.
 
-    def __init__(self, recording: Recording, nodes: Nodes, *, ignore_tool: bool) -> None:
-        self.traces, self.touches = Traces(recording), TouchList()
+    `events` are by their kind, which is a `Cause` where samples are missing.
+    `hidden` is the largest force that a withheld reading proves.
+    """
+
+    def __init__(
+        self, recording: Recording, nodes: Nodes, window: Window, *, ignore_tool: bool
+    ) -> None:
+        self.traces, self.touches, self.hidden = Traces(), Stretches(), Peak()
+        self.events = defaultdict[str, Stretches](Stretches)
         self.contacts: dict[str, Contact] = {}
-        self.inputs: list[Convention] = []  # what the pipeline took each source's numbers to mean
         self.recorded_tools: dict[Body, ToolState] = {}  # by payload, if a bag's own were used
-        self._outcome = outcome = Outcome(recording.sources, nodes)
-        self.nodes, self._has_holes = outcome.nodes, False
+        outcome = Outcome(recording.sources, nodes, window)
+        self.nodes, self._ignore_tool = outcome.nodes, ignore_tool
         self.is_inertia_removed = self.nodes.first.compensate_inertia
-        for source in recording.sources:
-            changes = ToolChanges(source, self.nodes, ignore_tool=ignore_tool)
-            self._replay(recording, source, changes)
-        self.notes = outcome.reasons() + outcome.warnings
-        # It is usual that poses are missing where a recording starts and ends.
-        self.are_notes_harmless = outcome.only_lacks_a_few_poses and not self._has_holes
+        self.input = Convention("?", "?")  # what the pipeline took the numbers to mean
+        for replay, batch in outcome.play(self._replay_of):
+            if window.has_times:
+                self._keep_gaps(batch)
+            self.traces.advance(batch)
+            self._keep(batch, replay)
+            self.input = replay.cores[0].cell.input.convention
+            self.recorded_tools |= replay.changes.followed
+        self.notes = [each for each in outcome.reasons() if each != AT_THE_ENDS] + outcome.warnings
+        for cause in outcome.usual:
+            self.events.pop(cause, None)
 
-    def _replay(self, recording: Recording, source: Source, changes: ToolChanges) -> None:
-        nodes = _with_contact_output(self.nodes) if source.has_wrenches else self.nodes
-        replay = NodeReplay(source, nodes, changes, transformer_lists=_with_drift_watch)
-        first, first_row = replay.cores[0], self.traces.rows
-        holes = defaultdict[tuple[type, str], Holes](Holes)
-        for batch in replay.batches():
-            series = series_of(batch, replay)
-            for each in series:
-                holes[type(each), each.name].add(each.known)
-                if isinstance(each, Wrenches) and "inertia_faded" in each.notes:
-                    self.is_inertia_removed = False
-            if watch := first.find(_WatchDrift):
-                watch.add_to(self.traces, first_row)
-            self._keep(*self.traces.advance(batch.stamps), series)
-            recording.show_progress(len(batch.stamps))
-        self._has_holes |= any(each.found for each in holes.values())
-        self._outcome.add(replay)
-        self.inputs.append(first.cell.input.convention)
-        self.recorded_tools |= changes.followed
+    @property
+    def withheld(self) -> dict[str, Stretches]:
+        """The events during which the contact is not known."""
+        kinds = (kind for kind in self.events if isinstance(kind, Cause) or kind == IN_DOUBT)
+        return {kind: self.events[kind] for kind in kinds}
 
-    def _keep(self, rows: Indices, places: Array, series: Sequence[AnySeries]) -> None:
-        forces = {}
-        for each in series:
+    def _replay_of(self, source: Source) -> NodeReplay:
+        changes = ToolChanges(source, self.nodes, ignore_tool=self._ignore_tool)
+        if not source.has_wrenches:
+            return NodeReplay(source, self.nodes, changes)
+        tools = [] if self._ignore_tool else recorded_tools(source)
+        frame = next((each.present.frame for each in tools if each.present.payload), "")
+        nodes = _with_contact_output(self.nodes, frame)
+        return NodeReplay(source, nodes, changes, transformer_lists=stages.transformer)
+
+    def _keep(self, batch: Batch, replay: NodeReplay) -> None:
+        series, force = series_of(batch, replay), np.full(len(batch.places), np.nan)
+        self.traces.add(DRIFT, COMPONENTS, wrenches_of(batch, DRIFT).values)
+        for each in reversed(series):  # so that the force is the sensor's, if there is one
             if isinstance(each, Efforts):
-                self.traces.add(each.name, each.joints, rows, each.values)
+                self.traces.add(each.name, each.joints, each.values)
             elif isinstance(each, Wrenches) and (each.node == STATICS or each.name == MEASURED):
-                curve = ESTIMATED if each.node == STATICS else MEASURED
-                forces[curve] = self._keep_contact(curve, rows, places, each)
-        for each in series:
-            if isinstance(each, Touches):
-                self.traces.add(TOUCH, (TOUCH,), rows, each.values)
-                unknown = np.full(len(rows), np.nan)
-                force = forces.get(MEASURED, forces.get(ESTIMATED, unknown))
-                self.touches.add(places, each.values[:, 0], force)
+                force, known = self._keep_contact(batch, each), each.known
+                self.is_inertia_removed &= "inertia_faded" not in each.notes
+        if replay.source.has_wrenches or self.nodes.estimate:
+            self._keep_events(batch, replay, np.flatnonzero(~known).tolist(), force)
+        for each in (each for each in series if isinstance(each, Touches)):
+            self.touches.add(batch.places, each.values[:, 0], force, {})
 
-    def _keep_contact(self, curve: str, rows: Indices, places: Array, wrenches: Wrenches) -> Array:
-        """Return the size of the force in each row."""
-        force, torque = np.linalg.norm(wrenches.values.reshape(-1, 2, 3), axis=2).T
-        if wrenches.known.any():
-            contact = self.contacts.setdefault(curve, Contact(curve, wrenches.convention))
-            contact.force.add(places, force)
-            contact.torque.add(places, torque)
-            values = np.column_stack([wrenches.values, force, torque])
-            self.traces.add(curve, (*COMPONENTS, "force", "torque"), rows, values)
-        return np.asarray(force)
+    def _keep_contact(self, batch: Batch, wrenches: Wrenches) -> Array:
+        """Return the size of the force in each row. A clipped reading counts with what it shows."""
+        curve, values = ESTIMATED, wrenches.values
+        if wrenches.name == MEASURED:
+            curve, values = MEASURED, np.fmax(values, wrenches_of(batch, CLIPPED).values)
+        sizes = np.linalg.norm(values.reshape(-1, 2, 3), axis=2)
+        if wrenches.known.any() and curve not in self.contacts:
+            self.contacts[curve] = Contact(curve, wrenches.convention)
+        if contact := self.contacts.get(curve):
+            contact.force.add(batch.places, sizes[:, 0])
+            contact.torque.add(batch.places, sizes[:, 1])
+            contact.close_up.add(np.column_stack([batch.places, sizes, values, batch.wrenches]))
+        self.traces.add(curve, ("force", "torque", *COMPONENTS), np.hstack([sizes, values]))
+        return np.asarray(sizes[:, 0])
+
+    def _keep_events(
+        self, batch: Batch, replay: NodeReplay, missing: list[int], force: Array
+    ) -> None:
+        """The `missing` rows have no contact. Each counts under its cause."""
+        node = TRANSFORMER if replay.source.has_wrenches else STATICS
+        causes: dict[int, str] = dict.fromkeys(missing, "")
+        words = defaultdict[str, dict[int, str]](dict)  # by the kind and the row
+        for row, kind, text, of_node, drop in batch.events:
+            k = row - batch.first_row
+            if not drop:
+                words[kind][k] = text
+            elif of_node == node and causes.get(k) == "":
+                causes[k], words[kind][k] = kind, ""
+                if isinstance(drop.error, Saturated):
+                    words[kind][k] = "\n".join(COMPONENTS[j] for j in drop.error.components)
+                least = stages.least_force(drop.sample, replay.cores[0].cell)
+                self.hidden.add(batch.places[[k]], np.array([least]))
+        if replay.source.has_wrenches and (others := [k for k in causes if not causes[k]]):
+            words[IN_DOUBT] = dict.fromkeys(others, "")
+        for kind in [*self.events, *(kind for kind in words if kind not in self.events)]:
+            flags = np.isin(np.arange(len(force)), list(words[kind])).astype(float)
+            self.events[kind].add(batch.places, flags, force, words[kind])
+
+    def _keep_gaps(self, batch: Batch) -> None:
+        goes_on = batch.first_row and self.traces.rows
+        places = np.append(self.traces.end, batch.places) if goes_on else batch.places
+        steps = np.diff(places)
+        longest = max(_SILENCE, _SILENT_PERIODS * float(np.median(steps))) if len(steps) else 0
+        for k in np.flatnonzero(steps > longest):
+            edges, flags = places[[k, k + 1, k + 1]], np.array([1, 1, 0])
+            self.events[Cause.NO_INPUT].add(edges, flags, np.zeros(3), {})
 
 
-def _with_contact_output(nodes: Nodes) -> Nodes:
+def _with_contact_output(nodes: Nodes, frame: str) -> Nodes:
     """Add an output at the sensor: a user's outputs may have a dead band or a far point."""
     first = nodes.first
-    frame = first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
+    frame = frame or (
+        first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
+    )
     transformer = replace(first, outputs=(*first.outputs, Output(MEASURED, frame, frame)))
     if not nodes.transformer:
         poses = replace(first.poses, source="model", arm_file="")
         transformer = replace(transformer, node=TRANSFORMER, estimate=None, poses=poses)
     return nodes._replace(transformer=transformer)
-
-
-def _with_drift_watch(cell: Cell) -> Lists:
-    return Lists([*lists.transformer(cell).for_wrenches, _WatchDrift(cell)])
-
-
-class _WatchDrift(Branch):
-    name, is_counted = "drift curve", False
-
-    def __init__(self, cell: Cell) -> None:
-        super().__init__(cell)
-        self._drifts: dict[int, Six] = {}  # by row
-
-    def run(self, sample: Sample) -> None:
-        if drift := self.cell.tool.timeline.at(sample.time).drift:
-            self._drifts[sample.row] = drift.at(sample.time)
-
-    def add_to(self, traces: Traces, first_row: int) -> None:
-        drifts, self._drifts = self._drifts, {}
-        if drifts:
-            traces.add(
-                DRIFT, COMPONENTS, first_row + np.array([*drifts]), np.array([*drifts.values()])
-            )

@@ -2,16 +2,19 @@
 
 from pathlib import Path
 
+from wrench_tools.errors import Cause
 from wrench_tools.plots import figures
-from wrench_tools.report.contact import DRIFT, ESTIMATED, TOUCH, Contact, Run
+from wrench_tools.report.contact import ESTIMATED, Contact, Run
+from wrench_tools.report.events import MOST_STRETCHES
 from wrench_tools.report.findings import RECORDED, Findings
 from wrench_tools.report.page import Page
-from wrench_tools.report.summary import sentence
-from wrench_tools.report.traces import Traces
+from wrench_tools.report.stages import DRIFT
+from wrench_tools.report.summary import sentence, why_the_peak_is_low
 from wrench_tools.robot.arm import Arm
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.stages.torques.estimate import TORQUES
 
+_SMALLEST_CLOSE_UP = 2.0  # N
 _ARM_COLUMNS = {
     "mass": "mass (kg)",
     "coulomb": "Coulomb friction (N·m)",
@@ -28,18 +31,26 @@ _JOINT_CURVES = {
 
 
 def add_contacts(page: Page, found: Findings, run: Run) -> None:
-    for contact in run.contacts.values():
-        if contact.curve == ESTIMATED:
+    for curve, contact in sorted(run.contacts.items(), reverse=True):
+        if curve == ESTIMATED:
             page.add("h2", "The contact, estimated from the joints")
         else:
             page.add("h2", "The wrench at the sensor" if contact.has_weight else "The contact")
         page.add("p", _meaning(found, run, contact))
-        values, names = run.traces[contact.curve], ("x", "y", "z", figures.SIZE)
-        panels: list[figures.Panel] = [
-            ("force (N)", names, values[:, [0, 1, 2, 6]]),
-            ("torque (N·m)", names, values[:, [3, 4, 5, 7]]),
-        ]
-        _draw(page, run.traces, panels, f"the {contact.curve}")
+        _draw(page, found, run.traces["places"], _sized_panels(run.traces[curve]), f"the {curve}")
+        is_hit = contact.force.size > _SMALLEST_CLOSE_UP and not contact.has_weight
+        if found.window.has_times and (is_hit or Cause.SATURATED in run.events):
+            page.add("h3", "The largest force, with every sample")
+            rows = contact.close_up.rows()
+            _draw(
+                page, found, rows[:, :1], _sized_panels(rows[:, 1:]), f"a close-up of the {curve}"
+            )
+
+
+def _sized_panels(values: Array) -> list[figures.Panel]:
+    names = "x", "y", "z", figures.SIZE
+    force, torque = values[:, [2, 3, 4, 0]], values[:, [5, 6, 7, 1]]
+    return [("force (N)", names, force), ("torque (N·m)", names, torque)]
 
 
 def _meaning(found: Findings, run: Run, contact: Contact) -> str:
@@ -52,51 +63,60 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
         return words + "An error of the arm's model shows here as a contact."
     if contact.has_weight:
         return words + "The tool's weight is still included, because there is no payload."
-    if found.payload:
+    if found.payload or run.recorded_tools:
         words += "The sensor's bias and the tool's weight are removed. "
         if not run.is_inertia_removed:
             words += "The load of the tool's own acceleration is not removed. "
     if hertz := run.nodes.first.low_pass_hz:
-        words += f"A low-pass filter at {hertz:g} Hz lowers short peaks. "
+        words += f"The nodes' low-pass at {hertz:g} Hz is left out here, because it lowers peaks. "
+    if Cause.SATURATED in run.events:
+        words += "Where the sensor is saturated, the curves show less than the true load. "
     if found.config:
         return words + f"The parameters are those of {Path(found.config).name}."
+    if found.tools and found.tools[0].node:
+        return words + "The parameters are those that the bag recorded."
     if found.prescribed:
         return words + "The parameters are those of the doctor's verdict."
     return words + "The parameters are the nodes' defaults."
 
 
-def add_touches(page: Page, run: Run) -> None:
-    if TOUCH not in run.traces:
+def add_events(page: Page, found: Findings, run: Run) -> None:
+    """Any touch during which samples are missing may have been stronger."""
+    kinds = {"touch": run.touches, **run.events}
+    withheld = [each for stretches in run.withheld.values() for each in stretches.first]
+    low = [c.force.place for c in run.contacts.values() if why_the_peak_is_low(run, c.curve, False)]
+    rows = []
+    for kind, stretches in kinds.items():
+        for each in stretches.first:
+            words = ", ".join(each.words)
+            if kind in ("touch", Cause.SATURATED) and each.force.size >= 0:
+                is_cut = any(w.start <= each.end and each.start <= w.end for w in withheld)
+                is_low = is_cut or each.force.place in low or len(withheld) >= MOST_STRETCHES
+                words = f"{words} {'at least ' if is_low else ''}{each.force.size:.1f} N"
+            name = f"withheld: {kind}" if kind in run.withheld else kind.lower()
+            rows.append((each.start, found.when(each.start, each.end), name, words.strip()))
+    if not rows:
         return
-    page.add("h2", "Touches")
-    pairs = zip(run.nodes.first.touch, ("N", "N·m"), strict=True)
-    limits = " or ".join(f"{limit:g} {unit}" for limit, unit in pairs if limit)
-    touches, words = run.touches, run.traces.words
-    shown = f" The table has the first {len(touches.first)}."
-    page.add(
-        "p",
-        f"A touch starts when the contact exceeds {limits}, or the sensor saturates. The number of "
-        f"touches is {touches.count}.{shown if touches.count > len(touches.first) else ''}",
-    )
-    if touches.count:
-        rows = [
-            (k, words(t.start), words(t.end), f"{t.force.size:.1f} N" if t.force.size >= 0 else "")
-            for k, t in enumerate(touches.first, 1)
-        ]
-        page.table(rows, ("touch", "from", "to", "peak force"))
-        _draw(page, run.traces, [("touch (1 is yes)", ["touch"], run.traces[TOUCH])], "the touches")
+    page.add("h2", "Touches and events" if run.touches.count else "Events")
+    if run.touches.count:
+        pairs = zip(run.nodes.first.touch, ("N", "N·m"), strict=True)
+        limits = " or ".join(f"{limit:g} {unit}" for limit, unit in pairs if limit)
+        page.add("p", f"A touch starts when the contact exceeds {limits}, or the sensor saturates.")
+    if any(each.count > MOST_STRETCHES for each in kinds.values()):
+        page.add("p", f"The table and the plots have the first {MOST_STRETCHES} of each kind.")
+    page.table([row[1:] for row in sorted(rows)], ("when", "what", "details"))
 
 
-def add_drift(page: Page, found: Findings) -> None:
-    if found.run and DRIFT in found.run.traces:
+def add_drift(page: Page, found: Findings, run: Run) -> None:
+    if DRIFT in run.traces:
         page.add("h2", "Drift")
         page.add(
             "p",
             "The bias is what the sensor reads without a load. This is its slow change, as the "
             "pipeline followed it. It is removed from the contact.",
         )
-        traces = found.run.traces
-        _draw(page, traces, _wrench_panels(traces[DRIFT], "N", "N·m"), "the drift")
+        panels = _wrench_panels(run.traces[DRIFT], "N", "N·m")
+        _draw(page, found, run.traces["places"], panels, "the drift")
     elif found.bias_changes:
         page.add("h2", "Drift")
         page.bullets(map(sentence, found.bias_changes))
@@ -139,7 +159,7 @@ def add_joint_loads(page: Page, found: Findings, run: Run) -> None:
         unit = "N·m or N" if sliding & set(traces.names[name]) else "N·m"
         title = "estimated" if name == TORQUES else name
         panels.append((f"{title} ({unit})", traces.names[name], traces[name]))
-    _draw(page, traces, panels, "the joint loads")
+    _draw(page, found, traces["places"], panels, "the joint loads")
 
 
 def add_readings(page: Page, found: Findings) -> None:
@@ -147,7 +167,8 @@ def add_readings(page: Page, found: Findings) -> None:
         return
     page.add("h2", "Forces and torques, as recorded")
     units = [_recorded_unit(found, k) for k in range(2)]
-    _draw(page, found.raw, _wrench_panels(found.raw[RECORDED], *units), "the recorded wrenches")
+    panels = _wrench_panels(found.raw[RECORDED], *units)
+    _draw(page, found, found.raw["places"], panels, "the recorded wrenches")
 
 
 def _recorded_unit(found: Findings, part: int) -> str:
@@ -157,7 +178,7 @@ def _recorded_unit(found: Findings, part: int) -> str:
         return si
     unit = getattr(found.examined.diagnosis, fact) if found.examined else None
     if found.run:
-        used = found.run.inputs[0]
+        used = found.run.input
         if any(abs(each) != 1 for each in found.run.nodes.first.input.scale):
             return "the driver's own unit"
         if used.axes != "?" and fact not in used.assumed:
@@ -172,6 +193,10 @@ def _wrench_panels(values: Array, force_unit: str, torque_unit: str) -> list[fig
     ]
 
 
-def _draw(page: Page, traces: Traces, panels: list[figures.Panel], words: str) -> None:
-    label = "time (s)" if traces.has_times else "row"
-    page.image(figures.over_time(traces.places, panels, label), words)
+def _draw(
+    page: Page, found: Findings, places: Array, panels: list[figures.Panel], words: str
+) -> None:
+    label = "time (s)" if found.window.has_times else "row"
+    events = found.run.events if found.run else {}
+    marks = {kind.lower(): [(s.start, s.end) for s in each.first] for kind, each in events.items()}
+    page.image(figures.over_time(places[:, 0], panels, label, marks), words)

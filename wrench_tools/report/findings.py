@@ -1,6 +1,7 @@
 """All that the report finds in a recording. A step that fails leaves its reason."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import yaml
@@ -13,6 +14,8 @@ from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
 from wrench_tools.errors import WrenchToolsError, shortened
 from wrench_tools.offline.processing import with_parameters
+from wrench_tools.offline.tool_changes import recorded_tools
+from wrench_tools.offline.window import Window
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.source import add_notes
 from wrench_tools.report.contact import Run
@@ -20,20 +23,27 @@ from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.calibration import Calibration, calibrate
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.payload import Payload
+from wrench_tools.tool.text import ToolMessage
 
 RECORDED = "recorded"
 
 
 @dataclass
 class Findings:
-    """`prescribed` holds the doctor's parameters by their dotted names, if they can be used."""
+    """`prescribed` holds the doctor's parameters by their dotted names, if they can be used.
+
+    `tools` are the bag's messages of `~/tool`, if they stand in for a parameter file.
+    """
 
     recording: Recording
-    raw: Traces
+    window: Window
     config: str
     payload_file: str
     payload: Payload | None
+    raw: Traces = field(default_factory=Traces)
+    tools: list[ToolMessage] = field(default_factory=list)
     frame: str = ""
+    base: str = ""
     examined: Examined | None = None
     prescribed: dict[str, object] = field(default_factory=dict)
     calibration: Calibration | None = None
@@ -47,9 +57,23 @@ class Findings:
         return any(source.has_wrenches for source in self.recording.sources)
 
     @property
+    def is_tool_known(self) -> bool:
+        """The user or the bag has told what the cell is, so the doctor only checks that."""
+        return bool(self.config or self.payload_file or self.tools)
+
+    @property
+    def verdict(self) -> Examined | None:
+        """Of a cell at work, the doctor may have nothing to say."""
+        found = self.examined
+        has_words = found and (found.diagnosis.choices or found.diagnosis.fault)
+        return found if has_words or not self.is_tool_known else None
+
+    @property
     def warnings(self) -> list[str]:
         notes = list(self.recording.notes)
-        add_notes(notes, *(self.examined.diagnosis.warnings if self.examined else ()))
+        add_notes(notes, *(self.verdict.diagnosis.warnings if self.verdict else ()))
+        if any(each.parameters != self.tools[0].parameters for each in self.tools):
+            notes.append("the sensor's parameters change in the bag, but the first ones are used")
         add_notes(notes, *(self.run.notes if self.run else ()))
         return [shortened(each) for each in notes]
 
@@ -58,9 +82,10 @@ class Findings:
         """What the fit says about a drift or a step of the bias."""
         return self.calibration.bias_changes if self.calibration else []
 
-    @property
-    def fits_poorly(self) -> bool:
-        return bool(self.calibration and self.calibration.fits_poorly)
+    def when(self, start: float, end: float | None = None) -> str:
+        form = "{:.3f}" if self.window.has_times else "{:.0f}"
+        words = " to ".join(map(form.format, [start] if end in (None, start) else [start, end]))
+        return f"{words} s" if self.window.has_times else f"row {words}"
 
 
 def find(
@@ -69,6 +94,7 @@ def find(
     nodes: Nodes | None,
     payload_file: str,
     mass: float | None,
+    span: tuple[float | None, float | None],
     *,
     ignore_tool: bool,
 ) -> Findings:
@@ -79,31 +105,45 @@ def find(
         payload_file, payload = nodes.first.payload_file, nodes.first.payload
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
-    found = Findings(recording, Traces(recording), config, payload_file, payload)
+    found = Findings(recording, Window(recording, *span), config, payload_file, payload)
+    tools: list[ToolMessage] = []
+    with suppress(WrenchToolsError):  # the run tells of a tool state that cannot be read
+        if not (nodes or ignore_tool):
+            tools = [each for source in recording.sources for each in recorded_tools(source)]
+    found.tools = tools if any(each.present.payload for each in tools) else []
     if found.has_wrenches:
         _diagnose(found, mass)
-    if nodes:
-        found.run = Run(recording, nodes, ignore_tool=ignore_tool)
-        return found
-    if not payload:
+    if not (found.is_tool_known or payload):
         _calibrate(found)
-    if found.payload or found.prescribed.get("input.weight") == "removed":
-        try:
-            found.run = Run(recording, _own_nodes(found), ignore_tool=True)
-        except WrenchToolsError as error:
-            if payload_file:
-                raise
-            found.why_no_run = str(error)
+        found.tools = [] if found.prescribed else tools
+    try:
+        ignore_tool = ignore_tool or not (nodes or found.tools)
+        nodes = nodes or _own_nodes(found)
+        found.run = Run(recording, nodes, Window(recording, *span), ignore_tool=ignore_tool)
+    except WrenchToolsError as error:
+        if config or payload_file:
+            raise
+        found.why_no_run = str(error)
     return found
 
 
 def _diagnose(found: Findings, mass: float | None) -> None:
-    gatherer = Gatherer(found.recording.options)
-    for batch in gatherer.batches(found.recording):
+    """The doctor takes the whole recording. For a window, it runs only if the numbers need it."""
+    gatherer, window = Gatherer(found.recording.options), found.window
+    batches = gatherer.batches(found.recording)
+    for batch in window.cut(batches):
         found.frame = found.frame or batch.frame
-        found.raw.add(RECORDED, COMPONENTS, found.raw.advance(batch.stamps)[0], batch.wrenches)
-    if not found.raw.rows:
+        found.raw.advance(batch)
+        found.raw.add(RECORDED, COMPONENTS, batch.wrenches)
+    if not window.rows:
         raise WrenchToolsError("there are no wrenches")
+    if not found.raw.rows:
+        window.refuse("no row lies there")
+    found.base = gatherer.last.base
+    if not window.is_whole and (found.config or (found.tools and found.tools[0].node)):
+        return
+    for _ in batches:
+        pass
     try:
         found.examined = examine(found.recording, mass, gatherer)
     except WrenchToolsError as error:
@@ -150,10 +190,16 @@ def _calibrate(found: Findings) -> None:
 def _own_nodes(found: Findings) -> Nodes:
     """Return the settings for a report without a parameter file."""
     given: dict[str, object] = {"payload_file": found.payload_file}
-    if found.examined:
+    sources, options = found.recording.sources, found.recording.options
+    if found.tools and found.tools[0].node:  # a bag of version 0.2.0 has no parameters
+        given |= {"gravity_frame": "" if sources[0].description else found.base}
+        given |= found.tools[0].parameters
+        if options.gravity:
+            given |= {"gravity": list(options.gravity), "gravity_frame": found.base}
+    elif found.examined:
         readings = found.examined.readings
         given |= {"gravity": readings.gravity.tolist(), "gravity_frame": readings.base}
-    given |= found.prescribed
+        given |= found.prescribed
     if found.payload and given.get("input.weight") == "removed":
         raise WrenchToolsError(
             "the doctor finds that the driver removes the tool's weight already, so --payload "
@@ -161,7 +207,8 @@ def _own_nodes(found: Findings) -> Nodes:
         )
     transformer = _settings(TRANSFORMER, given | {"target_frames": ["none"]}, found.payload)
     nodes = Nodes(replace(transformer, outputs=()))
-    if all(each.description and each.has_joints for each in found.recording.sources):
+    has_contact = found.payload or found.tools or given.get("input.weight") == "removed"
+    if has_contact and all(each.description and each.has_joints for each in sources):
         return nodes._replace(statics=_settings(STATICS, given, found.payload))
     return nodes
 

@@ -2,26 +2,25 @@
 
 from math import isclose
 
+from wrench_tools.errors import Cause
 from wrench_tools.report.findings import Findings
 
 
 def next_steps(found: Findings) -> list[str]:
-    steps = [*_about_warnings(found), *_to_see_the_contact(found), *_to_set_up(found)]
-    steps += _to_check(found)
+    steps = ["Read the warnings before you trust the numbers."] if found.warnings else []
+    if found.run and Cause.SATURATED in found.run.events:
+        steps.insert(
+            0, "Inspect the tool and the sensor, then tare: an overload can move the zero."
+        )
+    steps += [*_to_see_the_contact(found), *_to_set_up(found), *_to_check(found)]
     if steps:
         return steps
     if found.has_wrenches and not found.prescribed:
         return [
-            "The doctor could not confirm the parameters from this recording, so the numbers are "
-            "right only if the parameters are. To check them, run the doctor on a tour."
+            "The numbers are right if the cell's parameters are. The doctor could not confirm them "
+            "here: that takes a whole tour."
         ]
     return ["This recording shows nothing to fix."]
-
-
-def _about_warnings(found: Findings) -> list[str]:
-    harmless = found.run.notes if found.run and found.run.are_notes_harmless else []
-    is_serious = any(each not in harmless for each in found.warnings)
-    return ["Read the warnings before you trust the numbers."] if is_serious else []
 
 
 def _needs_payload(found: Findings) -> bool:
@@ -31,7 +30,7 @@ def _needs_payload(found: Findings) -> bool:
 
 
 def _to_see_the_contact(found: Findings) -> list[str]:
-    diagnosis = found.examined.diagnosis if found.examined else None
+    diagnosis = found.verdict.diagnosis if found.verdict else None
     if diagnosis and (
         diagnosis.swapped or diagnosis.joints_in_degrees or diagnosis.mount_rpy or diagnosis.fault
     ):
@@ -43,7 +42,7 @@ def _to_see_the_contact(found: Findings) -> list[str]:
         ]
     if not _needs_payload(found):
         return []
-    if not diagnosis:
+    if found.why_no_verdict:
         return ["Supply what the verdict asks for: the tool's weight depends on its pose."]
     return [
         "To see the contact, run the report again with the cell's --config FILE, or with --payload "
@@ -54,7 +53,7 @@ def _to_see_the_contact(found: Findings) -> list[str]:
 
 def _to_set_up(found: Findings) -> list[str]:
     steps = []
-    if found.fits_poorly:
+    if found.calibration and found.calibration.fits_poorly:
         steps.append("The fit leaves more than noise. The Calibration section names the causes.")
     if found.calibration:
         steps.append(
@@ -66,7 +65,7 @@ def _to_set_up(found: Findings) -> list[str]:
             "The contact assumes the nodes' default parameters, or a recorded convention. If your "
             "sensor needs others, run the report again with --config FILE."
         )
-    elif found.prescribed and not found.config and not _needs_payload(found):
+    elif found.prescribed and not (found.config or found.tools) and not _needs_payload(found):
         steps.append("Check that the nodes' parameter file has the doctor's parameters.")
     return steps
 
@@ -85,7 +84,7 @@ def _to_check(found: Findings) -> list[str]:
         )
     if names := _contradicted_parameters(found):
         steps.append(f"Check {' and '.join(names)}: the doctor finds another value.")
-    if run.touches.is_on_from_the_start:
+    if run.touches.is_on_from_the_start and not found.window.start:
         steps.append(
             "A touch is on from the first sample. If the tool was free then, the payload, the tare "
             "or a unit is wrong."
@@ -95,9 +94,9 @@ def _to_check(found: Findings) -> list[str]:
 
 def _contradicted_parameters(found: Findings) -> list[str]:
     """Return the parameters of the user's file that would turn or scale a wrench wrongly."""
-    if not (found.config and found.run and found.examined and found.prescribed):
+    if not ((found.config or found.tools) and found.run and found.prescribed):
         return []
-    used, given, base = found.run.inputs[0], found.prescribed, found.examined.readings.base
+    used, given, base = found.run.input, found.prescribed, found.base
     has_scale = set(found.run.nodes.first.input.scale) != {1.0}
     differs = {
         "input.sign": used.sign != given["input.sign"],

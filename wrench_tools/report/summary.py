@@ -6,14 +6,18 @@ from importlib import metadata
 from pathlib import Path
 from xml.etree import ElementTree
 
-from wrench_tools.report.contact import DRIFT, ESTIMATED, TOUCH, Run
+from wrench_tools.errors import Cause
+from wrench_tools.report.contact import ESTIMATED, Run
+from wrench_tools.report.events import Stretches, flat_tops
 from wrench_tools.report.findings import Findings
 from wrench_tools.report.next_steps import next_steps
 from wrench_tools.report.page import Page
+from wrench_tools.report.stages import DRIFT, MEASURED
 from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import numbers
 
 _FIRST_DATE = 10**18  # ns: an earlier stamp counts from a start, and is no date
+_SMALLEST_HIT = 10.0  # N: a smaller peak of one sample may be noise
 _FACTS = {
     ("sign", "on_robot"): "The sensor gives the force on the robot.",
     ("sign", "by_robot"): "The sensor gives the force that the robot exerts.",
@@ -25,14 +29,14 @@ _FACTS = {
 
 
 def add_summary(page: Page, found: Findings) -> None:
+    """A run opens with what happened, and a tour with what the sensor is."""
+    happened = {"Peak contact": _peaks(found), **(_events(found, found.run) if found.run else {})}
+    cell = {"Recorded": [_recorded(found)], "Verdict": _verdict(found), "Payload": _payload(found)}
+    is_tour = found.verdict and found.verdict.diagnosis.choices and not found.is_tool_known
     page.add("h2", "Summary")
     page.facts(
         {
-            "Recorded": [_recorded(found)],
-            "Verdict": _verdict(found),
-            "Payload": _payload(found),
-            "Peak contact": _peaks(found),
-            "Touches": _touches(found.run),
+            **(cell | happened if is_tour and "Clipped" not in happened else happened | cell),
             "Drift": _drift(found),
             "Warnings": [f"{len(found.warnings)}, listed below."] if found.warnings else [],
             "What to do next": next_steps(found),
@@ -58,23 +62,17 @@ def sentence(words: str) -> str:
     return first + words[1:] + ("" if words.endswith((".", "?")) else ".")
 
 
-def _why_no_contact(found: Findings) -> str:
-    if found.run and not found.has_wrenches and not found.run.nodes.estimate:
-        return "the recording has no wrenches, and estimate.link is not set"
-    if found.run:
-        return "no sample came through the pipeline. The warnings say why"
-    return found.why_no_run or "no payload was given or fitted"
-
-
 def _recorded(found: Findings) -> str:
     traces = found.run.traces if found.run and not found.has_wrenches else found.raw
     words = f"{traces.rows:,} " + (
         f"wrenches in the frame {found.frame!r}" if found.has_wrenches else "joint states"
     )
-    if not traces.has_times:
+    if not found.window.has_times:
         return f"{words}, without times."
-    if traces.end > 0:
-        words += f", over {traces.end:.1f} s at {(traces.rows - 1) / traces.end:.1f} Hz"
+    if not found.window.is_whole:
+        words += f", the part from {found.when(traces.start, traces.end)}"
+    if (seconds := traces.end - traces.start) > 0:
+        words += f", over {seconds:.1f} s at {(traces.rows - 1) / seconds:.1f} Hz"
     if traces.first_stamp > _FIRST_DATE:
         start = datetime.fromtimestamp(traces.first_stamp / 1e9, timezone.utc)
         words += f", from {start:%Y-%m-%d %H:%M} UTC"
@@ -82,11 +80,9 @@ def _recorded(found: Findings) -> str:
 
 
 def _verdict(found: Findings) -> list[str]:
-    if not found.has_wrenches:
-        return ["The recording has no force-torque sensor to judge."]
-    if not found.examined:
-        return [f"There is none, because {found.why_no_verdict}."]
-    diagnosis = found.examined.diagnosis
+    if not found.verdict:
+        return [] if found.is_tool_known else [f"There is none, because {found.why_no_verdict}."]
+    diagnosis = found.verdict.diagnosis
     lines = []
     if (fault := verdict.fault(diagnosis)) and f"{fault}." not in _FACTS.values():
         lines.append(f"{fault}.")
@@ -117,6 +113,8 @@ def _payload(found: Findings) -> list[str]:
             return []
         if found.config:
             return [f"{Path(found.config).name} names no payload_file."]
+        if found.tools:
+            return ["The bag's tool state has no payload."]
         return [f"None was fitted, because {found.why_no_calibration}."]
     margin = (payload.uncertainty or {}).get("mass")
     mass = f"{payload.mass:.3f}" + (
@@ -133,36 +131,80 @@ def _body(mass: str, com: Sequence[float], frame: str, origin: str) -> str:
 
 
 def _peaks(found: Findings) -> list[str]:
-    if not (found.run and found.run.contacts):
-        return [f"Not known: {_why_no_contact(found)}."]
-    lines, words = [], found.run.traces.words
-    for contact in found.run.contacts.values():
+    if not (run := found.run):
+        return [f"Not known: {found.why_no_run}."]
+    if not (found.has_wrenches or run.nodes.estimate):
+        return ["Not known: the recording has no wrenches, and estimate.link is not set."]
+    if not run.contacts:
+        return ["Not known: no sample came through the pipeline. The warnings say why."]
+    lines = []
+    for _, contact in sorted(run.contacts.items(), reverse=True):  # the sensor's comes first
+        is_main = contact.curve == MEASURED or not found.has_wrenches
         force, torque = contact.force, contact.torque
-        origin = ", estimated from the joints" if contact.curve == ESTIMATED else ""
-        lines.append(
-            "Not known for the sensor: its readings still hold the tool's weight."
-            if contact.has_weight
-            else f"{force.size:.1f} N at {words(force.place)}, and {torque.size:.2f} N·m at "
-            f"{words(torque.place)}{origin}."
+        doubts = why_the_peak_is_low(run, contact.curve) if is_main else []
+        if is_main and run.hidden.size > force.size:
+            force = run.hidden
+        words = (
+            f"{force.size:.1f} N at {found.when(force.place)}, and {'at least ' if doubts else ''}"
+            f"{torque.size:.2f} N·m at {found.when(torque.place)}"
         )
-    if ESTIMATED in found.run.contacts:
+        words = f"at least {words}" if doubts else words
+        if contact.has_weight and Cause.SATURATED not in run.events:
+            words = f"not known without a payload. The largest reading is {words}"
+        if contact.has_weight:
+            words += ", with the tool's weight and the sensor's bias"
+        origin = ", estimated from the joints" if contact.curve == ESTIMATED else ""
+        lines += [sentence(words + origin), *doubts]
+    if ESTIMATED in run.contacts:
         lines.append("Near a singular pose, an estimate can peak without any contact.")
-    has_motion = found.raw.has_times and found.has_wrenches
+    has_motion = found.window.has_times and found.has_wrenches
     if found.bias_changes:
         lines.append("This includes the change of the bias, so it need not be a real contact.")
     elif found.calibration:
         lines.append("If nothing touched the tool, this is noise, inertia and the fit's error.")
-    elif found.payload and has_motion and not found.run.is_inertia_removed:
+    elif (found.payload or run.recorded_tools) and has_motion and not run.is_inertia_removed:
         lines.append("In fast motion, this includes the load of the tool's own acceleration.")
     return lines
 
 
-def _touches(run: Run | None) -> list[str]:
-    if not (run and TOUCH in run.traces):
-        return []
-    if not run.touches.count:
-        return ["The tool touched nothing."]
-    return [f"{run.touches.count}, the first at {run.traces.words(run.touches.first[0].start)}."]
+def why_the_peak_is_low(run: Run, curve: str, elsewhere: bool = True) -> list[str]:
+    """Return each reason to think that the true peak is above the one that was found."""
+    if Cause.SATURATED in run.events:
+        return ["The load went beyond the sensor's range, so the true peak is not known."]
+    contact, doubts = run.contacts[curve], []
+    rows = contact.close_up.rows()
+    if curve == MEASURED and (names := flat_tops(rows[:, 9:])):
+        doubts.append(f"The top of {' and '.join(names)} is flat: the sensor has probably clipped.")
+    elif contact.force.size > _SMALLEST_HIT and sum(rows[:, 1] > 0.8 * contact.force.size) == 1:
+        doubts.append("One sample caught the peak, so the true one may lie between two samples.")
+    if run.hidden.size > contact.force.size:
+        doubts.append("That force is in a reading that was withheld.")
+    elif elsewhere and run.withheld.keys() - {Cause.SETTLING}:
+        doubts.append("A larger contact may lie where samples are missing.")
+    return doubts
+
+
+def _events(found: Findings, run: Run) -> dict[str, list[str]]:
+    def times(stretches: Stretches) -> str:
+        some = [
+            found.when(each.start, each.end) + (f" ({', '.join(each.words)})" if each.words else "")
+            for each in stretches.first[:3]
+        ]
+        more = stretches.count - len(some)
+        return ", ".join(some) + (f", and {more} more." if more else ".")
+
+    withheld, lines = run.withheld, {}
+    if clipped := withheld.pop(Cause.SATURATED, None):
+        lines["Clipped"] = [f"At {times(clipped)}"]
+    lines["Withheld"] = [sentence(f"{kind}: {times(each)}") for kind, each in withheld.items()]
+    others = (kind for kind in run.events if kind not in run.withheld)
+    lines |= {kind: [f"At {times(run.events[kind])}"] for kind in others}
+    if run.touches.count:
+        first = found.when(run.touches.first[0].start)
+        lines["Touches"] = [f"{run.touches.count}, the first at {first}."]
+    elif run.touches.is_on_from_the_start is not None:
+        lines["Touches"] = ["None was seen." if run.withheld else "The tool touched nothing."]
+    return lines
 
 
 def _drift(found: Findings) -> list[str]:

@@ -4,9 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wrench_tools.frames.clock import Times
-from wrench_tools.frames.rules import REORDERING
-from wrench_tools.recordings.recording import Recording
+from wrench_tools.offline.batches import Batch
 from wrench_tools.spatial.arrays import Array, Indices
 
 _MOST_GROUPS = 4000
@@ -14,41 +12,36 @@ _LARGEST = 1e30  # Matplotlib cannot scale an axis to much more
 
 
 class Traces:
-    """Keeps the least and the most of each group of rows, so that no peak is lost.
+    """Keeps the least and the most of each group of rows, so that no peak is lost."""
 
-    A row's place is its time in seconds after the first row. Without times, it is its number.
-    """
-
-    def __init__(self, recording: Recording) -> None:
-        self.has_times = all(source.has_times for source in recording.sources)
-        self._rows_in_a_group = 1 + len(recording) // _MOST_GROUPS
-        self._places = np.full(_MOST_GROUPS, np.nan)
+    def __init__(self) -> None:
         self._extremes: dict[str, Array] = {}
         self.names: dict[str, Sequence[str]] = {}  # of each curve's columns
-        self.rows, self.end, self.first_stamp, self._last_stamp = 0, 0.0, 0, 0
+        self.rows, self._rows_in_a_group = 0, 1
+        self._last_rows: Indices = np.zeros(0, int)
 
-    def advance(self, stamps: Times) -> tuple[Indices, Array]:
-        """Return the numbers and the places of the next rows."""
-        rows = np.arange(self.rows, self.rows + len(stamps))
+    def advance(self, batch: Batch) -> None:
+        """Go on to the next rows. When the groups are full, each two become one."""
         if not self.rows:
-            self.first_stamp = self._last_stamp = int(stamps[0])
-        steps = np.diff(stamps, prepend=self._last_stamp)
-        steps[steps < -REORDERING] = 0  # the curves go on where the clock was reset
-        places = self.end + np.cumsum(steps / 1e9) if self.has_times else rows + 1.0
-        np.fmin.at(self._places, self._groups(rows), places)
-        self.rows += len(stamps)
-        self.end = float(places[-1])
-        self._last_stamp = int(stamps[-1])
-        return rows, np.asarray(places, float)
+            self.start, self.first_stamp = float(batch.places[0]), int(batch.stamps[0])
+        self._last_rows = self.rows + np.arange(len(batch.places))
+        self.rows, self.end = self.rows + len(batch.places), float(batch.places[-1])
+        while self.rows > _MOST_GROUPS * self._rows_in_a_group:
+            self._rows_in_a_group *= 2
+            for each in self._extremes.values():
+                halves = np.fmin(each[0, ::2], each[0, 1::2]), np.fmax(each[1, ::2], each[1, 1::2])
+                each[:] = np.nan
+                each[:, : _MOST_GROUPS // 2] = halves
+        self.add("places", "t", batch.places[:, None])
 
-    def add(self, curve: str, names: Sequence[str], rows: Indices, values: Array) -> None:
+    def add(self, curve: str, names: Sequence[str], values: Array) -> None:
         """The first known values fix a curve's columns. Values with other columns are left out."""
         values = np.where(abs(values) < _LARGEST, values, np.nan)
         if np.isnan(values).all() or self.names.setdefault(curve, names) != names:
             return
         if curve not in self._extremes:
             self._extremes[curve] = np.full((2, _MOST_GROUPS, len(names)), np.nan)
-        groups, (least, most) = self._groups(rows), self._extremes[curve]
+        groups, (least, most) = self._last_rows // self._rows_in_a_group, self._extremes[curve]
         np.fmin.at(least, groups, values)
         np.fmax.at(most, groups, values)
 
@@ -56,19 +49,8 @@ class Traces:
         return curve in self._extremes
 
     def __getitem__(self, curve: str) -> Array:
-        """Return a row for each of `places`."""
-        least, most = self._extremes[curve][:, np.isfinite(self._places)]
+        """Return a row for each row of the curve "places"."""
+        least, most = self._extremes[curve][:, : 1 + (self.rows - 1) // self._rows_in_a_group]
         if self._rows_in_a_group == 1:
             return most
         return np.stack([least, most], axis=1).reshape(-1, most.shape[1])
-
-    @property
-    def places(self) -> Array:
-        places = self._places[np.isfinite(self._places)]
-        return places if self._rows_in_a_group == 1 else np.repeat(places, 2)
-
-    def words(self, place: float) -> str:
-        return f"{place:.2f} s" if self.has_times else f"row {place:.0f}"
-
-    def _groups(self, rows: Indices) -> Indices:
-        return np.minimum(rows // self._rows_in_a_group, _MOST_GROUPS - 1)

@@ -22,6 +22,8 @@ def write_report(
     mass: float | None,
     ignore_tool: bool,
     force: bool,
+    start: float | None,
+    end: float | None,
 ) -> list[str]:
     """Write the page, and return its warnings. `--payload` and `--gravity` override `config`."""
     options, nodes = recording.options, None
@@ -34,24 +36,26 @@ def write_report(
         nodes = read_nodes(config, namespace=namespace, topics=topics, overrides=flags)
         inputs += [file for n in nodes.present for file in (n.payload_file, n.poses.arm_file)]
     files.check_output(output, inputs, _REPORT, force=force)
-    found = find(recording, config or "", nodes, payload, known_mass(mass), ignore_tool=ignore_tool)
+    mass, span = known_mass(mass), (start, end)
+    found = find(recording, config or "", nodes, payload, mass, span, ignore_tool=ignore_tool)
     page = Page(f"Wrench report: {', '.join(file.name for file in recording.files)}")
     add_summary(page, found)
+    if found.run:
+        curves.add_contacts(page, found, found.run)
+        curves.add_events(page, found, found.run)
     if found.warnings:
         page.add("h2", "Warnings")
         page.bullets(map(sentence, found.warnings))
     if found.run:
-        curves.add_contacts(page, found, found.run)
-        curves.add_touches(page, found.run)
-        curves.add_drift(page, found)
+        curves.add_drift(page, found, found.run)
         curves.add_joint_loads(page, found, found.run)
         curves.add_arm(page, found.run)
     curves.add_readings(page, found)
     sensor.add_payload(page, found)
-    if found.examined:
-        sensor.add_verdict(page, found.examined)
-    if found.examined and not found.payload_file:  # only a calibration needs many poses
-        sensor.add_coverage(page, found.examined.readings)
+    if found.verdict:
+        sensor.add_verdict(page, found.verdict)
+    if found.verdict and not found.is_tool_known:  # only a calibration needs many poses
+        sensor.add_coverage(page, found.verdict.readings)
     with files.replacing(output) as new:
         new.write_text(str(page), "utf-8", "replace")
     return found.warnings

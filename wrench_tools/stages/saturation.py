@@ -19,6 +19,14 @@ _FEWEST_REPEATS = 3
 _SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
 
 
+class Saturated(SampleError):
+    """`components` are the indices of all that are at an end of their range."""
+
+    def __init__(self, words: str, components: list[int]) -> None:
+        super().__init__(Cause.SATURATED, f"{words}, so the true load is unknown")
+        self.components = components
+
+
 class CheckRange(Stage):
     name = "range"
 
@@ -26,7 +34,8 @@ class CheckRange(Stage):
         limits = self.cell.settings.input.limits
         for name, value, limit in zip(COMPONENTS, sample.wrench, limits, strict=True):
             if abs(value) >= limit:
-                raise _saturated(f"{name} reads {abs(value):.4g}, at its range of {limit:g}")
+                words = f"{name} reads {abs(value):.4g}, at its range of {limit:g}"
+                raise Saturated(words, [k for k in range(6) if abs(sample.wrench[k]) >= limits[k]])
 
 
 @dataclass
@@ -61,7 +70,8 @@ class CheckComponents(Stage):
             self._recent.append((sample.time, wrench))
         for k, end in self._ends:
             if wrench[k] == end:
-                raise _saturated(f"{COMPONENTS[k]} sticks at {end:.4g}, the end of its range")
+                words = f"{COMPONENTS[k]} sticks at {end:.4g}, the end of its range"
+                raise Saturated(words, [j for j, each in self._ends if wrench[j] == each])
             if wrench[k] / end > 1:  # the sensor has another zero, so its ends have moved
                 self._ends = set()
         if self._frozen:
@@ -95,7 +105,3 @@ class CheckComponents(Stage):
         chances = chances_of_a_repeat(*zip(*(others or self._recent), strict=True))
         beside = [chances[j] for j in range(6) if j // 3 == k // 3 and j != k]
         return float(chances[k] if others else max(beside) if max(beside) < 0.1 else 1)
-
-
-def _saturated(words: str) -> SampleError:
-    return SampleError(Cause.SATURATED, f"{words}, so the true load is unknown")

@@ -28,6 +28,7 @@ class Withheld:
 
     sample: Sample
     error: SampleError
+    stage: str = ""
 
 
 @dataclass

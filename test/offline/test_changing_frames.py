@@ -142,7 +142,9 @@ def test_the_report_applies_the_delay_to_the_joint_loads(tmp_path, monkeypatch):
     bag.text("/robot_description", demo.URDF.read_text())
     bag.joint_states(times, Robot.from_file(demo.URDF).joints, q)
     monkeypatch.setattr(
-        figures, "over_time", lambda _, found, *__: panels.update({p[0]: p[2] for p in found}) or b""
+        figures,
+        "over_time",
+        lambda _, found, *__: panels.update({p[0]: p[2] for p in found}) or b"",
     )
     loads = []
     for delay in (0, 0.04):

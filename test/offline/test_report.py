@@ -108,8 +108,8 @@ def test_a_parameter_file_gives_touches_drift_and_the_warnings_of_process(
     given = {"touch": {"force": 5.0}, "drift": {"rate": 0.2}, "outputs": outputs}
     cell = config(tmp_path, payload_file=str(payload), **given)
     summary, page = report(tmp_path, run, "--config", cell)
-    assert summary["Touches"] == "1, the first at 4.12 s."
-    assert summary["Peak contact"].startswith("13.0 N")
+    assert summary["Touches"] == "1, the first at 4.120 s."
+    assert summary["Peak contact"].startswith("At least 13.0 N")  # one sample is NaN
     close(panels["force (N)"][1][-1], [0, 0.7, 0], 0.06)
     notes = process(read_recording(run), cell).notes
     shown = [each.text for each in page.find("h2", string="Warnings").find_next("ul")("li")]
@@ -164,13 +164,11 @@ def test_skredes_push_peaks_at_the_known_force(tmp_path):
     require("matplotlib", "data")
     json_of("calibrate", *DATA.glob("skrede/0-*"), "-o", tool := tmp_path / "<i>.yaml")
     summary, page = report(tmp_path, *DATA.glob("skrede/3-*"), "--time-unit us --payload", tool)
-    assert summary["Peak contact"].startswith("24.7 N at 1.46 s")
+    assert summary["Peak contact"].startswith("24.7 N at 1.455 s")
     assert page.find("img", alt="the measured contact")["src"].startswith("data:image/png")
     assert summary["Payload"].endswith("from <i>.yaml.")
     assert not page(["i", "script", "link"])
-    # A few samples at the two ends have no pose. That is said, but it is no cause for doubt.
-    assert "Warnings" in summary
-    assert "warnings" not in summary["What to do next"]
+    assert "Warnings" not in summary  # although a few samples at the two ends have no pose
     assert "tf_timeout" not in page.text
 
 
@@ -336,5 +334,5 @@ def test_missing_poses_are_harmless_only_at_an_end(
     given = {"target_frames": ["base"], "gravity_frame": "base", "pose_time": "latest"}
     cell = config(tmp_path, payload_file=str(payload), **given)
     summary, page = report(tmp_path, recorder.save(tmp_path), "--config", cell)
-    assert "stale pose" in page.text
+    assert ("stale pose" in page.text) == is_serious
     assert ("Read the warnings" in summary["What to do next"]) == is_serious

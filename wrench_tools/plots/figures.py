@@ -74,9 +74,9 @@ def _mark(axes: Any, marks: Marks) -> None:
             if left <= start == end <= right:
                 handles[name] = panel.axvline(start, color=color, ls="--", lw=1.2)
             elif left <= end and start <= right:
-                handles[name] = panel.axvspan(start, end, color=color, alpha=0.3, lw=1.5)
+                handles[name] = panel.axvspan(start, end, color=color, alpha=0.2, lw=1.5)
     if handles:
-        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 4, "frameon": False}
+        above = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncol": 5, "frameon": False}
         axes[0].twiny().set_axis_off()  # a second panel, for a second legend
         axes[0].figure.axes[-1].legend(handles.values(), handles, **above)
 

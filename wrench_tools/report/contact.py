@@ -9,23 +9,24 @@ from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Output
 from wrench_tools.errors import Cause
 from wrench_tools.offline.batches import Batch
-from wrench_tools.offline.node_replay import NodeReplay
+from wrench_tools.offline.node_replay import RESTART, NodeReplay
 from wrench_tools.offline.outcome import AT_THE_ENDS, Outcome
 from wrench_tools.offline.series import series_of, wrenches_of
-from wrench_tools.offline.tool_changes import ToolChanges, recorded_tools
+from wrench_tools.offline.tool_changes import ToolChanges
 from wrench_tools.offline.window import Window
 from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
 from wrench_tools.report import stages
 from wrench_tools.report.events import CloseUp, Peak, Stretches
-from wrench_tools.report.stages import CLIPPED, DRIFT, MEASURED
+from wrench_tools.report.stages import CLIPPED, CLOCK_RESET, DRIFT, MEASURED
 from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.convention import Convention
 from wrench_tools.stages.saturation import Saturated
 from wrench_tools.tool.state import Body, ToolState
+from wrench_tools.tool.text import ToolMessage
 
 ESTIMATED, IN_DOUBT = "estimated contact", "poses in doubt"  # two publishers, or a clock reset
 _SILENCE, _SILENT_PERIODS = 0.1, 10  # a longer time without a reading is a gap
@@ -83,13 +84,14 @@ class Run:
         changes = ToolChanges(source, self.nodes, ignore_tool=self._ignore_tool)
         if not source.has_wrenches:
             return NodeReplay(source, self.nodes, changes)
-        tools = [] if self._ignore_tool else recorded_tools(source)
+        tools = (c.message for c in changes.coming if isinstance(c.message, ToolMessage))
         frame = next((each.present.frame for each in tools if each.present.payload), "")
-        nodes = _with_contact_output(self.nodes, frame)
+        nodes = _with_contact_output(self.nodes, "" if self._ignore_tool else frame)
         return NodeReplay(source, nodes, changes, transformer_lists=stages.transformer)
 
     def _keep(self, batch: Batch, replay: NodeReplay) -> None:
         series, force = series_of(batch, replay), np.full(len(batch.places), np.nan)
+        known = np.isfinite(force)
         self.traces.add(DRIFT, COMPONENTS, wrenches_of(batch, DRIFT).values)
         for each in reversed(series):  # so that the force is the sensor's, if there is one
             if isinstance(each, Efforts):
@@ -97,19 +99,19 @@ class Run:
             elif isinstance(each, Wrenches) and (each.node == STATICS or each.name == MEASURED):
                 force, known = self._keep_contact(batch, each), each.known
                 self.is_inertia_removed &= "inertia_faded" not in each.notes
-        if replay.source.has_wrenches or self.nodes.estimate:
-            self._keep_events(batch, replay, np.flatnonzero(~known).tolist(), force)
+        self._keep_events(batch, replay, np.flatnonzero(~known).tolist(), force)
         for each in (each for each in series if isinstance(each, Touches)):
             self.touches.add(batch.places, each.values[:, 0], force, {})
 
     def _keep_contact(self, batch: Batch, wrenches: Wrenches) -> Array:
         """Return the size of the force in each row. A clipped reading counts with what it shows."""
-        curve, values = ESTIMATED, wrenches.values
+        curve, parts = ESTIMATED, [wrenches]
         if wrenches.name == MEASURED:
-            curve, values = MEASURED, np.fmax(values, wrenches_of(batch, CLIPPED).values)
+            curve, parts = MEASURED, [wrenches, wrenches_of(batch, CLIPPED)]
+        values = np.fmax.reduce([each.values for each in parts])
         sizes = np.linalg.norm(values.reshape(-1, 2, 3), axis=2)
-        if wrenches.known.any() and curve not in self.contacts:
-            self.contacts[curve] = Contact(curve, wrenches.convention)
+        for each in (each for each in parts if each.known.any()):
+            self.contacts.setdefault(curve, Contact(curve, each.convention))
         if contact := self.contacts.get(curve):
             contact.force.add(batch.places, sizes[:, 0])
             contact.torque.add(batch.places, sizes[:, 1])
@@ -136,6 +138,8 @@ class Run:
                 self.hidden.add(batch.places[[k]], np.array([least]))
         if replay.source.has_wrenches and (others := [k for k in causes if not causes[k]]):
             words[IN_DOUBT] = dict.fromkeys(others, "")
+        if CLOCK_RESET in words:  # the node then sends its tool state as it does at a start
+            words.pop(RESTART, None)
         for kind in [*self.events, *(kind for kind in words if kind not in self.events)]:
             flags = np.isin(np.arange(len(force)), list(words[kind])).astype(float)
             self.events[kind].add(batch.places, flags, force, words[kind])

@@ -38,7 +38,9 @@ def add_contacts(page: Page, found: Findings, run: Run) -> None:
             page.add("h2", "The wrench at the sensor" if contact.has_weight else "The contact")
         page.add("p", _meaning(found, run, contact))
         _draw(page, found, run.traces["places"], _sized_panels(run.traces[curve]), f"the {curve}")
-        is_hit = contact.force.size > _SMALLEST_CLOSE_UP and not contact.has_weight
+        is_hit = (
+            contact.force.size > max(_SMALLEST_CLOSE_UP, run.hidden.size) and not contact.has_weight
+        )
         if found.window.has_times and (is_hit or Cause.SATURATED in run.events):
             page.add("h3", "The largest force, with every sample")
             rows = contact.close_up.rows()
@@ -73,7 +75,7 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
         words += "Where the sensor is saturated, the curves show less than the true load. "
     if found.config:
         return words + f"The parameters are those of {Path(found.config).name}."
-    if found.tools and found.tools[0].node:
+    if found.has_bags_parameters:
         return words + "The parameters are those that the bag recorded."
     if found.prescribed:
         return words + "The parameters are those of the doctor's verdict."
@@ -89,12 +91,12 @@ def add_events(page: Page, found: Findings, run: Run) -> None:
     for kind, stretches in kinds.items():
         for each in stretches.first:
             words = ", ".join(each.words)
-            if kind in ("touch", Cause.SATURATED) and each.force.size >= 0:
+            if kind == "touch" and each.force.size >= 0:
                 is_cut = any(w.start <= each.end and each.start <= w.end for w in withheld)
                 is_low = is_cut or each.force.place in low or len(withheld) >= MOST_STRETCHES
-                words = f"{words} {'at least ' if is_low else ''}{each.force.size:.1f} N"
+                words = f"{'at least ' if is_low else ''}{each.force.size:.1f} N"
             name = f"withheld: {kind}" if kind in run.withheld else kind.lower()
-            rows.append((each.start, found.when(each.start, each.end), name, words.strip()))
+            rows.append((each.start, found.when(each.start, each.end), name, words))
     if not rows:
         return
     page.add("h2", "Touches and events" if run.touches.count else "Events")

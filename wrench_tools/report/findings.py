@@ -12,7 +12,7 @@ from wrench_tools.config import parameters
 from wrench_tools.config.parameter_file import dotted
 from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Settings
-from wrench_tools.errors import WrenchToolsError, shortened
+from wrench_tools.errors import Cause, WrenchToolsError, shortened
 from wrench_tools.offline.processing import with_parameters
 from wrench_tools.offline.tool_changes import recorded_tools
 from wrench_tools.offline.window import Window
@@ -32,7 +32,8 @@ RECORDED = "recorded"
 class Findings:
     """`prescribed` holds the doctor's parameters by their dotted names, if they can be used.
 
-    `tools` are the bag's messages of `~/tool`, if they stand in for a parameter file.
+    Without a parameter file, `tools` are the bag's messages of `~/tool`. With `follows_bag`, their
+    payload and zero are used.
     """
 
     recording: Recording
@@ -42,6 +43,7 @@ class Findings:
     payload: Payload | None
     raw: Traces = field(default_factory=Traces)
     tools: list[ToolMessage] = field(default_factory=list)
+    follows_bag: bool = False
     frame: str = ""
     base: str = ""
     examined: Examined | None = None
@@ -59,7 +61,18 @@ class Findings:
     @property
     def is_tool_known(self) -> bool:
         """The user or the bag has told what the cell is, so the doctor only checks that."""
-        return bool(self.config or self.payload_file or self.tools)
+        return bool(self.config or self.payload_file or self.follows_bag)
+
+    @property
+    def has_bags_parameters(self) -> bool:
+        """A bag of version 0.2.0 has no node's name, and no parameters."""
+        return bool(self.tools and self.tools[0].node and (self.follows_bag or not self.prescribed))
+
+    @property
+    def shows_contact(self) -> bool:
+        """Readings of an unknown unit that hold the tool's weight matter only if they clipped."""
+        is_known = self.is_tool_known or self.prescribed
+        return bool(self.run and (is_known or Cause.SATURATED in self.run.events))
 
     @property
     def verdict(self) -> Examined | None:
@@ -106,18 +119,16 @@ def find(
     elif payload := Payload.from_file(payload_file) if payload_file else None:
         recording = recording.with_options(replace(recording.options, default_frame=payload.frame))
     found = Findings(recording, Window(recording, *span), config, payload_file, payload)
-    tools: list[ToolMessage] = []
     with suppress(WrenchToolsError):  # the run tells of a tool state that cannot be read
-        if not (nodes or ignore_tool):
-            tools = [each for source in recording.sources for each in recorded_tools(source)]
-    found.tools = tools if any(each.present.payload for each in tools) else []
+        found.tools = [] if nodes else [t for s in recording.sources for t in recorded_tools(s)]
+    found.follows_bag = not ignore_tool and any(each.present.payload for each in found.tools)
     if found.has_wrenches:
         _diagnose(found, mass)
-    if not (found.is_tool_known or payload):
+    if not found.is_tool_known:
         _calibrate(found)
-        found.tools = [] if found.prescribed else tools
+        found.follows_bag = bool(found.tools) and not (ignore_tool or found.prescribed)
     try:
-        ignore_tool = ignore_tool or not (nodes or found.tools)
+        ignore_tool = ignore_tool or not (nodes or found.follows_bag)
         nodes = nodes or _own_nodes(found)
         found.run = Run(recording, nodes, Window(recording, *span), ignore_tool=ignore_tool)
     except WrenchToolsError as error:
@@ -140,7 +151,7 @@ def _diagnose(found: Findings, mass: float | None) -> None:
     if not found.raw.rows:
         window.refuse("no row lies there")
     found.base = gatherer.last.base
-    if not window.is_whole and (found.config or (found.tools and found.tools[0].node)):
+    if not window.is_whole and (found.config or (found.follows_bag and found.tools[0].node)):
         return
     for _ in batches:
         pass
@@ -191,7 +202,7 @@ def _own_nodes(found: Findings) -> Nodes:
     """Return the settings for a report without a parameter file."""
     given: dict[str, object] = {"payload_file": found.payload_file}
     sources, options = found.recording.sources, found.recording.options
-    if found.tools and found.tools[0].node:  # a bag of version 0.2.0 has no parameters
+    if found.has_bags_parameters:
         given |= {"gravity_frame": "" if sources[0].description else found.base}
         given |= found.tools[0].parameters
         if options.gravity:
@@ -207,7 +218,7 @@ def _own_nodes(found: Findings) -> Nodes:
         )
     transformer = _settings(TRANSFORMER, given | {"target_frames": ["none"]}, found.payload)
     nodes = Nodes(replace(transformer, outputs=()))
-    has_contact = found.payload or found.tools or given.get("input.weight") == "removed"
+    has_contact = found.payload or found.follows_bag or given.get("input.weight") == "removed"
     if has_contact and all(each.description and each.has_joints for each in sources):
         return nodes._replace(statics=_settings(STATICS, given, found.payload))
     return nodes

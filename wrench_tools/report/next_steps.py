@@ -60,12 +60,12 @@ def _to_set_up(found: Findings) -> list[str]:
             "Paste the doctor's parameters into the nodes' parameter file. Save the payload with "
             "the command calibrate, given the same facts as flags, and set payload_file."
         )
-    elif found.payload_file and not (found.config or found.prescribed):
+    elif found.payload_file and not (found.config or found.prescribed or found.tools):
         steps.append(
             "The contact assumes the nodes' default parameters, or a recorded convention. If your "
             "sensor needs others, run the report again with --config FILE."
         )
-    elif found.prescribed and not (found.config or found.tools) and not _needs_payload(found):
+    elif found.prescribed and not (found.config or found.follows_bag) and not _needs_payload(found):
         steps.append("Check that the nodes' parameter file has the doctor's parameters.")
     return steps
 
@@ -94,7 +94,7 @@ def _to_check(found: Findings) -> list[str]:
 
 def _contradicted_parameters(found: Findings) -> list[str]:
     """Return the parameters of the user's file that would turn or scale a wrench wrongly."""
-    if not ((found.config or found.tools) and found.run and found.prescribed):
+    if not ((found.config or found.follows_bag) and found.run and found.prescribed):
         return []
     used, given, base = found.run.input, found.prescribed, found.base
     has_scale = set(found.run.nodes.first.input.scale) != {1.0}

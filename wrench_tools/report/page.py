@@ -14,6 +14,7 @@ h3 { font-size: 1rem; margin-bottom: 0 }
 dl { display: grid; grid-template-columns: max-content 1fr; gap: .3rem 1.5rem }
 dt { grid-column: 1; font-weight: 600 }
 dd { grid-column: 2; margin: 0 }
+dd:first-of-type { font-weight: 600 }
 summary { cursor: pointer; margin: .6rem 0 }
 h2 { margin-top: 2.2rem; border-bottom: 1px solid #ddd }
 img { width: 100% }

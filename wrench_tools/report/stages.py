@@ -1,6 +1,7 @@
 """What the report adds to the transformer's list of stages."""
 
 from copy import copy
+from dataclasses import replace
 from math import dist, hypot
 
 from wrench_tools.errors import Cause
@@ -14,7 +15,7 @@ from wrench_tools.stages.base.events import TimeWentBack, Withheld
 from wrench_tools.stages.base.results import Label, WrenchResult
 from wrench_tools.stages.base.sample import NO_CONTEXT, Sample
 from wrench_tools.stages.base.stage import Branch
-from wrench_tools.stages.remove_tool import contact_with
+from wrench_tools.stages.remove_tool import compensated, contact_with
 from wrench_tools.stages.share_contact import ShareContact
 from wrench_tools.stages.turn import Turn
 from wrench_tools.tool.state import ZERO, ToolState
@@ -68,8 +69,10 @@ class _Clipped(Branch):
             Turn(self.cell).run(sample)
 
     def run(self, sample: Sample) -> None:
-        contact = contact_with(self.cell.tool.timeline.at(sample.time), sample, self.cell)
-        self.cell.results.append(WrenchResult(CLIPPED, sample.stamp, sample.row, _LABEL, contact))
+        state, given = self.cell.tool.timeline.at(sample.time), sample.context.convention
+        frame, contact = state.sensor_frame(given), contact_with(state, sample, self.cell)
+        label = Label(frame, replace(compensated(given, state), axes=frame, about=frame), {})
+        self.cell.results.append(WrenchResult(CLIPPED, sample.stamp, sample.row, label, contact))
 
 
 def zero_of(state: ToolState, time: int) -> flat.Six:

@@ -113,7 +113,7 @@ def _payload(found: Findings) -> list[str]:
             return []
         if found.config:
             return [f"{Path(found.config).name} names no payload_file."]
-        if found.tools:
+        if found.follows_bag:
             return ["The bag's tool state has no payload."]
         return [f"None was fitted, because {found.why_no_calibration}."]
     margin = (payload.uncertainty or {}).get("mass")
@@ -137,6 +137,8 @@ def _peaks(found: Findings) -> list[str]:
         return ["Not known: the recording has no wrenches, and estimate.link is not set."]
     if not run.contacts:
         return ["Not known: no sample came through the pipeline. The warnings say why."]
+    if not found.shows_contact:
+        return ["Not known: no payload was given or fitted."]
     lines = []
     for _, contact in sorted(run.contacts.items(), reverse=True):  # the sensor's comes first
         is_main = contact.curve == MEASURED or not found.has_wrenches

@@ -41,7 +41,8 @@ def write_report(
     page = Page(f"Wrench report: {', '.join(file.name for file in recording.files)}")
     add_summary(page, found)
     if found.run:
-        curves.add_contacts(page, found, found.run)
+        if found.shows_contact:
+            curves.add_contacts(page, found, found.run)
         curves.add_events(page, found, found.run)
     if found.warnings:
         page.add("h2", "Warnings")

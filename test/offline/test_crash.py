@@ -73,8 +73,8 @@ def test_a_clipped_hit_is_at_least_what_was_read(tmp_path, plots, parameters):
     bag = recorder(TIMES, readings(TIMES, hit(TIMES, 2, 900)))
     summary, text = report(tmp_path, bag, **parameters)
     close(least_force(summary), CLIPPED, 1)
-    assert summary["Clipped"].startswith("At 1.9")
-    assert summary["Clipped"].endswith("s (fz).")
+    when = "1.976 to 2.024" if parameters else "1.980 to 2.020"
+    assert summary["Clipped"] == f"At {when} s (fz)."
     times, forces, marks = plots[1]
     assert 1.7 < times[0] < marks["saturated"][0][0] < 2 < times[-1] < 2.3
     close(np.diff(times), 0.004, 1e-9)

@@ -9,7 +9,7 @@ from wrench_tools.config.parameters import STATICS, TRANSFORMER
 from wrench_tools.config.settings import Nodes, Output
 from wrench_tools.errors import Cause
 from wrench_tools.offline.batches import Batch
-from wrench_tools.offline.node_replay import RESTART, NodeReplay
+from wrench_tools.offline.node_replay import NodeReplay
 from wrench_tools.offline.outcome import AT_THE_ENDS, Outcome
 from wrench_tools.offline.series import series_of, wrenches_of
 from wrench_tools.offline.tool_changes import ToolChanges
@@ -19,7 +19,7 @@ from wrench_tools.recordings.series import Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
 from wrench_tools.report import stages
 from wrench_tools.report.events import CloseUp, Peak, Stretches
-from wrench_tools.report.stages import CLIPPED, CLOCK_RESET, DRIFT, MEASURED
+from wrench_tools.report.stages import CLIPPED, DRIFT, MEASURED
 from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array
@@ -133,13 +133,16 @@ class Run:
             elif of_node == node and causes.get(k) == "":
                 causes[k], words[kind][k] = kind, ""
                 if isinstance(drop.error, Saturated):
-                    words[kind][k] = "\n".join(COMPONENTS[j] for j in drop.error.components)
+                    clipped, first = drop.error.components, k
+                    column = batch.wrenches[:, clipped[0]]
+                    while first and first - 1 not in causes and column[first - 1] == column[k]:
+                        first -= 1  # the first readings at the range passed
+                    names = "\n".join(COMPONENTS[j] for j in clipped)
+                    words[kind] |= dict.fromkeys(range(first, k + 1), names)
                 least = stages.least_force(drop.sample, replay.cores[0].cell)
                 self.hidden.add(batch.places[[k]], np.array([least]))
         if replay.source.has_wrenches and (others := [k for k in causes if not causes[k]]):
             words[IN_DOUBT] = dict.fromkeys(others, "")
-        if CLOCK_RESET in words:  # the node then sends its tool state as it does at a start
-            words.pop(RESTART, None)
         for kind in [*self.events, *(kind for kind in words if kind not in self.events)]:
             flags = np.isin(np.arange(len(force)), list(words[kind])).astype(float)
             self.events[kind].add(batch.places, flags, force, words[kind])

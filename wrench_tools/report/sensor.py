@@ -65,6 +65,7 @@ def add_coverage(page: Page, readings: Readings) -> None:
     page.add(
         "p",
         "Each dot shows where gravity pointed, in the sensor's axes. A calibration needs dots all "
-        f"over the map. The coverage is {coverage.coverage(down):.0%}. {coverage.advice(down)}",
+        f"over the map. With the moves, the coverage is {coverage.coverage(down):.0%}. "
+        + coverage.advice(down),
     )
     page.image(figures.directions(down), "the directions of gravity")

@@ -31,7 +31,7 @@ _FACTS = {
 def add_summary(page: Page, found: Findings) -> None:
     """A run opens with what happened, and a tour with what the sensor is."""
     happened = {"Peak contact": _peaks(found), **(_events(found, found.run) if found.run else {})}
-    cell = {"Recorded": [_recorded(found)], "Verdict": _verdict(found), "Payload": _payload(found)}
+    cell = {"Verdict": _verdict(found), "Recorded": [_recorded(found)], "Payload": _payload(found)}
     is_tour = found.verdict and found.verdict.diagnosis.choices and not found.is_tool_known
     page.add("h2", "Summary")
     page.facts(

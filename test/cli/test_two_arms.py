@@ -68,4 +68,4 @@ def test_the_reports_payload_overrides_any_namespaces_file(tmp_path, option, has
     text_of("report", file, flags, option)
     page = (tmp_path / "out.html").read_text()
     assert "0.500 kg" in page
-    assert ("<h2>Touches" in page) == has_touches
+    assert ("<dt>Touches" in page) == has_touches

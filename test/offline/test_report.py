@@ -110,7 +110,7 @@ def test_a_parameter_file_gives_touches_drift_and_the_warnings_of_process(
     summary, page = report(tmp_path, run, "--config", cell)
     assert summary["Touches"] == "1, the first at 4.120 s."
     assert summary["Peak contact"].startswith("At least 13.0 N")  # one sample is NaN
-    close(panels["force (N)"][1][-1], [0, 0.7, 0], 0.06)
+    close(panels["force (N)"][2][-1], [0, 0.7, 0], 0.06)  # after the contact and its close-up
     notes = process(read_recording(run), cell).notes
     shown = [each.text for each in page.find("h2", string="Warnings").find_next("ul")("li")]
     assert notes

@@ -159,6 +159,7 @@ def _has_fields(*names: str) -> Callable[[Path], object]:
 
 PAYLOAD = Kind("a payload file", _has_fields("schema", "frame", "mass", "com"))
 ARM = Kind("an arm file", _has_fields("schema", "joints"))
+GOAL = Kind("a trajectory's goal", _has_fields("trajectory"))
 PNG = Kind("a PNG image", starts_with(rb"\x89PNG"))
 URDF = Kind("a URDF", starts_with(rb"(?s)(?!.*<xacro:)(?=.*<robot\b).*<inertial\b"))
 
@@ -174,7 +175,7 @@ def check_output(
         for each in (_resolved(each) for each in inputs if each):
             same = target.exists() and os.path.exists(each) and target.samefile(each)
             in_a_bag = "metadata.yaml" in (each.name, target.name) and target.parent == each.parent
-            if same or in_a_bag or each in target.parents or target in each.parents:
+            if same or in_a_bag or each in (target, *target.parents) or target in each.parents:
                 raise WrenchToolsError(f"the output {path} would overwrite the input {each}")
         if not target.parent.is_dir():
             raise WrenchToolsError(f"cannot write {path}: there is no folder {target.parent}")

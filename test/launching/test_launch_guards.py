@@ -10,6 +10,7 @@ from support import ROOT, require, urdfs
 
 require("launch")
 from launch import LaunchContext
+from launch.actions import GroupAction
 
 
 def gazebo_actions(folder, monkeypatch, version, **given):
@@ -52,9 +53,30 @@ def test_harmonic_and_later_are_accepted(tmp_path, monkeypatch, version):
     assert gazebo_actions(tmp_path, monkeypatch, version)
 
 
+@pytest.mark.parametrize("raw", ["true", "false"])
+def test_a_raw_cell_has_no_nodes_and_no_tour(tmp_path, monkeypatch, raw):
+    (everything,) = gazebo_actions(tmp_path, monkeypatch, "8")
+    (program,) = (each for each in everything.get_sub_entities() if isinstance(each, GroupAction))
+    context = LaunchContext()
+    context.launch_configurations.update(raw=raw)
+    assert program.condition.evaluate(context) == (raw == "false")
+
+
 def test_rviz_is_given_the_root_of_the_robot_in_its_namespace(rig):
     rig.latch("/left/robot_description", urdfs.panda())
     script = os.fspath(ROOT / "launch" / "in_root_frame.py")
     echo = rig.run([sys.executable, script, "/bin/echo", "--ros-args", "-r", "__ns:=/left"])
     assert echo.wait() == 0
     assert "--fixed-frame panda_link0 --ros-args -r __ns:=/left" in echo.log
+
+
+@pytest.mark.parametrize(
+    ("distribution", "words"),
+    [("jazzy", "sudo apt install .*-controller-manager .*-kdl$"), ("humble", "Jazzy or later")],
+)
+def test_hand_guiding_names_what_is_missing(tmp_path, monkeypatch, distribution, words):
+    isolated_cell = runpy.run_path(str(ROOT / "launch" / "hand_guiding.launch.py"))["isolated_cell"]
+    monkeypatch.setenv("AMENT_PREFIX_PATH", str(tmp_path))
+    monkeypatch.setenv("ROS_DISTRO", distribution)
+    with pytest.raises(RuntimeError, match=words):
+        isolated_cell(LaunchContext())

@@ -36,6 +36,10 @@ class User:
     def __init__(self, rig):
         self.rig, self.robot, rng = rig, Robot.from_file(demo.URDF), np.random.default_rng(0)
         self.tool, self.postures = Tool.random(rng), rng.uniform(-2.5, 2.5, (12, 6))
+        self.tool.mass, self.postures[0] = (
+            1.2,
+            (0, 0.2, 0.8, 0, 0.6, 0),
+        )  # as the README has it, and clear
         self.ticks, self.stamp, self.is_touring, self.load = 0, 0, False, 0.0
         rig.latch("robot_description", demo.URDF.read_text())
         fixed = self.transform("world", "base_link"), self.transform("sensor", "tcp")
@@ -54,6 +58,7 @@ class User:
         return message
 
     def tick(self):
+        self.is_touring = self.is_touring and "That is enough" not in self.rig.processes[-1].log
         self.ticks += self.is_touring
         self.stamp += 1000 * MS if self.is_touring and self.ticks % 50 == 0 else 20 * MS
         R, tool = self.robot.pose(self.q, "sensor").rotation, self.tool
@@ -112,21 +117,20 @@ def user(rig, tmp_path, monkeypatch):
 
 
 def test_the_readme_leads_from_a_raw_sensor_to_a_weighed_part_and_a_touch(user):
-    cell, said = None, ""
+    said = ""
     for command in STEPS:
         if command.startswith(STARTS):
-            assert cell is None or cell.stop() == 0
-            cell = user.start(command)
+            user.start(command)
+            user.load = 1
             continue
         if "/weigh" in command:
             user.load = PART
-        if command.endswith("/touch"):
-            user.load = PART + 1
         said += user.type(command)
-    assert "The sign is on_robot" in said
-    close(Payload.from_file("tool.yaml").mass, user.tool.mass, 1e-4)
-    assert re.search(r"success=True.*0\.500\d*[^\n]*kg", said)
+    assert "ros2 action send_goal" in said
+    close(Payload.from_file("my_cell/tool.yaml").mass, user.tool.mass, 1e-4)
+    close(float(re.search(r"force:.*?z: (\S+)", said, re.DOTALL)[1]), -9.81, 0.01)
     assert "data: true" in said
+    assert re.search(r"success=True.*0\.500\d*[^\n]*kg", said)
 
 
 def test_the_other_pages_commands_work_on_a_running_cell(user, tmp_path):
@@ -138,7 +142,8 @@ def test_the_other_pages_commands_work_on_a_running_cell(user, tmp_path):
     user.tool.bias[:] = 0
     for name in ("tool", "suction_cup", "gripper", "drill"):
         Payload(frame="sensor", mass=user.tool.mass, com=user.tool.com).save(f"{name}.yaml")
-    cell = user.start(next(each for each in STEPS if "payload_file:=" in each))
+    launch = "ros2 launch wrench_tools cell.launch.py wrench_topic:=/ft_sensor/wrench"
+    cell = user.start(f"{launch} params_file:=my_cell.yaml payload_file:=tool.yaml")
     for command in OTHERS:
         if not command.startswith(STARTS):
             user.type(command)

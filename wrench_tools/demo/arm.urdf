@@ -23,14 +23,17 @@
       <geometry><cylinder radius="0.08" length="0.1"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.08" length="0.1"/></geometry></collision>
   </link>
 
+  <!-- world.sdf gives the joints their damping, for Gazebo alone. -->
   <joint name="shoulder_pan" type="revolute">
     <parent link="base_link"/>
     <child link="shoulder_link"/>
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="shoulder_link">
     <inertial>
@@ -43,6 +46,7 @@
       <geometry><cylinder radius="0.06" length="0.1"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.06" length="0.1"/></geometry></collision>
   </link>
 
   <joint name="shoulder_lift" type="revolute">
@@ -51,6 +55,7 @@
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="100" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="upper_arm_link">
     <inertial>
@@ -63,6 +68,7 @@
       <geometry><cylinder radius="0.05" length="0.4"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.2"/><geometry><cylinder radius="0.05" length="0.4"/></geometry></collision>
   </link>
 
   <joint name="elbow" type="revolute">
@@ -71,6 +77,7 @@
     <origin xyz="0 0 0.4"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="60" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="forearm_link">
     <inertial>
@@ -83,6 +90,7 @@
       <geometry><cylinder radius="0.04" length="0.25"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.125"/><geometry><cylinder radius="0.04" length="0.25"/></geometry></collision>
   </link>
 
   <joint name="wrist_1" type="revolute">
@@ -91,6 +99,7 @@
     <origin xyz="0 0 0.25"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="wrist_1_link">
     <inertial>
@@ -103,6 +112,7 @@
       <geometry><cylinder radius="0.035" length="0.1"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.05"/><geometry><cylinder radius="0.035" length="0.1"/></geometry></collision>
   </link>
 
   <joint name="wrist_2" type="revolute">
@@ -111,6 +121,7 @@
     <origin xyz="0 0 0.1"/>
     <axis xyz="0 1 0"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="wrist_2_link">
     <inertial>
@@ -123,6 +134,7 @@
       <geometry><cylinder radius="0.035" length="0.06"/></geometry>
       <material name="light"/>
     </visual>
+    <collision><origin xyz="0 0 0.03"/><geometry><cylinder radius="0.035" length="0.06"/></geometry></collision>
   </link>
 
   <joint name="wrist_3" type="revolute">
@@ -131,6 +143,7 @@
     <origin xyz="0 0 0.06"/>
     <axis xyz="0 0 1"/>
     <limit lower="-3.14" upper="3.14" effort="20" velocity="3"/>
+    <dynamics damping="0"/>
   </joint>
   <link name="flange">
     <inertial>
@@ -143,6 +156,7 @@
       <geometry><cylinder radius="0.035" length="0.03"/></geometry>
       <material name="dark"/>
     </visual>
+    <collision><origin xyz="0 0 0.015"/><geometry><cylinder radius="0.035" length="0.03"/></geometry></collision>
   </link>
 
   <!-- The sensor measures what passes through this joint: all that follows is its load. -->
@@ -162,11 +176,13 @@
       <geometry><cylinder radius="0.04" length="0.02"/></geometry>
       <material name="blue"/>
     </visual>
+    <collision><origin xyz="0 0 0.01"/><geometry><cylinder radius="0.04" length="0.02"/></geometry></collision>
     <visual>
       <origin xyz="0.02 -0.01 0.085"/>
       <geometry><box size="0.07 0.05 0.13"/></geometry>
       <material name="orange"/>
     </visual>
+    <collision><origin xyz="0.02 -0.01 0.085"/><geometry><box size="0.07 0.05 0.13"/></geometry></collision>
   </link>
 
   <joint name="tcp_joint" type="fixed">
@@ -188,6 +204,10 @@
       <force_torque><frame>child</frame><measure_direction>child_to_parent</measure_direction></force_torque>
     </sensor>
   </gazebo>
+  <!-- The tool passes through the part of world.sdf, so that a part which it lets go cannot press on it. -->
+  <gazebo reference="sensor">
+    <collision><surface><contact><collide_bitmask>1</collide_bitmask></contact></surface></collision>
+  </gazebo>
   <gazebo>
     <plugin filename="gz-sim-joint-state-publisher-system" name="gz::sim::systems::JointStatePublisher">
       <topic>joint_states</topic>
@@ -197,30 +217,14 @@
       <attach_topic>/part/attach</attach_topic><detach_topic>/part/detach</detach_topic>
       <suppress_child_warning>true</suppress_child_warning>
     </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>shoulder_pan</joint_name><topic>target/shoulder_pan</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.6</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>shoulder_lift</joint_name><topic>target/shoulder_lift</topic>
-      <!-- Slow, because this joint makes the guarded move. -->
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.15</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>elbow</joint_name><topic>target/elbow</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>0.8</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_1</joint_name><topic>target/wrist_1</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_2</joint_name><topic>target/wrist_2</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>1.5</cmd_max>
-    </plugin>
-    <plugin filename="gz-sim-joint-position-controller-system" name="gz::sim::systems::JointPositionController">
-      <joint_name>wrist_3</joint_name><topic>target/wrist_3</topic>
-      <use_velocity_commands>true</use_velocity_commands><cmd_max>2</cmd_max>
+    <plugin filename="gz-sim-joint-trajectory-controller-system" name="gz::sim::systems::JointTrajectoryController">
+      <topic>/demo_arm/trajectory</topic>
+      <joint_name>shoulder_pan</joint_name><position_p_gain>3000</position_p_gain><velocity_p_gain>30</velocity_p_gain>
+      <joint_name>shoulder_lift</joint_name><position_p_gain>3000</position_p_gain><velocity_p_gain>80</velocity_p_gain>
+      <joint_name>elbow</joint_name><position_p_gain>1200</position_p_gain><velocity_p_gain>15</velocity_p_gain>
+      <joint_name>wrist_1</joint_name><position_p_gain>300</position_p_gain><velocity_p_gain>0</velocity_p_gain>
+      <joint_name>wrist_2</joint_name><position_p_gain>300</position_p_gain><velocity_p_gain>0</velocity_p_gain>
+      <joint_name>wrist_3</joint_name><position_p_gain>60</position_p_gain><velocity_p_gain>0</velocity_p_gain>
     </plugin>
   </gazebo>
 </robot>

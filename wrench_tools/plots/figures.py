@@ -155,3 +155,20 @@ def rod_swings(swings: Mapping[str, "Swing"]) -> bytes:
         if len(swings) > 1:
             panels[0].legend(loc="lower right", bbox_to_anchor=(1, 1), ncol=2, frameon=False)
     return png.getvalue()
+
+
+def plan(times: Array, names: list[str], q: Array, tip: Array, floor: float, boxes: Array) -> bytes:
+    """Draw the path of the tool's tip from three sides, and the joints over time."""
+    with figure(6.5, png := io.BytesIO()) as drawn:
+        panels = drawn.subplot_mosaic([["xy", "xz", "yz"], ["q", "q", "q"]])
+        for view, axes in {"xy": [0, 1], "xz": [0, 2], "yz": [1, 2]}.items():
+            panels[view].plot(*tip[:, axes].T, "-o", lw=1, markevery=[0])
+            for (a, b), (c, d) in boxes[:, :, axes]:
+                panels[view].fill([a, c, c, a], [b, b, d, d], color="0.7")
+            panels[view].axhline(floor, color="0.3", visible="z" in view)
+            panels[view].set(xlabel=f"tip {view[0]} (m)", ylabel=f"tip {view[1]} (m)")
+            panels[view].axis("equal")
+        texts = [name.replace("$", r"\$") for name in names]
+        panels["q"].legend(panels["q"].plot(times, q, lw=1), texts, loc="upper right")
+        panels["q"].set(xlabel="time (s)", ylabel="position (rad or m)")
+    return png.getvalue()

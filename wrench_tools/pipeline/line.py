@@ -127,7 +127,7 @@ class Line:
             queue.waiting.popleft()
             queue.tally.drop(error)
             if queue.stage.is_counted or not queue.is_branch:
-                self._cell.announce(Withheld(first, error))
+                self._cell.announce(Withheld(first, error, queue.stage.name))
             self._skip(first, queue)
             self._skip_after(first, queue)
         return True

@@ -20,6 +20,7 @@ from launch_testing.actions import ReadyToTest
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from tf2_msgs.msg import TFMessage
+from visualization_msgs.msg import MarkerArray
 
 from support import installed
 from support.rig import Rig, six, stamp_of
@@ -41,6 +42,7 @@ class TestDemo(unittest.TestCase):
             holding = rig.collect_fast(JointState, "/wrench_statics/holding")
             tf = rig.collect_fast(TFMessage, "/tf")
             rod = rig.collect_fast(WrenchStamped, "/flexible_tool/mount/wrench")
+            scenes = rig.collect_fast(MarkerArray, "/demo_arm/scene")
             texts = rig.collect_fast(String, story.TRUTH_TOPIC)
             rig.until(lambda: len(contacts) > 100 and holding and rod and texts)
             for step in (Step.LEAVE, Step.PUSH):
@@ -52,6 +54,7 @@ class TestDemo(unittest.TestCase):
                 )
             frames = {"tcp", contacts[0].header.frame_id}
             rig.until(lambda: frames <= {t.child_frame_id for m in tf for t in m.transforms})
+        assert {each.markers[1].header.frame_id for each in scenes} == {"base_link", "sensor"}
         found = {stamp_of(each): six(each) for each in contacts}
         truths = [story.Truth.from_json(each.data) for each in texts]
         truths = [each for each in truths if each.is_part_known and each.stamp in found]

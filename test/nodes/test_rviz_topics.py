@@ -1,8 +1,12 @@
 """The topics that exist for rviz, and the file that shows them."""
 
+import time
+
+import numpy as np
+import pytest
 import yaml
 
-from support import ROOT, close, require
+from support import ROOT, close, require, urdfs
 
 require("rclpy")
 from geometry_msgs.msg import InertiaStamped
@@ -10,7 +14,9 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
 from support.cell import STATICS, TRANSFORMER, Cell
-from support.rig import stamp_of
+from wrench_tools.nodes.torque_markers import arrows
+from wrench_tools.robot import urdf
+from wrench_tools.stages.base.results import TorqueResult
 
 DISPLAYS = yaml.safe_load((ROOT / "config" / "cell.rviz").read_text())["Visualization Manager"][
     "Displays"
@@ -50,16 +56,102 @@ def test_the_part_and_the_touch_appear_and_go(rig):
     assert shown([], 0.0, 0) == []
 
 
-def test_rviz_gets_the_torques_without_a_stamp_and_programs_get_them_with_one(rig):
+def drawn(text, prefix="", **torques):
+    values = np.array(list(torques.values()), dtype=float)
+    result = TorqueResult("holding", 0, 0, "base", tuple(torques), 0 * values, values)
+    return list(arrows(result, urdf.parse(text), prefix, 0.8))
+
+
+def one_joint(kind="revolute", *more, **given):
+    joint = urdfs.joint("j", kind, "base", "arm", (0.1, 0.2, 0.3), (0.4, 0.5, 0.6), **given)
+    return urdfs.robot(urdfs.link("base"), urdfs.link("arm"), joint, *more)
+
+
+def places_and_steps(line, head):
+    assert (line.type, head.type) == (Marker.LINE_STRIP, Marker.ARROW)
+    assert line.points[-1] == head.points[0]  # rviz draws the head at an arrow's second point
+    path = np.array([(p.x, p.y, p.z) for p in (*line.points, head.points[1])])
+    return path[:-1], np.diff(path, axis=0)
+
+
+def size(markers):
+    length = np.linalg.norm(places_and_steps(*markers)[1], axis=1).sum()
+    return np.array([length, markers[0].scale.x])
+
+
+def unit(rows):
+    return rows / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+
+AXES = [*np.eye(3), *-np.eye(3), *np.random.default_rng(0).normal(size=(20, 3))]
+
+
+@pytest.mark.parametrize("torque", [-500, -2, 2, 60])
+@pytest.mark.parametrize("kind", ["revolute", "continuous", "prismatic"])
+def test_a_force_along_the_arrow_would_cause_the_joints_torque(kind, torque):
+    for axis in AXES:
+        markers = drawn(one_joint(kind, axis=axis), j=torque)
+        assert [each.header.frame_id for each in markers] == ["arm", "arm"]  # the axis's frame
+        places, steps = places_and_steps(*markers)
+        effects = steps if kind == "prismatic" else np.cross(places, steps)
+        close(unit(effects), [unit(torque * axis)] * len(effects))
+
+
+def test_an_arrow_grows_from_nothing_to_the_limit_and_turns_red_near_it():
+    robot = one_joint(effort=50)
+    assert drawn(robot, j=0) == drawn(robot, j=-0.4) == drawn(robot, j=np.nan) == []
+    every = [drawn(robot, j=torque) for torque in (0.6, -5, 39, -41, 50, 5000)]
+    sizes = np.array([size(each) for each in every])
+    assert (np.diff(sizes[:-1], axis=0) > 0).all()
+    close(sizes[-1], sizes[-2])
+    assert [line.color.r > line.color.b for line, _ in every] == [False] * 3 + [True] * 3
+
+
+def test_a_joint_without_a_limit_is_scaled_by_the_robots_mass_and_is_never_red():
+    load = urdfs.link("load", 16), urdfs.joint("to_load", "fixed", "arm", "load")
+    for more, limit in ((load, 80), ((), 5)):
+        robot = one_joint("continuous", *more)
+        close(size(drawn(robot, j=3)), size(drawn(one_joint(effort=limit), j=3)))
+        assert drawn(robot, j=1e4)[0].color == drawn(robot, j=3)[0].color
+
+
+def test_a_leader_has_the_arrow_for_its_mimic_joints():
+    markers = drawn(urdfs.gripper(), "left/", tilt=0, grip=30)
+    assert [(each.ns, each.id, each.header.frame_id) for each in markers] == [
+        ("grip", 0, "left/left"),
+        ("grip", 1, "left/left"),
+    ]
+
+
+def test_the_arrows_follow_the_push_at_a_low_rate_and_expire_when_the_torques_stop(rig):
     cell = Cell(rig, "model")
-    rig.start("statics", pose_source="model")
-    stamped = rig.collect(JointState, f"{STATICS}/external")
-    heard = [rig.collect(JointState, topic_of(f"{x} torques")) for x in ("External", "Holding")]
-    rig.until(lambda: stamped and all(heard), lambda: cell.step((0, 10, 0)))
-    close([each[-1].effort for each in heard], [[5], [-5]])
-    assert [stamp_of(each[-1]) for each in heard] == [0, 0]
-    assert stamp_of(stamped[-1]) > 0
+    rig.start("statics", pose_source="model", frame_prefix="left/")
+    heard = [rig.collect(MarkerArray, topic_of(f"{x} torques")) for x in ("External", "Holding")]
+    gravity = rig.collect(JointState, f"{STATICS}/gravity")
 
+    def push(force):
+        return lambda: cell.step((0, force, 0), "left/flange")
 
-def test_each_effort_display_has_the_key_that_makes_it_subscribe():
-    assert [each.get("Value") for each in DISPLAYS if "Effort" in each["Class"]] == [True, True]
+    rig.until(lambda: all(heard), push(10))  # at x = 0.5, so it turns the table about +z
+    for messages, sign in zip(heard, (1, -1), strict=True):
+        erase, line, head = messages[-1].markers
+        assert erase.action == Marker.DELETEALL
+        assert line.header.frame_id == "left/arm"
+        assert (line.lifetime.sec, line.lifetime.nanosec) == (0, 500_000_000)
+        close(unit(np.cross(*places_and_steps(line, head))[-1]), (0, 0, sign))
+
+    start, count = time.monotonic(), len(heard[0])
+    rig.until(lambda: len(heard[0]) >= count + 20, push(10))
+    assert time.monotonic() - start > 1
+    rig.until(lambda: all(len(each[-1].markers) == 1 for each in heard), push(0))
+
+    def only_joints():
+        cell.time += 5_000_000
+        cell.pose(0.0)
+
+    counts = []
+    for _ in range(2):  # the first round lets the last picture arrive
+        gravity.clear()
+        rig.until(lambda: len(gravity) > 150, only_joints)
+        counts.append([len(each) for each in heard])
+    assert counts[0] == counts[1]

@@ -1,4 +1,5 @@
 # All that the releases up to 0.2.0 offer. It must keep working: never remove a line here.
+# A topic under `replaced` is gone on purpose, and CHANGELOG.md has the upgrade step.
 
 # The exported names. In a call, `=` marks an argument with a default, and those after `*` are
 # given by name.
@@ -352,6 +353,9 @@ nodes:
       ~/estimated/torques: sensor_msgs/msg/JointState
       ~/estimated/wrench: geometry_msgs/msg/WrenchStamped
       ~/estimated/wrench/convention: std_msgs/msg/String
+      ~/external_markers: visualization_msgs/msg/MarkerArray
+      ~/holding_markers: visualization_msgs/msg/MarkerArray
+    replaced: [~/rviz/external, ~/rviz/holding]
     serves:
       ~/tare: std_srvs/srv/Trigger
   flexible_tool:

@@ -53,7 +53,8 @@ def missing_connections(rig, node, released):
         (role, name, kind)
         for role, query in queries.items()
         for name, kind in released.get(role, {}).items()
-        if (name.replace("~", f"/{node}"), [kind]) not in query(node, "/")
+        if name not in released.get("replaced", ())
+        and (name.replace("~", f"/{node}"), [kind]) not in query(node, "/")
     ]
 
 

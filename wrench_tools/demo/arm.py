@@ -13,6 +13,7 @@ from rclpy.node import Node
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
+from visualization_msgs.msg import Marker, MarkerArray
 
 from wrench_tools import cdr, demo
 from wrench_tools.demo import story
@@ -21,6 +22,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import Loop
 from wrench_tools.nodes.main import run
+from wrench_tools.nodes.markers import marker, picture
 from wrench_tools.robot import urdf
 from wrench_tools.robot.tree import Tree
 from wrench_tools.spatial import flat
@@ -31,6 +33,8 @@ _WRENCHES_A_JOINT_STATE, _WRENCHES_A_TF = 2, 20
 _WRENCHES_A_TRUTH = 19  # odd, so that the checker meets samples between two joint states too
 _LOWERING, _RAMP = 0.1, 0.2  # rad/s, and the seconds to reach that speed or to stop
 _SHORTEST_MOVE, _SECONDS_A_RADIAN = 0.7, 0.5
+_PART, _GREEN = (0.09, 0.09, 0.04), (0.2, 0.7, 0.3, 0.8)
+_TRAY, _GREY = (0.2, 0.2, 0.02), (0.6, 0.6, 0.6, 1.0)
 
 
 class DemoArm(Program):
@@ -43,6 +47,7 @@ class DemoArm(Program):
         self._wrenches = topics.offer(node, WrenchStamped, "wrench")
         self._states = topics.offer(node, JointState, "joint_states")
         self._truths = topics.offer(node, String, story.TRUTH_TOPIC)
+        self._scene = node.create_publisher(MarkerArray, "~/scene", 10)
         description = node.create_publisher(String, "robot_description", topics.latched())
         description.publish(String(data=demo.URDF.read_text()))
         self._tf = topics.offer_tf(node)
@@ -52,7 +57,7 @@ class DemoArm(Program):
         self._push: Array = np.zeros(6)
         self._is_lowering, self._ramp = False, 0.0
         self._centres: list[Array] = []  # of the part, at the last three ticks
-        self._height_at_part = float(self._pose("base_link", "tcp", np.array(AT_PART))[-1])
+        self._part_at_rest = self._centre(np.array(AT_PART))
 
     def stop(self) -> None:
         self.transformer.close()
@@ -73,6 +78,8 @@ class DemoArm(Program):
         if self._tf and self._count % _WRENCHES_A_TF == 0:
             transforms = [self._transform(link, now.to_msg()) for link in self.tree.parents]
             self._tf.publish(self._tf.msg_type(transforms=transforms))
+        if self._count % _WRENCHES_A_TF == 0 and self._scene.get_subscription_count():
+            self._scene.publish(self._tray_and_part())
         contact, on_sensor = self._loads()
         self._wrenches.publish(self._write(stamp, flat.scale(on_sensor, -1, -1000)))
         if self._count % _WRENCHES_A_TRUTH == 0 or before != (self.step, self._is_lowering):
@@ -115,18 +122,30 @@ class DemoArm(Program):
         """Return the contact in the base's axes about the tcp, and all that loads the sensor."""
         tcp = np.array(self._pose("base_link", "tcp"))
         contact = load = self._push
-        sensor = np.array(self._pose("base_link", "sensor"))
-        centre = sensor[9:] + sensor[:9].reshape(3, 3) @ story.PART_COM
+        centre = self._centre(self._q)
         first, second, _ = self._centres = [*(self._centres[1:] or [centre, centre]), centre]
         if self.is_gripping:
             lever, up = (centre - tcp[9:]).tolist(), np.array([0.0, 0.0, 1.0])
-            of_tray = up * story.tray_force(tcp[-1] - self._height_at_part)
+            of_tray = up * story.tray_force(centre[2] - self._part_at_rest[2])
             acceleration = (centre - 2 * second + first) / _PERIOD**2
             own = -story.PART_WEIGHT * up - story.PART_MASS * acceleration
             contact = contact + np.array([*of_tray, *flat.cross(lever, of_tray.tolist())])
             load = contact + np.array([*own, *flat.cross(lever, own.tolist())])
         in_tcp = (load.reshape(2, 3) @ tcp[:9].reshape(3, 3)).ravel().tolist()
         return contact.tolist(), flat.transform(self._pose("sensor", "tcp"), in_tcp)
+
+    def _centre(self, q: Array) -> Array:
+        """Return where the part's centre is while the tool holds it."""
+        sensor = np.array(self._pose("base_link", "sensor", q))
+        return sensor[9:] + sensor[:9].reshape(3, 3) @ story.PART_COM
+
+    def _tray_and_part(self) -> MarkerArray:
+        x, y, z = self._part_at_rest
+        held = ("sensor", story.PART_COM) if self.is_gripping else ("base_link", (x, y, z))
+        lowest = min(z, self._centres[-1][2]) if self.is_gripping else z  # the tray gives way
+        below = x, y, lowest - (_PART[2] + _TRAY[2]) / 2
+        part = marker("part", Marker.CYLINDER, *held, _PART, _GREEN)
+        return picture([part, marker("tray", Marker.CUBE, "base_link", below, _TRAY, _GREY)])
 
     def _pose(self, target: str, source: str, q: Array | None = None) -> flat.FlatPose:
         frames = self.tree.frame(target), self.tree.frame(source)

@@ -1,18 +1,18 @@
 """`~/line_of_action`: where the force acts, as a line through the tool in rviz."""
 
 import numpy as np
-from geometry_msgs.msg import Point
 from rclpy.publisher import Publisher
 from visualization_msgs.msg import Marker
 
 from wrench_tools import cdr
+from wrench_tools.nodes.markers import marker
 from wrench_tools.spatial.vectors import Wrench
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
 from wrench_tools.stages.base.stage import Branch
 
 _LEAST_FORCE = 1.0  # N: below it, noise makes the line jump
-_HALF_LENGTH = 0.25
+_HALF_LENGTH, _SIZE, _GREEN = 0.25, (0.004, 0.012, 0.02), (0.0, 1.0, 0.0, 1.0)
 
 
 class LineMarker(Branch):
@@ -31,17 +31,12 @@ class LineMarker(Branch):
             return
         wrench = self._to_frame.follow(sample.wrench, sample)
         line = Wrench.from_vector(np.array(wrench), "force_torque").line_of_action()
-        marker = Marker(ns="line_of_action", type=Marker.ARROW, frame_locked=True)
-        marker.header.frame_id = self._frame
-        marker.header.stamp.sec, marker.header.stamp.nanosec = divmod(sample.stamp, cdr.SECOND)
-        marker.lifetime.nanosec = cdr.SECOND // 2
         strength = np.linalg.norm(line.force)
-        if strength < _LEAST_FORCE:
-            marker.action = Marker.DELETE
-        else:
+        arrow = Marker(ns="line_of_action", action=Marker.DELETE)
+        if strength >= _LEAST_FORCE:
             ends = line.point + np.outer([-_HALF_LENGTH, _HALF_LENGTH], line.force / strength)
-            marker.points = [Point(x=x, y=y, z=z) for x, y, z in ends.tolist()]
-            marker.scale.x, marker.scale.y, marker.scale.z = 0.004, 0.012, 0.02
-            marker.color.g = marker.color.a = 1.0
-        self.publisher.publish(marker)
+            arrow = marker(arrow.ns, Marker.ARROW, self._frame, ends, _SIZE, _GREEN)
+        arrow.header.frame_id = self._frame  # rviz drops even a deletion that has no frame
+        arrow.header.stamp.sec, arrow.header.stamp.nanosec = divmod(sample.stamp, cdr.SECOND)
+        self.publisher.publish(arrow)
         self.is_idle = True

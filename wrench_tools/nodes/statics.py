@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from time import monotonic
 
 from sensor_msgs.msg import JointState
+from visualization_msgs.msg import MarkerArray
 
 from wrench_tools import cdr
 from wrench_tools.config.parameters import STATICS
-from wrench_tools.nodes import topics
+from wrench_tools.nodes import topics, torque_markers
 from wrench_tools.nodes.loop import raw_sender
+from wrench_tools.nodes.markers import picture
 from wrench_tools.nodes.tool_follower import ToolFollower
 from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_node import WrenchNode
@@ -17,8 +19,7 @@ from wrench_tools.pipeline import lists
 from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
 from wrench_tools.stages.torques.estimate import TORQUES
 
-_RVIZ_PERIOD = 0.04  # seconds
-_RVIZ_START = 2.0  # seconds to load the URDF. An earlier message turns a display red for good
+_WHILE_DRAWING = 0.1  # seconds between two pictures
 
 
 class StaticsNode(WrenchNode):
@@ -31,11 +32,11 @@ class StaticsNode(WrenchNode):
         if self.cell.settings.estimate:
             self._senders[TORQUES] = raw_sender(topics.offer(self.node, JointState, f"~/{TORQUES}"))
             self._estimated = WrenchPublisher(self.node, "estimated")
-        self._for_rviz = {
-            name: self.node.create_publisher(JointState, f"~/rviz/{name}", 10)
-            for name in ("external", "holding")
+        self._markers = {
+            name: self.node.create_publisher(MarkerArray, f"~/{name}_markers", 10)
+            for name in torque_markers.STYLES
         }
-        self._unheard_at = dict.fromkeys(self._for_rviz, monotonic())
+        self._next_picture = 0.0
         self._newest: dict[str, TorqueResult] = {}
         self._services = ToolServices(self)
         self._follower = ToolFollower(self, self._services)
@@ -55,20 +56,19 @@ class StaticsNode(WrenchNode):
         self._follower.tick()
         super().work()
         self._services.tick()
-        self._show_in_rviz()
+        self._draw()
         self.health.details["tool: follows"] = self._follower.followed_topic
 
-    def _show_in_rviz(self) -> None:
-        """Repeat the newest torques with the stamp 0, which rviz reads as "the latest poses".
-
-        rviz's Effort display does not wait for the links' poses, so a true stamp is too new for it.
-        """
-        for name, publisher in self._for_rviz.items():
-            each, now = self._newest.pop(name, None), monotonic()
-            if not publisher.get_subscription_count():
-                self._unheard_at[name] = now
-            elif each and now - self._unheard_at[name] > _RVIZ_START:
-                publisher.publish(
-                    cdr.write_efforts(0, each.frame, each.joints, each.positions, each.torques)
-                )
-                self.loop.tick_within(_RVIZ_PERIOD)
+    def _draw(self) -> None:
+        """Each result is drawn only once, so the arrows expire when the torques stop."""
+        if (wait := self._next_picture - monotonic()) > 0:
+            self.loop.tick_within(wait)
+            return
+        robot, prefix = self.poses.description, self.poses.settings.frame_prefix
+        for name, publisher in self._markers.items():
+            result = self._newest.pop(name, None)
+            if result and robot and publisher.get_subscription_count():
+                arrows = torque_markers.arrows(result, robot, prefix, self.values["effort_warning"])
+                publisher.publish(picture(arrows))
+                self._next_picture = monotonic() + _WHILE_DRAWING
+                self.loop.tick_within(_WHILE_DRAWING)

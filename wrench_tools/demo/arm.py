@@ -141,10 +141,10 @@ class DemoArm(Program):
 
     def _tray_and_part(self) -> MarkerArray:
         x, y, z = self._part_at_rest
-        held = ("sensor", story.PART_COM) if self.is_gripping else ("base_link", (x, y, z))
+        frame, at = ("sensor", story.PART_COM) if self.is_gripping else ("base_link", (x, y, z))
         lowest = min(z, self._centres[-1][2]) if self.is_gripping else z  # the tray gives way
         below = x, y, lowest - (_PART[2] + _TRAY[2]) / 2
-        part = marker("part", Marker.CYLINDER, *held, _PART, _GREEN)
+        part = marker("part", Marker.CYLINDER, frame, at, _PART, _GREEN)
         return picture([part, marker("tray", Marker.CUBE, "base_link", below, _TRAY, _GREY)])
 
     def _pose(self, target: str, source: str, q: Array | None = None) -> flat.FlatPose:

@@ -67,11 +67,13 @@ def one_joint(kind="revolute", *more, **given):
     return urdfs.robot(urdfs.link("base"), urdfs.link("arm"), joint, *more)
 
 
-def places_and_steps(line, head):
-    assert (line.type, head.type) == (Marker.LINE_STRIP, Marker.ARROW)
-    assert line.points[-1] == head.points[0]  # rviz draws the head at an arrow's second point
-    path = np.array([(p.x, p.y, p.z) for p in (*line.points, head.points[1])])
-    return path[:-1], np.diff(path, axis=0)
+def places_and_steps(line, *heads):
+    """Of the line's pieces and of the heads. rviz puts a head's tip at its second point."""
+    assert [each.type for each in (line, *heads)] == [Marker.LINE_STRIP, Marker.ARROW, Marker.ARROW]
+    assert all(each.points[0] in line.points for each in heads)
+    paths = [np.array([(p.x, p.y, p.z) for p in each.points]) for each in (line, *heads)]
+    places, tips = (np.vstack([each[k] for each in paths]) for k in (np.s_[:-1], np.s_[1:]))
+    return places, tips - places
 
 
 def size(markers):
@@ -91,7 +93,7 @@ AXES = [*np.eye(3), *-np.eye(3), *np.random.default_rng(0).normal(size=(20, 3))]
 def test_a_force_along_the_arrow_would_cause_the_joints_torque(kind, torque):
     for axis in AXES:
         markers = drawn(one_joint(kind, axis=axis), j=torque)
-        assert [each.header.frame_id for each in markers] == ["arm", "arm"]  # the axis's frame
+        assert [each.header.frame_id for each in markers] == ["arm"] * 3  # the axis's frame
         places, steps = places_and_steps(*markers)
         effects = steps if kind == "prismatic" else np.cross(places, steps)
         close(unit(effects), [unit(torque * axis)] * len(effects))
@@ -104,7 +106,7 @@ def test_an_arrow_grows_from_nothing_to_the_limit_and_turns_red_near_it():
     sizes = np.array([size(each) for each in every])
     assert (np.diff(sizes[:-1], axis=0) > 0).all()
     close(sizes[-1], sizes[-2])
-    assert [line.color.r > line.color.b for line, _ in every] == [False] * 3 + [True] * 3
+    assert [line.color.r > line.color.b for line, *_ in every] == [False] * 3 + [True] * 3
 
 
 def test_a_joint_without_a_limit_is_scaled_by_the_robots_mass_and_is_never_red():
@@ -117,10 +119,8 @@ def test_a_joint_without_a_limit_is_scaled_by_the_robots_mass_and_is_never_red()
 
 def test_a_leader_has_the_arrow_for_its_mimic_joints():
     markers = drawn(urdfs.gripper(), "left/", tilt=0, grip=30)
-    assert [(each.ns, each.id, each.header.frame_id) for each in markers] == [
-        ("grip", 0, "left/left"),
-        ("grip", 1, "left/left"),
-    ]
+    assert [(each.ns, each.header.frame_id) for each in markers] == [("grip", "left/left")] * 3
+    assert len({each.id for each in markers}) == 3
 
 
 def test_the_arrows_follow_the_push_at_a_low_rate_and_expire_when_the_torques_stop(rig):
@@ -134,11 +134,11 @@ def test_the_arrows_follow_the_push_at_a_low_rate_and_expire_when_the_torques_st
 
     rig.until(lambda: all(heard), push(10))  # at x = 0.5, so it turns the table about +z
     for messages, sign in zip(heard, (1, -1), strict=True):
-        erase, line, head = messages[-1].markers
+        erase, line, *heads = messages[-1].markers
         assert erase.action == Marker.DELETEALL
         assert line.header.frame_id == "left/arm"
         assert (line.lifetime.sec, line.lifetime.nanosec) == (0, 500_000_000)
-        close(unit(np.cross(*places_and_steps(line, head))[-1]), (0, 0, sign))
+        close(unit(np.cross(*places_and_steps(line, *heads))[-1]), (0, 0, sign))
 
     start, count = time.monotonic(), len(heard[0])
     rig.until(lambda: len(heard[0]) >= count + 20, push(10))

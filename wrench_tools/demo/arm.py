@@ -33,8 +33,8 @@ _WRENCHES_A_JOINT_STATE, _WRENCHES_A_TF = 2, 20
 _WRENCHES_A_TRUTH = 19  # odd, so that the checker meets samples between two joint states too
 _LOWERING, _RAMP = 0.1, 0.2  # rad/s, and the seconds to reach that speed or to stop
 _SHORTEST_MOVE, _SECONDS_A_RADIAN = 0.7, 0.5
-_PART, _GREEN = (0.09, 0.09, 0.04), (0.2, 0.7, 0.3, 0.8)
-_TRAY, _GREY = (0.2, 0.2, 0.02), (0.6, 0.6, 0.6, 1.0)
+_PART, _GREEN = (0.09, 0.09, 0.04), (0.3, 0.9, 0.4, 0.8)
+_TRAY, _SAND = (0.2, 0.2, 0.02), (1.0, 0.85, 0.6, 1.0)
 
 
 class DemoArm(Program):
@@ -145,7 +145,7 @@ class DemoArm(Program):
         lowest = min(z, self._centres[-1][2]) if self.is_gripping else z  # the tray gives way
         below = x, y, lowest - (_PART[2] + _TRAY[2]) / 2
         part = marker("part", Marker.CYLINDER, frame, at, _PART, _GREEN)
-        return picture([part, marker("tray", Marker.CUBE, "base_link", below, _TRAY, _GREY)])
+        return picture([part, marker("tray", Marker.CUBE, "base_link", below, _TRAY, _SAND)])
 
     def _pose(self, target: str, source: str, q: Array | None = None) -> flat.FlatPose:
         frames = self.tree.frame(target), self.tree.frame(source)

@@ -30,10 +30,8 @@ class ToolMarkers:
         if not tool.part:
             return []
         ball = marker("held_part", Marker.SPHERE, tool.frame, tool.part.com, _PART_SIZE, _BEIGE)
-        beyond = (
-            *tool.part.com[:2],
-            tool.part.com[2] + _PART_SIZE[2],
-        )  # a tool usually points along z
+        x, y, z = tool.part.com
+        beyond = x, y, z + _PART_SIZE[2]  # a tool usually points along z
         label = marker("held_part", Marker.TEXT_VIEW_FACING, tool.frame, beyond, _TEXT_SIZE, _WHITE)
         label.id, label.text = 1, f"{tool.part.mass:.2f}kg"  # rviz draws a space far too wide
         return [ball, label]

@@ -21,7 +21,7 @@ _LIMIT_A_KG = 5.0  # N·m or N, if the URDF has no limit: the robot's weight on 
 def arrows(
     result: TorqueResult, robot: Description, prefix: str, warning: float
 ) -> Iterator[Marker]:
-    """Yield a line and a head for each loaded joint: red above the share `warning` of its limit."""
+    """Yield a line and two heads for each loaded joint. One head is often inside a link."""
     torques = dict(zip(result.joints, result.torques.tolist(), strict=True))
     color, unit_radius = STYLES[result.name]
     assumed = _LIMIT_A_KG * max(sum(link.mass for link in robot.links.values()), 1.0)
@@ -34,19 +34,19 @@ def arrows(
             path = radius * _path(joint, copysign(size, torque))
             width, frame = radius * size / 6, prefix + link
             rgba = _RED if abs(torque) / joint.effort > warning else color
-            yield marker(joint.name, Marker.LINE_STRIP, frame, path[:-1], (width, 0.0, 0.0), rgba)
-            cone = width, 3 * width, radius  # longer than the arrow, so that no shaft is left
-            head = marker(joint.name, Marker.ARROW, frame, path[-2:], cone, rgba)
-            head.id = 1
-            yield head
+            yield marker(joint.name, Marker.LINE_STRIP, frame, path[:-3], (width, 0.0, 0.0), rgba)
+            cone = width, 4 * width, radius  # longer than the arrow, so that no shaft is left
+            for tip in (10, 20):
+                head = marker(joint.name, Marker.ARROW, frame, path[[tip - 3, tip]], cone, rgba)
+                head.id = tip
+                yield head
 
 
 def _path(joint: Joint, size: float) -> Array:
-    """Return points at the distance 1 from the axis. The last one is the tip of the head."""
+    """Return points at the distance 1 from the axis. `size` goes from -1 to 1."""
     axis = np.array(joint.axis)
     out = np.cross(axis, np.eye(3)[np.argmin(abs(axis))])
     out /= np.linalg.norm(out)
-    line, head = 1 + 4 * abs(size), 0.2 + 0.5 * abs(size)
-    along = np.sign(size) * np.append(np.linspace(0, line, 16), line + head)[:, None]
+    along = np.linspace(0, copysign(1.5, size) + 4 * size, 21)[:, None]
     around = np.cos(along) * out + np.sin(along) * np.cross(axis, out)
     return np.asarray(out + along * axis / 2 if joint.kind == "prismatic" else around)

@@ -78,7 +78,6 @@ class DemoArm(Program):
         if self._tf and self._count % _WRENCHES_A_TF == 0:
             transforms = [self._transform(link, now.to_msg()) for link in self.tree.parents]
             self._tf.publish(self._tf.msg_type(transforms=transforms))
-        if self._count % _WRENCHES_A_TF == 0 and self._scene.get_subscription_count():
             self._scene.publish(self._tray_and_part())
         contact, on_sensor = self._loads()
         self._wrenches.publish(self._write(stamp, flat.scale(on_sensor, -1, -1000)))

@@ -8,9 +8,8 @@ import numpy as np
 import yaml
 from matplotlib.figure import Figure
 
-ROOT = Path(__file__).parents[1]
-sys.path.insert(0, str(ROOT / "test"))
-from support import simulated
+sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+from support import ROOT, simulated
 from support.unknown_sensor import Sensor
 from wrench_tools import process, read_recording
 

@@ -65,6 +65,13 @@ def plan(
         scene = Scene(chain, read_shapes(chain, text, file), size, floor, boxes)
     if not chain.tree.model.gravity.linear.any():
         raise WrenchToolsError("--gravity is zero. Give it in the root link's axes")
+    if chain.faces_the_arm():
+        advice = "In --frame, name a link whose +z runs along the tool, such as tool0"
+        raise WrenchToolsError(f"the +z of {frame!r} does not point away from the arm. {advice}")
+    place = chain.poses(chain.start[None])[0, :3, 3]
+    gaps = place - place.clip(boxes.min(axis=1), boxes.max(axis=1))
+    if max(place[2] - floor, abs(gaps).max(initial=0)) > 20:
+        raise WrenchToolsError("the floor or a box is over 20 m away. Give --floor and --box in m")
     if obstacle := scene.obstacle(chain.start[None]):
         advice = "Move the arm clear, or correct --tool, --floor or --box"
         raise WrenchToolsError(f"the start is in collision: {obstacle}. {advice}")
@@ -82,7 +89,7 @@ def plan(
         action = quote(f"/{controller.strip('/')}/follow_joint_trajectory")
         command = f"ros2 action send_goal {action} control_msgs/action/FollowJointTrajectory "
         command += f'"$(cat {quote(str(Path(output).expanduser().absolute()))})"'
-    unknown = [f"anything but the URDF, the floor at z = {floor:g} m and {len(boxes)} of --box"]
+    unknown = [f"anything but the URDF, the floor at z = {floor:g} m and each --box"]
     unknown.append("cables and hoses: --range limits a joint")
     if gravity is None:
         unknown.append(f"whether {chain.tree.root!r} is upright: if it is not, give --gravity")

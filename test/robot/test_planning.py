@@ -49,6 +49,10 @@ def with_mesh(name):
     return changed(FLANGE, f'<geometry><mesh filename="{name}" scale=".01 .01 .01"/></geometry>')
 
 
+def turned_frame(roll):
+    return with_parts(urdfs.link("ft"), urdfs.joint("f", "fixed", "sensor", "ft", rpy=(roll, 0, 0)))
+
+
 def planned(urdf=ARM, planner=plan_tour, joints=START, **flags):
     plan = planner(urdf, frame="sensor", joints=joints, tool=TOOL, output="goal.yaml", **flags)
     goal = Goal("goal.yaml")
@@ -236,6 +240,10 @@ OTHER_ARM = with_parts(block("d", "0 0 0", "1 1 1"), urdfs.joint("e", "revolute"
         (ARM, f"{FLAGS} --tool 60 160", "in m"),
         (ARM, f"{FLAGS} --floor 0.5", "start is in collision"),
         (ARM, f"{FLAGS} --box -9 -9 -9 9 9 9", "of box 1"),
+        (ARM, f"{FLAGS} --box 300 200 0 600 500 400", "--box in m"),
+        (ARM, f"{FLAGS} --floor -700", "--box in m"),
+        (turned_frame(np.pi), f"{FLAGS} --frame ft", "+z of 'ft' does not point away"),
+        (turned_frame(np.pi / 2), f"{FLAGS} --frame ft", "+z of 'ft' does not point away"),
         (ARM, f"{FLAGS} {LOCKED}", "too little room"),
         (ARM, f"{FLAGS} --range elbow=1:2", "'elbow' starts at 0.8, outside"),
         (ARM, f"{FLAGS} --range elbow=-90:90", "in rad or m"),

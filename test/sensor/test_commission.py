@@ -8,9 +8,9 @@ import yaml
 
 from support import bags, close, simulated, urdfs
 from support.simulated import Tool
-from support.unknown_sensor import Sensor, tour
+from support.unknown_sensor import NOISE, Sensor, tour
 from support.verbs import json_of, refusal_of, text_of
-from wrench_tools import Payload, WrenchToolsError, commission, read_recording
+from wrench_tools import Payload, Pose, WrenchToolsError, commission, read_recording
 
 TILTED = np.array([3.355, 0, -9.218])
 
@@ -68,6 +68,7 @@ def test_a_centre_of_mass_behind_the_sensor_is_not_taken_for_a_negated_torque(
         ({}, True, {"sign": "by_robot"}, "contradicts --sign", {"sign": "on_robot"}),
         ({}, True, {"mass": 7}, "--mass is 7 kg", {}),
         ({"scale": (2e-3,) * 3 + (1e-5,) * 3}, True, {"mass": 2.5}, "--scale", None),
+        ({"torque_unit": "lbf*ft"}, True, {}, "no usual units", {"torque_unit": "lbf*ft"}),
     ],
 )
 def test_a_refusal_writes_nothing_and_names_the_flag_that_helps(
@@ -80,6 +81,46 @@ def test_a_refusal_writes_nothing_and_names_the_flag_that_helps(
     flags = {"scale": sensor.scale} if flags is None else flags
     commission(read_recording(tmp_path / "tour.csv"), output=tmp_path / "cell", **flags)
     assert_right(sensor, tmp_path, rng)
+
+
+@pytest.mark.parametrize(
+    ("point", "words"),
+    [(0.02, "no usual units"), (0.14, "looks negated")],  # these mimic lbf*ft, and a mirror
+)
+def test_a_torque_about_the_tcp_is_refused(tmp_path, rng, point, words):
+    tool = Tool(1.2, np.array([0, 0, 0.07]), np.ones(6), 0.003 * np.eye(3))
+    path, seconds = tour(rng)
+    times = np.arange(0, seconds, 0.01)
+    wrenches = tool.reading(path, times) + rng.normal(0, NOISE, (len(times), 6))
+    wrenches[:, 3:] -= np.cross([0, 0, point], wrenches[:, :3])
+    file = simulated.save_posed(tmp_path / "tour.csv", wrenches, *path(times), times)
+    with pytest.raises(WrenchToolsError, match=f"{words}.*the TCP.*--frame"):
+        commission(read_recording(file), mass=1.2)
+
+
+def test_the_swings_show_a_negated_tz_that_the_weight_never_loads(tmp_path, rng):
+    tool = Tool(1.2, np.array([0, 0, 0.07]), np.ones(6), np.diag([0.003, 0.003, 0.001]))
+    sensor = Sensor(tool, scale=(1, 1, 1, 1, 1, -1))
+    with pytest.raises(WrenchToolsError, match="give --scale 1 1 1 1 1 -1"):
+        sensor.commissioned(tmp_path, rng)
+    sensor.commissioned(tmp_path, rng, scale=sensor.scale)
+    assert_right(sensor, tmp_path, rng)
+
+
+def test_the_axes_of_a_base_that_is_turned_in_the_world_need_its_name(tmp_path, rng, sensor):
+    path, seconds = tour(rng, swings=False)
+    times, bag = np.arange(0, seconds, 0.02), bags.Recorder()
+    R, p = path(times)
+    turn = Pose.from_xyz_rpy(rpy=(0, 0, 0.15)).rotation
+    bag.transforms([0], [turn], np.ones((1, 3)), "world", "base", "/tf_static")
+    bag.transforms(times, R, p)
+    in_base = simulated.rewritten(
+        sensor.tool.reading(path, times), R, p, "on_robot", "base", "sensor"
+    )
+    bag.wrenches(times, in_base, "base")
+    words = "commission", bag.save(tmp_path), "--frame sensor --force-unit N -o", tmp_path / "cell"
+    assert "'base' or 'world'. Give --base" in refusal_of(*words)
+    close(json_of(*words, "--base base")["payload"]["com"], sensor.tool.com, 1e-4)
 
 
 def at_rest(folder, rng, tool, factors=1):

@@ -12,11 +12,9 @@ from wrench_tools.plans import plan
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("task", choices=("tour", "excitation"), help="for a sensor, or for `identify`")
-    add(
-        "urdf", nargs="?", default="", metavar="URDF", help="or xacro; by default robot_description"
-    )
+    add("urdf", nargs="?", default="", metavar="URDF", help="or xacro; else robot_description")
     add_assignments(parser, "--xacro-args", "arguments for xacro")
-    add("--frame", required=True, metavar="LINK", help="the sensor's, or the flange's")
+    add("--frame", required=True, metavar="LINK", help="the sensor's; its +z runs along the tool")
     add_assignments(parser, "--joints", "the start, in rad or m; by default from joint_states")
     add("--tool", nargs=2, type=number, metavar=("RADIUS", "LENGTH"), help="in m, along LINK's +z")
     add("--floor", type=number, metavar="Z", help="its height in the root link; by default 0")

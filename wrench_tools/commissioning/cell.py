@@ -10,7 +10,7 @@ import numpy as np
 
 from wrench_tools.commissioning.cell_files import CellFiles
 from wrench_tools.commissioning.examination import Examined, examine, examine_once, gather
-from wrench_tools.commissioning.gathering import Gatherer
+from wrench_tools.commissioning.gathering import Gatherer, SensorRows
 from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass, units_in_file
 from wrench_tools.errors import WrenchToolsError, check_choice
@@ -27,6 +27,7 @@ from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.offset import shifted
 from wrench_tools.sensor.readings import LEVEL, Readings
 from wrench_tools.spatial.convention import FORCE_UNITS
+from wrench_tools.spatial.flat import IDENTITY
 from wrench_tools.spatial.payload import Payload
 from wrench_tools.stages.base.poses import Poses
 from wrench_tools.stages.torques.loaded_link import heavy_neighbour
@@ -82,7 +83,7 @@ def commission(
         recording.last_rest = _LAST_REST
     else:
         recording = as_recording(recording, **flags)
-    cell_files = CellFiles(output, recording, force=force) if output else None
+    cell_files = CellFiles(output, recording, force=force) if output is not None else None
 
     examined = _examine(recording, mass, known.pop("delay", None))
     facts, readings, notes = _convention(examined, known, mass, is_on_time=delay is not None)
@@ -98,16 +99,14 @@ def commission(
         "acts_on": _loaded_link(rows.cell.poses, frame, fit.payload.mass, acts_on),
         **{fact: facts[fact] for fact in ("sign", "force_unit", "torque_unit", "scale")},
         "weight": "included",
-        "rpy": facts["mount_rpy"] and _rounded(facts["mount_rpy"]),
+        "rpy": [round(each, 4) + 0.0 for each in facts["mount_rpy"] or ()],
         "delay": round(readings.delay, 4),
     }
     inputs = {name: value for name, value in inputs.items() if value}
     if "topic" not in inputs:
-        notes.append(
-            "For a running cell, give the names that a table lacks: --topic, --frame, --base."
-        )
+        notes.append("A table names no topic or frames. For ROS, give --topic, --frame and --base.")
     noise = facts["noise"] or float(np.sqrt(3) * fit.rms[0])
-    gravity = _rounded(readings.gravity)
+    gravity = (readings.gravity.round(4) + 0.0).tolist()
     expected = 4 * noise + 3 * fit.rms[0] + _UNSEEN * fit.payload.mass
     touch = max(ceil(2 * expected) / 2, _LEAST_TOUCH)
     shared = {"input": inputs, "gravity": gravity, "gravity_frame": base}
@@ -140,6 +139,8 @@ def _convention(
         readings = replace(readings, wrenches=readings.wrenches * scale)
         diagnosis = diagnosis if diagnosis.joints_in_degrees else diagnose(readings, mass)
         known = known | {"scale": None}
+    if diagnosis.rivals and not examined.gatherer.options.base:
+        _refuse_a_second_base(diagnosis, examined.gatherer.last)
     _refuse_faults(diagnosis, is_on_time=is_on_time)
     noise = _noise(readings)  # before the shift, which smooths
     if not is_on_time and diagnosis.delay is None:
@@ -157,10 +158,8 @@ def _convention(
 
 
 def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
-    if diagnosis.fault:
-        raise WrenchToolsError(diagnosis.fault)
-    if diagnosis.joints_in_degrees:
-        raise WrenchToolsError(verdict.IN_DEGREES)
+    if diagnosis.fault or diagnosis.joints_in_degrees:
+        raise WrenchToolsError(diagnosis.fault or verdict.IN_DEGREES)
     if diagnosis.swapped:
         raise WrenchToolsError(verdict.SWAPPED)
     if not diagnosis.choices or diagnosis.about is None:
@@ -170,6 +169,20 @@ def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
         raise WrenchToolsError(f"the tour repeats, so the delay may be {delays} s. Give --delay")
 
 
+def _refuse_a_second_base(diagnosis: Diagnosis, rows: SensorRows) -> None:
+    """The weight hardly shows a turn about the vertical. A half turn only negates two axes."""
+    used = 12 if diagnosis.about != "sensor" else 9 if diagnosis.axes != "sensor" else 0  # R, p
+    for link in _lineage(rows.cell.poses, rows.frame):
+        pose = rows.poses.chain(rows.base, link).fixed
+        if pose and not np.allclose(np.abs(pose[:used]), IDENTITY[:used], atol=1e-3):
+            raise WrenchToolsError(f"the driver may use {link!r} or {rows.base!r}. Give --base")
+
+
+def _lineage(poses: Poses, frame: str) -> list[str]:
+    in_urdf = Tree(poses.description).parents if poses.description and poses.use_model else {}
+    return lineage(in_urdf | (poses.tf.parents if poses.tf else {}), frame)
+
+
 def _loaded_link(poses: Poses, frame: str, mass: float, stated: str | None) -> str:
     """The link that carries the frame, unless the URDF has the tool's mass in a link beside it."""
     if not poses.description:
@@ -177,9 +190,7 @@ def _loaded_link(poses: Poses, frame: str, mass: float, stated: str | None) -> s
     tree, links = Tree(poses.description), poses.description.links
     if stated:
         return check_choice("--acts-on", stated, list(links))
-    carriers = [
-        each for each in lineage(poses.tf.parents if poses.tf else {}, frame) if each in links
-    ]
+    carriers = [each for each in _lineage(poses, frame) if each in links]
     if not carriers:
         return frame
     link = heavy_neighbour(tree, carriers[0]) or carriers[0]
@@ -198,7 +209,3 @@ def _noise(readings: Readings) -> float:
         return 0.0
     stride = ceil(0.02 / np.median(np.diff(readings.times_or_rows)))
     return float(np.linalg.norm(noise_of(readings.wrenches[::stride, :3])))
-
-
-def _rounded(values: Any) -> list[float]:
-    return [round(float(each), 4) + 0.0 for each in values]

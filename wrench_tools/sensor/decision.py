@@ -22,8 +22,13 @@ from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
 
 Facts = Mapping[str, Any]  # by the names of `Diagnosis`
 SI = {"force_unit": "N", "torque_unit": "N*m"}
-_MIRROR = np.repeat([1.0, -1.0], 3)
 _MASS_ERROR, _LEVER_ERROR = 1.3, 0.12  # what a data sheet, and a flexible wrist, may be wrong by
+_IZZ = 15  # its place in `regressor`
+_CAUSES = (
+    "Set the driver's payload to zero. If the torque is about another point, such as the TCP, "
+    "name a frame there in --frame. If the base hangs, give --gravity. If the driver"
+)
+_COUNTS = f"{_CAUSES} sends counts or negates a torque, give the six factors in --scale"
 
 
 class _Candidate(NamedTuple):
@@ -31,39 +36,42 @@ class _Candidate(NamedTuple):
     facts: Facts
     mass: float
     tells_sign: bool
-
-    @property
-    def is_si(self) -> bool:
-        return SI.items() <= self.facts.items()
+    izz_sign: int  # of the inertia about the centre of mass, or 0 if the swings cannot tell
 
 
 def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float | None) -> Facts:
     """`readings` are raw, and on time. `known` are the facts that the user has stated."""
     options, is_settled = diagnosis.choices[0]
-    preferred = options[0].facts if is_settled else None
     observations = observe(readings).thinned(1500)
-    found = [each for option in _with_mirrors(options) for each in _fitting(option, observations)]
+    found = [each for option in options for each in _fitting(option, observations, known)]
     if not found:
-        raise WrenchToolsError(
-            "no known units fit both the weight and the motion. Set the driver's payload to zero. "
-            "If the driver sends counts, give their factors in --scale"
-        )
+        raise WrenchToolsError(f"no usual units fit both the weight and the swings. {_COUNTS}")
     for fact, value in known.items():
         if not (agreeing := [each for each in found if each.facts[fact] == value]):
             flag = f"--{fact.replace('_', '-')}"
             raise WrenchToolsError(f"the tour contradicts {flag}. Remove the flag, or correct it")
         found = agreeing
-    found = _by_force_unit(found, mass, is_stated="force_unit" in known)
+    found = _by_force_unit(found, mass, known)
     if not (mass or "sign" in known or found[0].tells_sign):
         raise WrenchToolsError(
             f"the readings show only {found[0].mass:.3g} kg, which may be the error of the "
             "driver's payload. Set that payload to zero, and give the tool's --mass"
         )
-    usual = [each for each in found if preferred and preferred.items() <= each.facts.items()]
+    usual = [
+        each for each in found if is_settled and options[0].facts.items() <= each.facts.items()
+    ]
     found = usual or found
-    found = [each for each in found if each.is_si] or found
+    found = [each for each in found if SI.items() <= each.facts.items()] or found
     if len(units := {each.facts["torque_unit"] for each in found}) > 1:
         raise WrenchToolsError(f"the torque is in {' or '.join(sorted(units))}. Give --torque-unit")
+    # A torque about a point beyond the centre of mass looks negated. Only the inertia tells.
+    scale, izz_sign = found[0].facts["scale"] or [1] * 6, found[0].izz_sign
+    is_mirrored = scale[3:] == [-each for each in scale[:3]]
+    if "scale" not in known and (izz_sign <= 0 if is_mirrored else izz_sign < 0):
+        signs = numbers(scale if is_mirrored else [*scale[:5], -scale[5]])
+        raise WrenchToolsError(
+            f"a torque looks negated. {_CAUSES} negates it, give --scale {signs}"
+        )
     if len(found) > 1:
         raise WrenchToolsError(_which(found))
     return found[0].facts
@@ -78,18 +86,7 @@ def in_si(wrenches: Array, poses: Array, facts: Facts) -> Array:
     return at_the_sensor(turned, poses, facts["axes"], facts["about"])
 
 
-def _with_mirrors(options: list[Option]) -> list[Option]:
-    """The doctor leaves out a negated torque that would put the centre of mass towards -z."""
-    found = list(options)
-    for when, facts in options:
-        scale = _MIRROR * np.array(facts["scale"] or 1)
-        mirrored = facts | {"scale": scale.tolist() if scale.min() < 0 else None}
-        if facts["about"] == "sensor" and all(each.facts != mirrored for each in found):
-            found.append(Option(f"{when}, but the torque is negated".lstrip(", "), mirrored))
-    return found
-
-
-def _fitting(option: Option, observations: Observations) -> list[_Candidate]:
+def _fitting(option: Option, observations: Observations, known: Facts) -> list[_Candidate]:
     """Return the option with each pair of units that gives a possible tool, and the right lever."""
     facts: Facts = option.facts
     motion, readings = observations.motion(), observations.readings
@@ -112,46 +109,46 @@ def _fitting(option: Option, observations: Observations) -> list[_Candidate]:
         gradient[0, -3:] = theta[MOMENT] / moment**2
     measured, margin = (gradient @ theta)[0], 2 * fit.margin(gradient)[0]
     has_bias = np.linalg.norm(theta[BIAS][:3]) > 0.2 * theta[MASS] * np.linalg.norm(gravity)
+    izz_margin = 2 * fit.margin(np.eye(len(theta))[[_IZZ]])[0] + _LEVER_ERROR * abs(theta[_IZZ])
     found = []
     for (force, newtons), (torque, size) in product(FORCE_UNITS.items(), TORQUE_UNITS.items()):
+        if (force, torque) == ("N", "lbf*ft") and "torque_unit" not in known:
+            continue  # a torque about another point is far likelier than this mix of units
         expected = newtons / size if facts["about"] == "base" else size / newtons
         fits = not gradient.any() or abs(measured - expected) < _LEVER_ERROR * expected + margin
         mass = theta[MASS] * newtons
         if fits and 0 < mass < HEAVIEST and moment * size < FARTHEST * mass:
             whole = {**facts, "force_unit": force, "torque_unit": torque}
             tells_sign = not may_be_error_of_payload(mass, has_bias=bool(has_bias))
-            found.append(_Candidate(option.when, whole, mass, tells_sign))
+            izz = theta[_IZZ] - (theta[MOMENT][:2] ** 2).sum() * size / mass
+            izz_sign = np.sign(izz) if gradient.any() and abs(izz) > izz_margin else 0
+            found.append(_Candidate(option.when, whole, mass, tells_sign, izz_sign))
     return found
 
 
-def _by_force_unit(
-    found: list[_Candidate], mass: float | None, *, is_stated: bool
-) -> list[_Candidate]:
+def _by_force_unit(found: list[_Candidate], mass: float | None, known: Facts) -> list[_Candidate]:
     masses = {each.facts["force_unit"]: each.mass for each in found}
     shown = " or ".join(f"{kg:.3g} kg if the force is in {unit}" for unit, kg in masses.items())
-    if not (mass or is_stated or list(masses) == ["N"]):  # a lone other unit may be counts
+    if not (mass or "force_unit" in known or list(masses) == ["N"]):  # another unit may be counts
         raise WrenchToolsError(f"the tool weighs {shown}. Give its --mass, or --force-unit")
     near = [each for each in found if not mass or 1 / _MASS_ERROR < each.mass / mass < _MASS_ERROR]
     if not near:
+        raise WrenchToolsError(f"--mass is {mass:g} kg, but the readings show {shown}. {_COUNTS}")
+    unit = near[0].facts["force_unit"]
+    if unit != "N" and any(SI.items() <= each.facts.items() for each in found):
         raise WrenchToolsError(
-            f"--mass is {mass:g} kg, but the readings show {shown}. Set the driver's payload to "
-            "zero. If the driver sends counts, give their factors in --scale"
-        )
-    if near[0].facts["force_unit"] != "N" and any(each.is_si for each in found):
-        raise WrenchToolsError(
-            f"the force is in {near[0].facts['force_unit']}, or else the driver removes a part "
-            "of the weight. Set the driver's payload to zero, and give --force-unit"
+            f"the force is in {unit}, or else the driver removes a part of the weight. Set the "
+            "driver's payload to zero, and give --force-unit"
         )
     return near
 
 
 def _which(found: list[_Candidate]) -> str:
     """Name the first fact in which the candidates differ, and its flag for each of them."""
-    for fact in ("gravity", "axes", "about", "sign", "scale"):
+    is_turned = any(each.facts["mount_rpy"] for each in found)  # no flag states a turn
+    for fact in () if is_turned else ("gravity", "axes", "about", "sign", "scale"):
         values = [each.facts[fact] for each in found]
-        if any(value != values[0] for value in values) and not any(
-            each.facts["mount_rpy"] for each in found
-        ):
+        if any(value != values[0] for value in values):
             unset = [0, 0, -9.81] if fact == "gravity" else [1.0] * 6
             words = (v if isinstance(v, str) else numbers(v or unset) for v in values)
             ways = (f"if {c.when}, give --{fact} {w}" for c, w in zip(found, words, strict=True))

@@ -62,6 +62,14 @@ class Chain:
         frames = self.tree.frame(self.tree.root), self.frame
         return np.array([self.tree.placement(q, *frames).homogeneous for q in self.whole(path)])
 
+    def faces_the_arm(self) -> bool:
+        """Tell whether +z points back or sideways, on a wrist that runs along its last axis."""
+        wrist = self.tree.frame(self.tree.link_of(self.names[-2:][0]))
+        back = self.tree.placement(self._held, self.frame, wrist).translation
+        axis = self.tree.jacobian(self._held, self.frame)[3:, self.indices[-1]]
+        along = axis @ back
+        return bool(abs(along) > 0.7 * np.linalg.norm(back) and along * axis[2] > -0.1 * abs(along))
+
     def room(self, reach: Array | float) -> tuple[Array, Array]:
         """Return the least and the most positions for a plan, within `reach` rad of the start."""
         lower, upper = self.limits.T + np.outer([1, -1], _END_STOP * self.units)

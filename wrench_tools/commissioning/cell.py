@@ -144,7 +144,7 @@ def _convention(
     _refuse_faults(diagnosis, is_on_time=is_on_time)
     noise = _noise(readings)  # before the shift, which smooths
     if not is_on_time and diagnosis.delay is None:
-        notes.append("The tour does not show the delay, so it is left at 0. `plan tour` shows it.")
+        notes.append("The tour does not show the delay, so it is 0. Faster swings show it.")
     elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
         readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
     in_file = units_in_file(examined.gatherer.last.source)

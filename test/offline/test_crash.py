@@ -204,3 +204,17 @@ def test_a_close_up_spans_batches(peak):
     shown = close_up.rows()[:, 0]
     assert set(rows[abs(rows - peak) < 100]) <= set(shown)
     assert len(shown) < 500
+
+
+def test_a_bag_with_the_nodes_outputs_needs_no_topic(tmp_path):
+    bag = recorder(TIMES, readings(TIMES, hit(TIMES, 2.6, 100)))
+    bag.wrenches(TIMES, np.zeros((len(TIMES), 6)), "base", "/wrench_transformer/base/wrench")
+    summary, _ = report(tmp_path, bag)
+    assert "in the frame 'sensor'" in summary["Recorded"]
+
+
+@pytest.mark.parametrize(("seconds", "is_low"), [(0.05, True), (0.6, False)])
+def test_a_slow_sensors_repeats_count_as_one_sample(tmp_path, seconds, is_low):
+    wrenches = readings(TIMES, hit(TIMES, 1.507, 300, seconds))
+    summary, _ = report(tmp_path, recorder(TIMES, np.repeat(wrenches[::5], 5, axis=0)))
+    assert summary["Peak contact"].startswith("At least") == is_low

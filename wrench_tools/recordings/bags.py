@@ -43,6 +43,7 @@ class Bag(Source):
         self._parts, self._options, self.notes = parts, options, notes
         self._path = parts[0].path if len(parts) == 1 else parts[0].path.parent
         self._types = message_types()
+        self._tools = dict(self._first_tools())
         self._topic = self._choose_topic()
         self._kinds = self._kinds_of_topics()
         self._start = self._latched_messages()
@@ -72,18 +73,22 @@ class Bag(Source):
     def tool_changes(self) -> Iterator[Logged]:
         return self._messages(*_TOOL_KINDS)
 
-    def _tool_topic(self, node: str) -> list[str]:
-        """Return the `~/tool` of the transformer, or of statics, that has our wrench topic."""
-        found = sorted({c.topic for c in self._connections(TEXT) if c.topic.endswith("/tool")})
-        ours = []
-        for topic in found:
+    def _first_tools(self) -> Iterator[tuple[str, str]]:
+        """Yield each topic `~/tool` with its first text."""
+        found = {c.topic for c in self._connections(TEXT) if c.topic.endswith("/tool")}
+        for topic in sorted(found):
             self._kinds = {topic: Kind.TOOL}
             for _, message in islice(self._messages(Kind.TOOL), 1):
-                text = message.text if isinstance(message, ToolText) else ""
-                is_of_statics = f'"kind": "{STATICS}"' in text
-                has_topic = json.dumps(self._topic) in text or (is_of_statics and not self._topic)
-                if has_topic and is_of_statics == (node == STATICS):
-                    ours.append(topic)
+                yield topic, message.text if isinstance(message, ToolText) else ""
+
+    def _tool_topic(self, node: str) -> list[str]:
+        """Return the `~/tool` of the transformer, or of statics, that has our wrench topic."""
+        ours = []
+        for topic, text in self._tools.items():
+            is_of_statics = f'"kind": "{STATICS}"' in text
+            has_topic = json.dumps(self._topic) in text or (is_of_statics and not self._topic)
+            if has_topic and is_of_statics == (node == STATICS):
+                ours.append(topic)
         if len(ours) > 1:
             usual = [topic for topic in ours if topic.endswith(f"/{node}/tool")][:1]
             self._note(
@@ -157,6 +162,9 @@ class Bag(Source):
             is_cut_off = any(part.is_cut_off for part in self._parts)
             damage = "it is cut off after 0 wrenches" if is_cut_off else "it has no WrenchStamped"
             raise WrenchToolsError(f"{self._path}: {damage}")
+        if not (self._options.topic or self._options.default_topic):
+            tools = "".join(self._tools.values())
+            topics = [each for each in topics if f'"input": {json.dumps(each)}' in tools] or topics
         return self._options.choose_topic(topics, self._path)
 
     def _messages(self, *kinds: Kind) -> Iterator[Logged]:

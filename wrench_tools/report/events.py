@@ -53,6 +53,14 @@ class CloseUp:
         return self._near[max(start - margin, 0) : stop + margin]
 
 
+def is_one_reading(close_up: Array) -> bool:
+    """Tell whether one reading alone caught the peak. The driver of a slow sensor repeats it."""
+    readings = close_up[:, 9:]
+    high = readings[close_up[:, 1] > 0.8 * np.nanmax(close_up[:, 1])]
+    is_a_step = len(np.unique(readings, axis=0)) <= 2  # as in a simulation without noise
+    return len(high if is_a_step else np.unique(high, axis=0)) == 1
+
+
 def flat_tops(readings: Array) -> list[str]:
     """Name the components that jump to their extreme, and repeat it while the others go on.
 

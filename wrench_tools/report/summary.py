@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 from wrench_tools.errors import Cause
 from wrench_tools.report.contact import ESTIMATED, Run
-from wrench_tools.report.events import Stretches, flat_tops
+from wrench_tools.report.events import Stretches, flat_tops, is_one_reading
 from wrench_tools.report.findings import Findings
 from wrench_tools.report.next_steps import next_steps
 from wrench_tools.report.page import Page
@@ -177,7 +177,7 @@ def why_the_peak_is_low(run: Run, curve: str, elsewhere: bool = True) -> list[st
     rows = contact.close_up.rows()
     if curve == MEASURED and (names := flat_tops(rows[:, 9:])):
         doubts.append(f"The top of {' and '.join(names)} is flat: the sensor has probably clipped.")
-    elif contact.force.size > _SMALLEST_HIT and sum(rows[:, 1] > 0.8 * contact.force.size) == 1:
+    elif contact.force.size > _SMALLEST_HIT and is_one_reading(rows):
         doubts.append("One sample caught the peak, so the true one may lie between two samples.")
     if run.hidden.size > contact.force.size:
         doubts.append("That force is in a reading that was withheld.")

@@ -59,3 +59,20 @@ def test_a_node_that_starts_without_a_sensor_sends_zeros(rig):
     messages = cell.output("guide")
     rig.until(lambda: messages)
     assert (messages[0].header.frame_id, any(six(messages[0]))) == ("tcp", False)
+
+
+@pytest.mark.parametrize("burst", [1, 10], ids=["a slow simulation", "a driver's bursts"])
+def test_samples_that_come_slower_than_their_stamps_get_no_zeros_between(rig, burst):
+    cell = Cell(rig, "model")
+    cell.start(outputs={"guide": OUTPUT})
+    messages = cell.output("guide")
+
+    def step():
+        for _ in range(burst):
+            cell.step()
+
+    def are_last_pushes():
+        return len(messages) > 6 * burst and all(any(six(m)) for m in messages[-6 * burst :])
+
+    rig.until(are_last_pushes, step, timeout=30, period=0.3)
+    rig.until(lambda: not any(six(messages[-1])))

@@ -5,7 +5,7 @@ from math import nan
 import numpy as np
 import pytest
 
-from support import close
+from support import close, require
 from support.simulated import save
 from support.wrist import MS, URDF
 from wrench_tools import Pipeline, Wrench, process, read_recording
@@ -51,3 +51,56 @@ def test_process_writes_the_same_zeros_and_counts_them_as_dropped(urdf, tmp_path
     done = process(read_recording(file, frame="tool", urdf=urdf), config)
     close(done["stated"].wrench.force[:, 0], EXPECTED)
     assert done.dropped == 18
+    assert np.array_equal(done["stated"].is_withheld, EXPECTED == 0)
+
+
+@pytest.fixture
+def recording(urdf, tmp_path):
+    """The first rows lie within the dead band."""
+    rows = [(1 + 0.002 * k, 0, f, 0, 0, 0, 0, 0) for k, f in enumerate([0.5] * 3 + FORCES)]
+    file = save(tmp_path / "in.csv", "t tilt fx fy fz tx ty tz", np.array(rows))
+    return read_recording(file, frame="tool", urdf=urdf)
+
+
+def test_a_table_has_no_zeros_that_look_like_no_contact(recording, tmp_path):
+    config = CONFIG | {"outputs": {"banded": CONFIG["outputs"]["banded"]}}
+    process(recording, config, output=tmp_path / "out.csv")
+    forces = np.loadtxt(tmp_path / "out.csv", delimiter=",", skiprows=1, usecols=1)
+    close(forces, [0, 0, 0, *(EXPECTED[EXPECTED > 0] - 1)])
+
+
+@pytest.mark.parametrize("sign", ["on_robot", "by_robot"])
+def test_a_second_node_withholds_only_the_zeros_of_a_fault(recording, tmp_path, sign):
+    require("rosbags")
+    banded = {"axes": "tool", "dead_band": [1, 1], "sign": sign}
+    process(recording, CONFIG | {"outputs": {"banded": banded}}, output=tmp_path / "out.mcap")
+    done = process(read_recording(tmp_path / "out.mcap"), {"target_frames": ["tool"]})
+    close(done["tool"].wrench.force[:, 0], [0, 0, 0, *(EXPECTED[EXPECTED > 0] - 1)])
+    assert done.dropped == 18
+    assert "no input" in done.notes[0]
+
+
+def test_an_output_that_is_made_silent_during_a_fault_sends_no_more_zeros(urdf):
+    pipeline = Pipeline(CONFIG | {"outputs": {"stated": CONFIG["outputs"]["stated"]}}, urdf=urdf)
+
+    def send(k, force):
+        results = pipeline.add_wrench(k * MS, "tool", Wrench([force, 0, 0], [0, 0, 0]))
+        return [each for each in results if each.name == "stated"]
+
+    assert [each.is_withheld for each in send(1, 10) + send(2, 100)] == [False, True]
+    pipeline.set_parameters({"outputs.stated.on_fault": "silent"})
+    assert not send(3, 100)
+
+
+def test_with_two_publishers_of_joints_only_the_zeros_stay(urdf, tmp_path):
+    from support.bags import Recorder
+
+    bag, times = Recorder(), np.arange(0, 2, 0.01)
+    bag.wrenches(times + 0.002, np.tile([10.0, 0, 0, 0, 0, 0], (len(times), 1)), "tool")
+    bag.joint_states(times, ["tilt"], np.ones((len(times), 1)))
+    bag.joint_states(times[50::10] + 0.005, ["tilt"], np.zeros((15, 1)))
+    outputs = {name: {"axes": "base", "on_fault": name} for name in ("zero", "silent")}
+    done = process(read_recording(bag.save(tmp_path), urdf=urdf), {"outputs": outputs})
+    assert "two publishers" in " ".join(done.notes)
+    assert done["zero"].is_withheld[-100:].all()
+    assert done["zero"].row[~done["zero"].is_withheld].tolist() == done["silent"].row.tolist()

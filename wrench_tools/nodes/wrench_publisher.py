@@ -1,7 +1,7 @@
 """A wrench topic, its latched convention and, where axes and point differ, its own tf frame."""
 
 from collections import deque
-from itertools import pairwise
+from statistics import median
 from time import monotonic
 
 from geometry_msgs.msg import WrenchStamped
@@ -14,10 +14,11 @@ from wrench_tools import cdr
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
+from wrench_tools.spatial.convention import WITHHELD
 from wrench_tools.stages.base.results import Label, WrenchResult
-from wrench_tools.tool.state import ZERO
 
 _SHORTEST_SILENCE, _LONGEST_SILENCE = 0.15, 1.0  # seconds without a sample, before zeros go out
+_BURST = 0.05  # seconds: samples that go out within this time count as one
 
 
 class WrenchPublisher:
@@ -37,7 +38,7 @@ class WrenchPublisher:
         self._tf: Publisher | None = None
         self._label: Label | None = None
         self.sends_zeros, self.sent_at = False, monotonic()  # the last sample of such an output
-        self._stamps: deque[int] = deque(maxlen=3)
+        self._pauses, self._burst_at = deque([0.0] * 3, maxlen=3), self.sent_at
 
     @property
     def is_heard(self) -> bool:
@@ -54,11 +55,11 @@ class WrenchPublisher:
     def send_zeros(self) -> None:
         """A force controller holds its last wrench for ever, unless it gets zeros."""
         if self.sends_zeros:
-            self._send(self._writer.write(self._node.get_clock().now().nanoseconds, ZERO))
+            self._send(self._writer.write(self._node.get_clock().now().nanoseconds, WITHHELD))
 
     def send_zeros_if_silent(self, pose_period: float) -> None:
-        period = min((later - earlier for earlier, later in pairwise(self._stamps)), default=0)
-        usual = max(3 * period / 1e9, 2 * pose_period, _SHORTEST_SILENCE)
+        """Stamps do not tell the usual pause: a simulation may be slow, or a driver send bursts."""
+        usual = max(3 * median(self._pauses), 2 * pose_period, _SHORTEST_SILENCE)
         if monotonic() - self.sent_at > min(usual, _LONGEST_SILENCE):
             self.send_zeros()
 
@@ -77,7 +78,10 @@ class WrenchPublisher:
             self.announce(result.label)
         self._send(self._writer.write(result.stamp, result.values))
         if self.sends_zeros:
-            self.sent_at = monotonic()
-            self._stamps.append(result.stamp)
+            now = monotonic()
+            if now - self._burst_at > _BURST:
+                self._pauses.append(now - self.sent_at)
+                self._burst_at = now
+            self.sent_at = now
         if result.transforms and self._tf:
             self._tf.publish(cdr.write_transform(*result.transforms[0]))

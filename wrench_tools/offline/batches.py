@@ -58,12 +58,6 @@ class Batch:
     def results_of(self, kind: type[Kind], name: str) -> list[Kind]:
         return cast("list[Kind]", self.results.get((kind, name), []))
 
-    def withheld_rows(self) -> list[int]:
-        """Return the rows in which an output has only the zeros of its `on_fault`."""
-        outputs = (self.results_of(WrenchResult, name) for _, name in self.results)
-        with_zeros = (each for each in outputs if each and each[0].label.sends_zeros)
-        return [each.row - self.first_row for each in chain(*with_zeros) if each.is_withheld]
-
 
 class Batches:
     """`count` rows have been added so far."""
@@ -90,7 +84,7 @@ class Batches:
         self._sort_results()
         if rows := sum(each.stamp in stamps for each in self._readings):
             for results in self._by_output.values():
-                others = [each for each in results if each.stamp not in stamps]
+                others = [r for r in results if r.stamp not in stamps or _is_withheld(r)]
                 if len(results) - len(others) < rows:
                     results[:] = others
 
@@ -124,6 +118,10 @@ class Batches:
         del self._readings[:size], self._logged[:size]
         self._first_row = stop
         return batch
+
+
+def _is_withheld(result: Result) -> bool:
+    return isinstance(result, WrenchResult) and result.is_withheld
 
 
 def _changes_of_meaning(results: list[Result]) -> list[int]:

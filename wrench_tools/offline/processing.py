@@ -112,7 +112,7 @@ def process(
             series = series_of(batch, replay)
             if not replay.source.has_times:
                 series = [each for each in series if not _is_full_torque(each)]
-            done.written += _count_whole_rows(series, batch)
+            done.written += _count_whole_rows(series)
             if writer:
                 writer.write(batch.stamps, batch.logged, series)
             else:
@@ -120,7 +120,7 @@ def process(
                 for each in series:
                     if each.known.any():
                         done._parts.setdefault(each.name, []).append((batch, each))
-            counts.update({each.name: int(each.known.sum()) for each in series})
+            counts.update({each.name: int(each.measured.sum()) for each in series})
             done.read += len(batch.stamps)
         reasons = outcome.reasons()
         if not done.written:
@@ -150,14 +150,13 @@ def _why_no_row(counts: Counter[str], read: int) -> str:
     return f"none of {read} samples reached every output."
 
 
-def _count_whole_rows(series: Sequence[AnySeries], batch: Batch) -> int:
+def _count_whole_rows(series: Sequence[AnySeries]) -> int:
     """The full torque has no value at either end, nor an estimate at its start. That is no loss."""
     needed = [each for each in series if not (_is_full_torque(each) or _is_estimate(each))]
     needed = needed or list(series[:1])  # without masses, there may be only an estimate
     if not needed:
         return 0
-    is_whole = np.all([each.known for each in needed], axis=0)
-    return int(np.delete(is_whole, batch.withheld_rows()).sum())
+    return int(np.all([each.measured for each in needed], axis=0).sum())
 
 
 def with_parameters(recording: Recording, nodes: Nodes) -> Recording:

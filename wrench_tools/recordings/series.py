@@ -9,7 +9,7 @@ import numpy as np
 from wrench_tools.config.parameters import TRANSFORMER
 from wrench_tools.messages import Transform
 from wrench_tools.spatial.arrays import Array, Mask
-from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.convention import Convention, is_withheld
 
 
 @dataclass(frozen=True)
@@ -22,6 +22,11 @@ class Series:
     def known(self) -> Mask:
         return np.isfinite(self.values[:, 0])
 
+    @property
+    def measured(self) -> Mask:
+        """The known rows, without the zeros of `on_fault`."""
+        return self.known
+
 
 @dataclass(frozen=True)
 class Wrenches(Series):
@@ -31,6 +36,10 @@ class Wrenches(Series):
     notes: Mapping[str, object]  # further keys of the convention topic
     transforms: Sequence[Transform] = ()
     node: str = TRANSFORMER
+
+    @property
+    def measured(self) -> Mask:
+        return self.known & ~is_withheld(self.values) if "on_fault" in self.notes else self.known
 
 
 @dataclass(frozen=True)

@@ -68,7 +68,7 @@ class TableWriter:
         by_name = {each.name: each for each in results}
         if any(tuple(_names(each)) != self._layout.get(each.name) for each in results):
             raise WrenchToolsError("the outputs change within the recording: write a bag instead")
-        rows = np.flatnonzero(np.any([each.known for each in results], axis=0))
+        rows = np.flatnonzero(np.any([each.measured for each in results], axis=0))
         columns: list[list[object]] = [[_seconds(stamp) for stamp in stamps[rows].tolist()]]
         for name, names in self._layout.items():
             if (result := by_name.get(name)) is None:
@@ -77,7 +77,7 @@ class TableWriter:
             cells = result.values[rows].astype(object)
             if isinstance(result, Touches):
                 cells = (cells == 1).astype(int).astype(object)
-            cells[~result.known[rows]] = ""
+            cells[~result.measured[rows]] = ""
             columns += cells.T.tolist()
             if isinstance(result, Wrenches):
                 facts = (getattr(result.convention, fact) for fact in CONVENTION)

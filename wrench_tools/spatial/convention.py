@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict, dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from wrench_tools.errors import WrenchToolsError, check_choice, listed
 
@@ -99,3 +102,12 @@ class Convention:
         if missing := [fact for fact in FACTS if fact not in data and fact != "acts_on"]:
             raise WrenchToolsError(f"the convention lacks {listed(missing)}")
         return cls(**{key: data[key] for key in (*FACTS, "assumed") if key in data})
+
+
+# The zeros of `on_fault`. To a controller they are zeros. Our readers know them by their sign.
+WITHHELD = (-0.0,) * 6
+
+
+def is_withheld(values: ArrayLike) -> Any:
+    """Take one row or many, of a topic whose convention has `on_fault`."""
+    return (np.equal(values, 0) & np.signbit(values)).all(axis=-1)

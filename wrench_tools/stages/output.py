@@ -8,7 +8,7 @@ from wrench_tools.config.settings import Output, Settings
 from wrench_tools.errors import SampleError
 from wrench_tools.messages import Transform
 from wrench_tools.spatial import flat
-from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.convention import WITHHELD, Convention
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.results import Label, WrenchResult
 from wrench_tools.stages.base.route import Route
@@ -30,13 +30,14 @@ class WrenchOutput(CheckClock, Branch):
         self._label = Label("", cell.input.convention, {})
 
     def prepare(self, context: Context) -> None:
-        output = next(each for each in self.cell.settings.outputs if each.name == self.name)
+        output = self._settings()
         self._label = output_label(output, self.cell.settings, context.convention, context.notes)
         convention = self._label.convention
         self._route = Route(self.poses, context.convention, (convention.axes, convention.about))
         super().prepare(self.cell.input)
         self._dead_band, self._is_negated = output.dead_band, output.sign == "by_robot"
         self._has_own_frame = convention.axes != convention.about
+        self._sends_zeros = output.sends_zeros
 
     def run(self, sample: Sample) -> None:
         if sample.doubt and self.find_chains() and self.turns:
@@ -46,6 +47,8 @@ class WrenchOutput(CheckClock, Branch):
             wrench = flat.shorten(wrench, *self._dead_band)
         if self._is_negated:
             wrench = flat.scale(wrench, -1, -1)
+        if self._sends_zeros and not any(wrench):
+            wrench = ZERO  # without a sign, unlike WITHHELD
         result = WrenchResult(self.name, sample.stamp, sample.row, self._label, wrench)
         if self._has_own_frame:
             with suppress(SampleError):  # the wrench did not need this pose; try at the next one
@@ -53,9 +56,12 @@ class WrenchOutput(CheckClock, Branch):
         self.cell.results.append(result)
 
     def skip(self, sample: Sample) -> None:
-        if self._label.sends_zeros:
-            zeros = WrenchResult(self.name, sample.stamp, sample.row, self._label, ZERO, (), True)
+        if self._label.sends_zeros and self._settings().sends_zeros:  # the label may be old
+            zeros = WrenchResult(self.name, sample.stamp, sample.row, self._label, WITHHELD)
             self.cell.results.append(zeros)
+
+    def _settings(self) -> Output:
+        return next(each for each in self.cell.settings.outputs if each.name == self.name)
 
     def _transforms(self, sample: Sample) -> list[Transform]:
         """Return the own frame's pose for the first sample in each `_TF_PERIOD`."""

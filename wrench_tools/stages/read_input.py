@@ -9,7 +9,7 @@ from wrench_tools.config.settings import Input, nanoseconds
 from wrench_tools.errors import Cause, NotYet, SampleError, WrenchToolsError
 from wrench_tools.frames.source import UnknownFrame
 from wrench_tools.messages import ConventionText
-from wrench_tools.spatial.convention import FACTS, Convention
+from wrench_tools.spatial.convention import FACTS, Convention, is_withheld
 from wrench_tools.spatial.flat import LARGEST
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import WaitForConvention
@@ -41,6 +41,8 @@ class ReadInput(Stage):
 
     def run(self, sample: Sample) -> None:
         cell = self.cell
+        if self._has_fault_zeros and not any(sample.reading) and is_withheld(sample.reading):
+            raise SampleError(Cause.NO_INPUT, "the input sends the zeros of its on_fault")
         if sample.frame != self._frame or cell.tool.is_awaited:
             cell.delay = self._delay
             cell.input, self._frame = self._context(sample.frame), sample.frame
@@ -95,6 +97,7 @@ class ReadInput(Stage):
         self._frame = None
         self._notes: dict[str, object] = {}
         self._delay, self._refusal = self._settings.delay, ""
+        self._has_fault_zeros = False
         if text is None or self._settings.convention_topic == "ignore":
             return
         try:
@@ -103,6 +106,7 @@ class ReadInput(Stage):
         except WrenchToolsError as error:
             self._refusal = f"the input's convention topic cannot be read: {error}"
             return
+        self._has_fault_zeros = notes.get("on_fault") == "zero"
         if notes.get("provisional") is True:
             return
         self._announced, self._notes = announced, notes

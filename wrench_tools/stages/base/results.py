@@ -5,11 +5,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wrench_tools.messages import Transform
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.convention import Convention, is_withheld
 from wrench_tools.spatial.flat import Six
 from wrench_tools.spatial.vectors import Wrench
 
@@ -36,7 +36,11 @@ class WrenchResult:
     label: Label
     values: Six
     transforms: Sequence[Transform] = ()
-    is_withheld: bool = False  # so the values are the zeros of `on_fault`
+
+    @property
+    def is_withheld(self) -> Any:
+        """Whether the values are the zeros of `on_fault`. For many rows, this is a mask."""
+        return self.label.sends_zeros & is_withheld(self.values)
 
     @property
     def wrench(self) -> Wrench:

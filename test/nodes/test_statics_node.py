@@ -146,7 +146,8 @@ def test_a_namespace_and_a_frame_prefix(rig):
 
 def test_it_warns_as_a_joint_nears_its_limit(rig):
     bench = Bench(rig, urdfs.seesaw(effort=11), {"tilt": 0}, "tool", (0, 0, -19.81))
-    assert rig.complaint(STATICS, "'tilt' needs 9.9 of its 11 (90%)", bench.step).level == b"\1"
+    words = "'tilt' needs 9.9 of its 11 (90%)"  # an error from the start may still stand beside it
+    rig.until(lambda: rig.complaint(STATICS, words, bench.step).level == b"\1")
     bench.reading = (0, 0, -9.81)
     rig.until(lambda: rig.statuses[STATICS][-1].level == b"\0", bench.step)
 

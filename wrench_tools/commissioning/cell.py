@@ -12,21 +12,21 @@ from wrench_tools.commissioning.cell_files import CellFiles
 from wrench_tools.commissioning.examination import Examined, examine, examine_once, gather
 from wrench_tools.commissioning.gathering import Gatherer, SensorRows
 from wrench_tools.commissioning.live_tour import LiveTour
-from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass, units_in_file
+from wrench_tools.commissioning.sensor import fit_lines, known_facts, known_mass
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.frames.lineage import lineage
 from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot.tree import Tree
 from wrench_tools.sensor import calibration, verdict
-from wrench_tools.sensor.decision import SI, Facts, decide, in_si
+from wrench_tools.sensor.decision import Facts, decide, in_si
 from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.noise import noise_of
 from wrench_tools.sensor.observations import is_stream
 from wrench_tools.sensor.offset import shifted
-from wrench_tools.sensor.readings import LEVEL, Readings
-from wrench_tools.spatial.convention import FORCE_UNITS
+from wrench_tools.sensor.readings import Readings
+from wrench_tools.spatial.convention import FORCE_UNITS, SI
 from wrench_tools.spatial.flat import IDENTITY
 from wrench_tools.spatial.payload import Payload
 from wrench_tools.stages.base.poses import Poses
@@ -89,7 +89,7 @@ def commission(
     facts, readings, notes = _convention(examined, known, mass, is_on_time=delay is not None)
     fit = calibration.calibrate(readings)
     rows, frame = examined.gatherer.last, readings.frame
-    base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
+    base = examined.gatherer.base
     frames, topic = {"sensor": frame, "base": base}, rows.source.topic or recording.options.topic
     inputs = {
         "topic": recording.topic if isinstance(recording, LiveTour) else topic,
@@ -147,7 +147,7 @@ def _convention(
         notes.append("The tour does not show the delay, so it is 0. Faster swings show it.")
     elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
         readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
-    in_file = units_in_file(examined.gatherer.last.source)
+    in_file = examined.gatherer.last.source.units_in_file
     known = known | {fact: SI[fact] for fact in in_file}
     facts = decide(diagnosis, readings, known, mass)
     wrenches = in_si(readings.wrenches, readings.poses, facts)
@@ -179,7 +179,7 @@ def _refuse_a_second_base(diagnosis: Diagnosis, rows: SensorRows) -> None:
 
 
 def _lineage(poses: Poses, frame: str) -> list[str]:
-    in_urdf = Tree(poses.description).parents if poses.description and poses.use_model else {}
+    in_urdf = poses.model.tree.parents if poses.description and poses.use_model else {}
     return lineage(in_urdf | (poses.tf.parents if poses.tf else {}), frame)
 
 

@@ -234,7 +234,14 @@ class Gatherer:
 
     @property
     def last(self) -> SensorRows:
-        return self._parts[-1][0]
+        """Of the last source that gave readings, if any did."""
+        stages = [stage for stage, _ in reversed(self._parts)]
+        return next((stage for stage in stages if stage.stamps), stages[0])
+
+    @property
+    def base(self) -> str:
+        """The frame of gravity, by a name that a file can have. Gravity alone gives none."""
+        return (self.options.base or "world") if self.last.base == LEVEL else self.last.base
 
     def _why_no_readings(self) -> str:
         if not self._parts:

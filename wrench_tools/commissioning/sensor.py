@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from math import isclose
 from os import PathLike
 from typing import Any
 
@@ -18,14 +17,13 @@ from wrench_tools.commissioning.live_tour import LiveTour
 from wrench_tools.config.parameters import LONGEST_DELAY, Factors
 from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.recordings.recording import Recording, as_recording
-from wrench_tools.recordings.source import Source
 from wrench_tools.sensor import calibration, doctor, verdict
 from wrench_tools.sensor.diagnosis import Diagnosis
 from wrench_tools.sensor.exchange import exports
 from wrench_tools.sensor.offset import RESOLUTION, find_offsets, shifted
-from wrench_tools.sensor.readings import LEVEL, Readings
+from wrench_tools.sensor.readings import Readings
 from wrench_tools.spatial import si
-from wrench_tools.spatial.convention import CHOICES, FORCE_UNITS, TORQUE_UNITS
+from wrench_tools.spatial.convention import CHOICES
 from wrench_tools.spatial.payload import Payload
 
 
@@ -89,9 +87,8 @@ def calibrate(
         )
     if output:
         fit.payload.save(str(output))
-    base = (recording.options.base or "world") if readings.base == LEVEL else readings.base
     given = vars(gatherer.last.cell.input.convention)  # the flags, and any recorded convention
-    raw = given | facts | units_in_file(gatherer.last.source)
+    raw = given | facts | gatherer.last.source.units_in_file
     for fact in ("axes", "about"):
         raw[fact] = "sensor" if given[fact] == readings.frame and fact not in in_base else "base"
     return Calibrated(
@@ -101,7 +98,7 @@ def calibrate(
         int(fit.used.sum()),
         int((~fit.used).sum()),
         fit.notes,
-        exports(fit.payload, readings.gravity, base, raw, gatherer.last.poses),
+        exports(fit.payload, readings.gravity, gatherer.base, raw, gatherer.last.poses),
         gatherer.warnings,
         fit_lines(fit),
     )
@@ -130,17 +127,6 @@ def known_facts(
     if scale is not None:
         facts["scale"] = Factors("", None).read("--scale", np.ravel(scale).tolist())
     return facts
-
-
-def units_in_file(source: Source) -> dict[str, str]:
-    """A file that names its units is read in SI, but the driver still sends those units."""
-    found = {}
-    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
-    for (fact, units, in_si), factor in zip(kinds, source.unit_factors, strict=True):
-        if factor:
-            named = (name for name, size in units.items() if isclose(size, factor, rel_tol=1e-6))
-            found[fact] = next(named, in_si)
-    return found
 
 
 def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, object]) -> bool:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-_SI = {"force_unit": "N", "torque_unit": "N*m"}
+from wrench_tools.spatial.convention import SI
 
 
 @dataclass(frozen=True)
@@ -16,21 +16,21 @@ class Preset:
 
 PRESETS = {
     "ur": Preset(
-        _SI,
+        SI,
         "the sign is unconfirmed, and the weight is removed only if the pendant has a payload: "
         "check both with doctor. The frame tool0_controller is not in the URDF",
     ),
     "franka_stiffness": Preset(
-        {**_SI, "sign": "by_robot", "weight": "removed"},
+        {**SI, "sign": "by_robot", "weight": "removed"},
         "this is an estimate from joint torques, and exactly zero near a singularity",
     ),
     "franka_base": Preset(
-        {**_SI, "sign": "by_robot", "weight": "removed"},
+        {**SI, "sign": "by_robot", "weight": "removed"},
         "the torque is about the base's origin, but the wrench acts on the hand: set input.acts_on",
         about_is_on_the_tool=False,
     ),
     "kuka_lbr": Preset(
-        {**_SI, "weight": "removed"},
+        {**SI, "weight": "removed"},
         "the sign is unconfirmed: push the tool and watch. With the driver's default thresholds "
         "and damping, each force reads far too low: give the driver config/kuka_lbr_driver.yaml",
     ),
@@ -40,19 +40,19 @@ PRESETS = {
         "sensor's frame: check both with doctor",
     ),
     "bota": Preset(
-        {**_SI, "sign": "on_robot", "weight": "included"},
+        {**SI, "sign": "on_robot", "weight": "included"},
         "doctor can check how the sensor is mounted",
     ),
     "robotiq": Preset(
-        {**_SI, "weight": "included"},
+        {**SI, "weight": "included"},
         "the sign is unconfirmed: check it with doctor",
     ),
     "gazebo": Preset(
-        {**_SI, "sign": "on_robot", "weight": "included"},
+        {**SI, "sign": "on_robot", "weight": "included"},
         "this holds for child_to_parent; for parent_to_child set input.sign to by_robot",
     ),
     "mujoco": Preset(
-        {**_SI, "sign": "by_robot", "weight": "included"},
+        {**SI, "sign": "by_robot", "weight": "included"},
         "this is MuJoCo's own sign; behind mujoco_ros2_control set input.sign to on_robot",
     ),
 }

@@ -9,6 +9,8 @@ from visualization_msgs.msg import Marker, MarkerArray
 
 from wrench_tools import cdr
 
+WHILE_DRAWING = 0.1  # seconds between two pictures
+
 
 def marker(
     name: str, kind: int, frame: str, at: ArrayLike, size: Sequence[float], rgba: Sequence[float]

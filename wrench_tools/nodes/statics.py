@@ -10,7 +10,7 @@ from wrench_tools import cdr
 from wrench_tools.config.parameters import STATICS
 from wrench_tools.nodes import topics, torque_markers
 from wrench_tools.nodes.loop import raw_sender
-from wrench_tools.nodes.markers import picture
+from wrench_tools.nodes.markers import WHILE_DRAWING, picture
 from wrench_tools.nodes.tool_follower import ToolFollower
 from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_node import WrenchNode
@@ -18,8 +18,6 @@ from wrench_tools.nodes.wrench_publisher import WrenchPublisher
 from wrench_tools.pipeline import lists
 from wrench_tools.stages.base.results import Result, TorqueResult, WrenchResult
 from wrench_tools.stages.torques.estimate import TORQUES
-
-_WHILE_DRAWING = 0.1  # seconds between two pictures
 
 
 class StaticsNode(WrenchNode):
@@ -70,5 +68,5 @@ class StaticsNode(WrenchNode):
             if result and robot and publisher.get_subscription_count():
                 arrows = torque_markers.arrows(result, robot, prefix, self.values["effort_warning"])
                 publisher.publish(picture(arrows))
-                self._next_picture = monotonic() + _WHILE_DRAWING
-                self.loop.tick_within(_WHILE_DRAWING)
+                self._next_picture = monotonic() + WHILE_DRAWING
+                self.loop.tick_within(WHILE_DRAWING)

@@ -12,6 +12,7 @@ from wrench_tools.errors import Cause, SampleError, WrenchToolsError
 from wrench_tools.frames.source import UnknownFrame
 from wrench_tools.nodes.latched import Latched
 from wrench_tools.nodes.line_marker import LineMarker
+from wrench_tools.nodes.markers import WHILE_DRAWING
 from wrench_tools.nodes.tool_markers import ToolMarkers
 from wrench_tools.nodes.tool_services import ToolServices
 from wrench_tools.nodes.wrench_node import WrenchNode
@@ -30,7 +31,7 @@ from wrench_tools.stages.share_contact import CONTACT, ShareContact
 from wrench_tools.stages.touch import Touch
 
 _UNKNOWN = "?"
-_WHILE_NOT_READY, _WHILE_DRAWING = 0.05, 0.1  # seconds between two ticks
+_WHILE_NOT_READY = 0.05  # seconds between two ticks
 _LAST_ZEROS = 0.5  # seconds for which a removed output sends its zeros
 
 
@@ -72,7 +73,7 @@ class TransformerNode(WrenchNode):
         self._line.is_idle = not self._line.publisher.get_subscription_count()
         self._markers.tick()
         if self._markers.is_heard or not self._line.is_idle:
-            self.loop.tick_within(_WHILE_DRAWING)
+            self.loop.tick_within(WHILE_DRAWING)
         seconds = self._touch_stage.seconds_ready()
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
         if any(self.cell.settings.touch):

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isclose
 
 from wrench_tools.config.settings import Input, Nodes, Settings
 from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.source import Source
-from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
+from wrench_tools.spatial.convention import SI
 
 _NEED_TIME = ("low_pass_hz", "input.delay", "drift.rate")
 
@@ -25,12 +24,11 @@ def check_source(source: Source, settings: Settings) -> None:
 def input_for(source: Source, given: Input) -> Input:
     """A table that names its units is in SI already. A unit that agrees must not count twice."""
     facts = dict(given.facts)
-    kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
-    for (fact, units, si), applied in zip(kinds, source.unit_factors, strict=True):
-        if applied and (unit := facts.get(fact, si)) != si:
-            if not isclose(units[unit], applied, rel_tol=1e-6):
+    for fact, in_file in source.units_in_file.items():
+        if (unit := facts.get(fact, SI[fact])) != SI[fact]:
+            if unit != in_file:
                 raise WrenchToolsError("the table's header names its units, so set no other unit")
-            facts[fact] = si
+            facts[fact] = SI[fact]
     return replace(given, facts=facts)
 
 

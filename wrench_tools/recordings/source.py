@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from math import isclose
 from pathlib import Path
 
 from wrench_tools import cdr
@@ -17,6 +18,7 @@ from wrench_tools.messages import (
     Transforms,
 )
 from wrench_tools.robot import urdf
+from wrench_tools.spatial.convention import FORCE_UNITS, TORQUE_UNITS
 
 Message = (
     HeldPart | ToolText | Reading | Transforms | JointState | ConventionText | urdf.Description
@@ -62,6 +64,17 @@ class Source:
     namespace_topic: str = ""  # a name in the namespace that the nodes probably ran in
     heaviest_part: float | None = None  # kg, cached by `heaviest_part`
     notes: list[str] = field(default_factory=list)  # for the user; a recording's sources share them
+
+    @property
+    def units_in_file(self) -> dict[str, str]:
+        """A file that names its units is read in SI, but the driver still sends those units."""
+        found = {}
+        kinds = ("force_unit", FORCE_UNITS, "N"), ("torque_unit", TORQUE_UNITS, "N*m")
+        for (fact, units, si), factor in zip(kinds, self.unit_factors, strict=True):
+            if factor:
+                named = (n for n, size in units.items() if isclose(size, factor, rel_tol=1e-6))
+                found[fact] = next(named, si)
+        return found
 
     def messages(self) -> Iterator[Logged]:
         return iter(())

@@ -7,9 +7,9 @@ import numpy as np
 
 from wrench_tools.sensor.readings import COMPONENTS
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.stages.saturation import SMALLEST_RANGES
 
 MOST_STRETCHES, _NEAR = 50, 2000  # of one kind; rows on each side of the peak
-_SMALLEST_RANGES = np.repeat([10.0, 0.1], 3)
 
 
 @dataclass
@@ -71,7 +71,7 @@ def flat_tops(readings: Array) -> list[str]:
     is_new, names = steps.any(axis=1), []
     for k, (size, step) in enumerate(zip(abs(readings[1:]).T, steps.T, strict=True)):
         top = size.max(initial=0)
-        if top >= _SMALLEST_RANGES[k] and (is_new & (size == top) & (step == 0)).any():
+        if top >= SMALLEST_RANGES[k] and (is_new & (size == top) & (step == 0)).any():
             resolution = step[step > 0].min(initial=top)
             if step[size == top].max() > max(4 * resolution, 0.02 * top):
                 names.append(COMPONENTS[k])

@@ -18,10 +18,9 @@ from wrench_tools.sensor.observations import Observations, observe
 from wrench_tools.sensor.readings import Readings, at_the_sensor, in_own_axes
 from wrench_tools.sensor.units import FARTHEST, HEAVIEST, may_be_error_of_payload
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.convention import FORCE_UNITS, SIGNS, TORQUE_UNITS
+from wrench_tools.spatial.convention import FORCE_UNITS, SI, SIGNS, TORQUE_UNITS
 
 Facts = Mapping[str, Any]  # by the names of `Diagnosis`
-SI = {"force_unit": "N", "torque_unit": "N*m"}
 _MASS_ERROR, _LEVER_ERROR = 1.3, 0.12  # what a data sheet, and a flexible wrist, may be wrong by
 _IZZ = 15  # its place in `regressor`
 _CAUSES = (

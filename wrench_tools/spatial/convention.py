@@ -25,6 +25,7 @@ TORQUE_UNITS = {
     "lbf*in": _POUND_FORCE * 0.0254,
     "lbf*ft": _POUND_FORCE * 0.3048,
 }
+SI = {"force_unit": "N", "torque_unit": "N*m"}
 CHOICES = {
     "sign": tuple(SIGNS),
     "force_unit": tuple(FORCE_UNITS),

@@ -17,7 +17,7 @@ from wrench_tools.stages.repeats import FROZEN_AFTER
 
 _NO_ACCIDENT = 1e-9  # the chance that noise repeats itself so often
 _FEWEST_REPEATS = 3
-_SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
+SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
 
 
 class Saturated(SampleError):
@@ -91,7 +91,7 @@ class CheckComponents(Stage):
                 continue
             run = self._runs[k] = before.get(k) or _Run(time)
             run.repeats += 1
-            if run.repeats == _FEWEST_REPEATS and abs(value) >= _SMALLEST_RANGES[k]:
+            if run.repeats == _FEWEST_REPEATS and abs(value) >= SMALLEST_RANGES[k]:
                 latest = islice(reversed(self._recent), 64)
                 run.is_extreme = all(each[k] / value <= 1 for _, each in latest)
             is_long = run.repeats > _FEWEST_REPEATS and time - run.since > FROZEN_AFTER

@@ -154,6 +154,7 @@ LATE = {
     "bursts": lambda t: t // 0.2 * 0.2 + 0.2,
     "late bursts": lambda t: t // 0.1 * 0.1 + 0.15,
     "a stall": lambda t: np.where((t > 2) & (t < 2.8), 2.8, t),
+    "late, then on time": lambda t: np.maximum(t, np.minimum(t + 0.05, 2)),
     "late poses": lambda t: t - 0.04,
     "after all poses": lambda t: t + 100,
 }
@@ -174,6 +175,14 @@ def test_right_stamps_lose_nothing(tmp_path, arrival, sensor):
     assert set(delays) == {0}
     assert "clock offset" not in played.words
     assert played.dropped == 0, played.words
+
+
+@pytest.mark.parametrize("arrival", LATE)
+def test_right_stamps_get_no_delay_at_rest(tmp_path, arrival):
+    script = Script(3)
+    script.arrivals = LATE[arrival](script.times)
+    played, delays = piped(script, tmp_path)
+    assert (set(delays), played.dropped) == ({0}, 0)
 
 
 def rubbing(t):

@@ -98,7 +98,8 @@ class CheckClock(ClockStage):
         if error.cause not in (Cause.NO_POSE, Cause.STALE_POSE):
             return doubt.offset
         is_near = 0 < ahead < (poses.settings.rules.timeout if poses.clock.is_live else 4 * _REST)
-        if may_wait and is_near and error.may_arrive and (doubt.is_firm or self.world_T_input):
+        is_due = error.may_arrive and (is_near or ahead < 0)  # a late stream may have caught up
+        if may_wait and is_due and (doubt.is_firm or self.world_T_input):
             raise error
         if not doubt.is_firm:
             is_young = doubt.until - doubt.since < 3 * _REST

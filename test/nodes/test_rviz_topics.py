@@ -14,13 +14,14 @@ from sensor_msgs.msg import JointState
 from visualization_msgs.msg import Marker, MarkerArray
 
 from support.cell import STATICS, TRANSFORMER, Cell
+from wrench_tools import Robot, Rod, demo
+from wrench_tools.demo import program, story
 from wrench_tools.nodes.torque_markers import arrows
 from wrench_tools.robot import urdf
 from wrench_tools.stages.base.results import TorqueResult
 
-DISPLAYS = yaml.safe_load((ROOT / "config" / "cell.rviz").read_text())["Visualization Manager"][
-    "Displays"
-]
+RVIZ = yaml.safe_load((ROOT / "config" / "cell.rviz").read_text())["Visualization Manager"]
+DISPLAYS = RVIZ["Displays"]
 
 
 def topic_of(name):
@@ -155,3 +156,28 @@ def test_the_arrows_follow_the_push_at_a_low_rate_and_expire_when_the_torques_st
         rig.until(lambda: len(gravity) > 150, only_joints)
         counts.append([len(each) for each in heard])
     assert counts[0] == counts[1]
+
+
+def in_the_pane(points):
+    """Whether a square pane shows the points. rviz's camera sees 45° from top to bottom."""
+    view = RVIZ["Views"]["Current"]
+    yaw, pitch = view["Yaw"], view["Pitch"]
+    back = np.array([np.cos(yaw) * np.cos(pitch), np.sin(yaw) * np.cos(pitch), np.sin(pitch)])
+    right = unit(np.cross((0, 0, 1), back))
+    rays = points - [view["Focal Point"][axis] for axis in "XYZ"] - view["Distance"] * back
+    sideways = abs(rays @ np.array([right, np.cross(back, right)]).T).max(axis=1)
+    return (sideways < np.tan(np.pi / 8) * (rays @ -back)).all()
+
+
+def test_the_demos_rod_rests_above_the_tray_and_the_floor_and_in_the_pane():
+    robot, rod = Robot.from_file(demo.URDF), Rod.from_file(demo.ROD)
+    sensor = robot.pose(program.AT_PART, "sensor")
+    part = sensor.position + sensor.rotation @ story.PART_COM
+    pushed = [program.ABOVE_TRAY + story.wandering(time) for time in range(6)]
+    for q in (program.AT_PART, program.TILTED, *program.CARRIED, *pushed):
+        tcp = robot.pose(q, "tcp")
+        shape = rod.sag(gravity=tcp.rotation.T @ (0, 0, -9.81)).shape
+        points = tcp.position + shape @ tcp.rotation.T
+        over_the_tray = (abs(points - part)[:, :2] < 0.1).all(axis=1)
+        assert (points[:, 2] > np.where(over_the_tray, part[2] - 0.02, 0) + 0.005).all()
+        assert in_the_pane(points)

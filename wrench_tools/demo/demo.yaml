@@ -17,4 +17,4 @@
   ros__parameters:
     pose_source: model
     mount_frame: tcp
-    swing_limit: 0.15
+    swing_limit: 0.05

@@ -1,9 +1,9 @@
-# A tapered glass-fibre probe on the demo arm's tcp.
+# A tapered steel probe on the demo arm's tcp. It stays clear of the tray and the floor.
 schema: 1
-length: 0.7
-radius: [0.0012, 0.0009]
-youngs_modulus: 10e9
-shear_modulus: 3e9
-density: 1900
+length: 0.3
+radius: [0.0007, 0.0004]
+youngs_modulus: 200e9
+shear_modulus: 80e9
+density: 7850
 damping: 0.004
-tip_mass: 0.001
+tip_mass: 0.02

@@ -40,7 +40,6 @@ ELSEWHERE = {
     "ros2 bag *": "rosbag2 is no dependency; the tests write their bags with rosbags",
     "ros2 topic echo --csv": "test/recordings/test_joint_tables.py",
     "wrench-tools transform": "only the verb's name",
-    "ros2 wrench identify": "only the verb's name",
 }
 # Run by test/launching/test_manual_on_nodes.py.
 ON_NODES = [

@@ -276,3 +276,16 @@ def test_the_new_urdf_is_made_from_a_xacro_that_finds_its_package(tmp_path):
     recording = read_recording(save(tmp_path / "tour.csv", TIMES, Q, V, EFFORT), urdf=top)
     identify(recording, output_urdf=tmp_path / "new.urdf")
     assert Robot.from_file(tmp_path / "new.urdf").joints == tuple(JOINTS)
+
+
+def test_joints_in_another_order_do_not_pass_for_a_tilted_base(tmp_path):
+    """A UR lists its joints by the alphabet, which swaps the first and the third."""
+    log = (each[::4, [2, 1, 0, 3, 4, 5]] for each in (Q, V, EFFORT))
+    words = "identify", save(tmp_path / "a.csv", TIMES[::4], *log), "--urdf", demo.URDF
+    assert "order" in refusal_of(*words)
+
+
+def test_a_load_in_grams_is_refused(tmp_path):
+    table = save(tmp_path / "a.csv", TIMES[::4], Q[::4], V[::4], EFFORT[::4])
+    words = "identify", table, "--urdf", demo.URDF, "--loaded", table, "--load-mass 2800"
+    assert "--load-mass is 2800 kg" in refusal_of(*words)

@@ -30,8 +30,11 @@ from wrench_tools.robot.identification.unexplained import misfit_joint, weightle
 from wrench_tools.robot.identification.validation import Residuals, held_out_residuals, poor_motions
 from wrench_tools.robot.tree import GRAVITY, Tree
 from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.si import NotSI
 
 File = str | PathLike[str]
+_HEAVIEST_LOAD = 20  # times the mass of the arm in its URDF, which may be poor
+_CHECK_THE_LOG = "Check that the joints have the URDF's order, zeros and directions"
 
 
 @dataclass(frozen=True)
@@ -86,12 +89,19 @@ def identify(
     warnings = list(recording.notes)
     scale = _given_scale(effort_scale, model.joints)
     if second is not None:
+        _check_load(mass, tree)
         with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
         scale = _fill_factors(factors, scale, model.joints, warnings)
     errors, is_measured = singles.errors(gravity), second is not None
     arm, residuals = _fit_arm(model, motion, scale, errors, warnings, is_measured=is_measured)
+    if arm.left_out and not (options.gravity or is_same_gravity(gravity, GRAVITY)):
+        raise WrenchToolsError(
+            f"no model explains the effort of {listed(arm.left_out)}, and gravity comes out as "
+            f"{spaced(gravity)}, so nothing is saved. {_CHECK_THE_LOG}. If the base is tilted so, "
+            "give that --gravity"
+        )
     model = Model(tree, list(arm.joints))
 
     # All is computed before anything is written, and the arm file comes last.
@@ -161,7 +171,8 @@ def _fit_arm(
         warnings.append(
             f"a model of the arm does not explain the effort of {listed(left_out)}. Such a joint "
             "is left out: its link stays as in the URDF, and no estimate uses its effort. If that "
-            "effort is reversed or in another unit, give its factor in --effort-scale"
+            "effort is reversed or in another unit, give its factor in --effort-scale. "
+            + _CHECK_THE_LOG
         )
     residuals = held_out_residuals(equations, motion)
     solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
@@ -198,6 +209,12 @@ def _second_recording(
         return loaded, kilograms
     is_many = isinstance(loaded, Sequence) and not isinstance(loaded, str)
     return Recording(cast("list[File]", loaded if is_many else [loaded]), options), kilograms
+
+
+def _check_load(mass: float, tree: Tree) -> None:
+    of_arm = sum(link.mass for link in tree.inertials.values())
+    if mass > _HEAVIEST_LOAD * of_arm and not tree.missing_masses():
+        raise NotSI(f"--load-mass is {mass:g} kg, but the URDF's arm has {of_arm:g} kg. Give kg")
 
 
 def _carrier(model: Model, link: str) -> int:

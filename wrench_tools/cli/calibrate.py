@@ -40,9 +40,9 @@ def add_convention(parser: argparse.ArgumentParser, title: str) -> None:
 
 def run(arguments: argparse.Namespace) -> Result:
     if any(_is_yaml(Path(file)) for file in arguments.files):
-        payload, lines = _imported(arguments), []
         gravity = np.array(arguments.gravity or (0, 0, -9.81))
         raw = values_of(arguments, *CONVENTION) | known_facts(scale=arguments.scale)
+        payload, lines = _imported(arguments, raw), []
         pastes = exports(payload, gravity, arguments.base or "world", raw, None)
         data = payload.as_dict() | {"exports": pastes}
     else:
@@ -65,14 +65,14 @@ def _is_yaml(file: Path) -> bool:
     return file.suffix.lower() in (".yaml", ".yml") and file.stem != "metadata"
 
 
-def _imported(arguments: argparse.Namespace) -> Payload:
+def _imported(arguments: argparse.Namespace, raw: dict[str, object]) -> Payload:
     if len(arguments.files) > 1 or arguments.live:
         raise WrenchToolsError("a YAML file is imported as it is, so it must be the only input")
     (path,) = arguments.files
     with files.naming(path):
         data = files.read_yaml(path)
     if isinstance(data, dict) and any(key.lower().startswith("gripper_") for key in data):
-        payload = from_force_torque_tools(path, SIGNS[arguments.sign or "on_robot"])
+        payload = from_force_torque_tools(path, raw)
     else:
         payload = Payload.from_file(path)
     if arguments.output:

@@ -4,6 +4,7 @@ import argparse
 
 from wrench_tools.cli.common import Result, add_vector, number, table
 from wrench_tools.spatial.pose import Pose
+from wrench_tools.spatial.si import check_angles
 from wrench_tools.spatial.vectors import Twist, Wrench
 
 _ZERO = (0.0, 0.0, 0.0)
@@ -29,6 +30,7 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.quat:
         a_T_b = Pose.from_xyz_quat_xyzw(arguments.xyz, arguments.quat)
     else:
+        check_angles("--rpy", arguments.rpy)
         a_T_b = Pose.from_xyz_rpy(arguments.xyz, arguments.rpy)
     pose, frame = (a_T_b.inverse(), "b") if arguments.inverse else (a_T_b, "a")
     wrench = pose @ Wrench(arguments.force, arguments.torque)

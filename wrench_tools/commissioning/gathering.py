@@ -38,7 +38,7 @@ MOST_POSES = 5000  # where each row is a pose at rest: a fit needs 14 kB for eac
 _BETWEEN_RUNS = 10 * 10**9
 _NO_POSES = (
     "there are no poses. They can be /tf, joint positions with a robot_description or --urdf, or "
-    "columns: qx qy qz qw, r11…r33 or gx gy gz"
+    "columns: qx qy qz qw, r11…r33, roll pitch yaw or gx gy gz. Rename others with --columns"
 )
 
 

@@ -15,6 +15,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.files import naming
 from wrench_tools.frames.rules import PoseRules
 from wrench_tools.robot.arm import EXACT_URDF
+from wrench_tools.spatial import si
 from wrench_tools.spatial.convention import FACTS
 from wrench_tools.spatial.flat import FlatPose
 from wrench_tools.spatial.payload import Payload
@@ -39,6 +40,7 @@ class Input:
         facts = {fact: _frame(values[f"input.{fact}"]) for fact in FACTS}
         ranges = values["input.force_range"] + values["input.torque_range"]
         rpy = values["input.rpy"]
+        si.check_angles("input.rpy", rpy)
         turn = Pose.from_xyz_rpy(rpy=rpy).rotation
         return cls(
             {fact: value for fact, value in facts.items() if value},
@@ -122,6 +124,7 @@ class PoseSettings:
             timeout_adapts=isinstance(values["tf_timeout"], Unstated),
             max_gap_adapts=isinstance(values["max_pose_gap"], Unstated),
         )
+        si.check_gravity("gravity", values["gravity"])
         arm_file = values["arm_file"]
         return cls(
             values["pose_source"],

@@ -89,7 +89,7 @@ def process(
     recording = as_recording(recording, **flags)
     nodes = read_nodes(config, namespace=namespace, topics=recording.namespace_topics)
     recording = with_parameters(recording, nodes)
-    if output:
+    if output is not None:
         inputs = [
             *map(str, recording.files),
             recording.options.urdf_file,

@@ -65,7 +65,7 @@ _FIELD = "|".join(f"(?P<{field}>{words})" for field, words in JOINT_FIELDS.items
 _GROUP = r"(?:(?P<group>.*?)[/.])??"
 _SLOTS = [
     rf"{_GROUP}(?:joint|j){_S}(?P<slot>\d+)(?:{_S}(?:{_FIELD}))?",
-    rf"{_GROUP}(?:joint[_ ]?)?(?:(?P<name>name|joint)|{_FIELD})[/._ \[]?(?P<slot>\d*)\]?",
+    rf"{_GROUP}(?:joint[_ ]?)?(?:(?P<name>name|joint)|{_FIELD})[/._ \[(]?(?P<slot>\d*)[\])]?",
 ]
 # These end in a time's unit, but say how long something took, or how fast it was.
 _NO_CLOCK = re.compile(
@@ -133,7 +133,8 @@ def _column(name: str, joints: Joints) -> Column | None:
             return Column(match[1] or "", stem + match[2].lower())
     for spelling in _SLOTS:
         if match := re.fullmatch(spelling, name, re.I):
-            return Column(match["group"] or "", _field(match), slot=match["slot"] or "row")
+            slot = str(int(match["slot"])) if match["slot"] else "row"
+            return Column(match["group"] or "", _field(match), slot=slot)
     return None
 
 

@@ -13,6 +13,7 @@ from wrench_tools.files import number
 from wrench_tools.recordings.units import COUNTS, NO_COUNTS, TIME_UNITS, factor_of, quantity_of
 from wrench_tools.robot import urdf
 from wrench_tools.spatial.arrays import checked
+from wrench_tools.spatial.si import check_gravity
 
 _TABLE_FLAGS = ("columns", "units", "angles", "time_unit", "rate")
 FLAGS = ("topic", "frame", "base", "urdf", "gravity", *_TABLE_FLAGS)
@@ -83,6 +84,7 @@ class Options:
             check_choice("--time-unit", given["time_unit"], TIME_UNITS)
         if "gravity" in given:
             given["gravity"] = tuple(checked("--gravity", np.ravel(given["gravity"]), 3).tolist())
+            check_gravity("--gravity", given["gravity"])
             if not any(given["gravity"]):
                 raise WrenchToolsError("--gravity is 0 0 0, so the tool has no weight to measure")
         return replace(self, **given)

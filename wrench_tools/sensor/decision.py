@@ -44,7 +44,8 @@ def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float |
     observations = observe(readings).thinned(1500)
     found = [each for option in options for each in _fitting(option, observations, known)]
     if not found:
-        raise WrenchToolsError(f"no usual units fit both the weight and the swings. {_COUNTS}")
+        heavy = f"A tool above {HEAVIEST:g} kg needs --force-unit"
+        raise WrenchToolsError(f"no usual units fit the weight and the swings. {_COUNTS}. {heavy}")
     for fact, value in known.items():
         if not (agreeing := [each for each in found if each.facts[fact] == value]):
             flag = f"--{fact.replace('_', '-')}"
@@ -116,7 +117,8 @@ def _fitting(option: Option, observations: Observations, known: Facts) -> list[_
         expected = newtons / size if facts["about"] == "base" else size / newtons
         fits = not gradient.any() or abs(measured - expected) < _LEVER_ERROR * expected + margin
         mass = theta[MASS] * newtons
-        if fits and 0 < mass < HEAVIEST and moment * size < FARTHEST * mass:
+        heaviest = np.inf if force == known.get("force_unit") else HEAVIEST
+        if fits and 0 < mass < heaviest and moment * size < FARTHEST * mass:
             whole = {**facts, "force_unit": force, "torque_unit": torque}
             tells_sign = not may_be_error_of_payload(mass, has_bias=bool(has_bias))
             izz = theta[_IZZ] - (theta[MOMENT][:2] ** 2).sum() * size / mass

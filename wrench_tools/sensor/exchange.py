@@ -13,7 +13,7 @@ from wrench_tools import files
 from wrench_tools.errors import SampleError, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial.arrays import Array
-from wrench_tools.spatial.convention import Convention
+from wrench_tools.spatial.convention import SIGNS, Convention
 from wrench_tools.spatial.payload import INERTIA_INDICES, Payload
 from wrench_tools.spatial.vectors import Wrench
 
@@ -90,21 +90,35 @@ def exports(
     }
 
 
-def from_force_torque_tools(path: str | Path, sign: float = 1.0) -> Payload:
-    """Read its result file. The bias there has the sign of the readings, which `sign` undoes."""
+def from_force_torque_tools(path: str | Path, raw: Mapping[str, Any]) -> Payload:
+    """Read its result file. That is in the sign and the units of the readings, which `raw` has."""
+    convention, factors = _convention(raw)
+    force, torque = factors[::3]
+    if np.ptp(factors.reshape(2, 3), axis=1).any():
+        raise WrenchToolsError("its fit does not hold with that --scale. Calibrate on a recording")
     with files.naming(path):
         data = files.read_yaml(path)
         required = ("gripper_mass", "gripper_com_pose", "gripper_com_frame_id", "bias")
         if isinstance(data, dict):  # the file holds all the other parameters of its node too
             data = {key: value for key, value in data.items() if key.lower() in required}
         data = files.fields("force_torque_tools' result", data, required)
-        mass = sign * files.number("gripper_mass", data["gripper_mass"])
+        mass = force * files.number("gripper_mass", data["gripper_mass"])
         if mass < 0:
-            other = "by_robot" if sign > 0 else "on_robot"
+            other = next(each for each in SIGNS if each != convention.sign)
             raise WrenchToolsError(f"the mass comes out negative: give --sign {other}")
         com = np.array(files.numbers("gripper_com_pose", data["gripper_com_pose"], 6)[:3])
-        bias = Wrench.from_vector(files.numbers("bias", data["bias"], 6), "force_torque")
-        return Payload(data["gripper_com_frame_id"], mass, com, bias * sign)
+        com *= torque / force
+        bias = Wrench.from_vector(factors * files.numbers("bias", data["bias"], 6), "force_torque")
+        units = "SI" if raw.get("force_unit") and raw.get("torque_unit") else ""
+        payload = Payload(data["gripper_com_frame_id"], mass, com, bias, units=units)
+        return payload.checked_for_si(", or give --force-unit and --torque-unit")
+
+
+def _convention(raw: Mapping[str, Any]) -> tuple[Convention, Array]:
+    """Also return the six factors that take the readings to SI, on the robot."""
+    stated = {fact: raw[fact] for fact in ("sign", "force_unit", "torque_unit") if raw.get(fact)}
+    convention = Convention("sensor", "sensor", **stated)
+    return convention, np.repeat(convention.scales, 3) * (raw.get("scale") or 1)
 
 
 def _what_cannot_be_undone(raw: Mapping[str, Any]) -> str:
@@ -114,9 +128,7 @@ def _what_cannot_be_undone(raw: Mapping[str, Any]) -> str:
 
 
 def _broadcaster(payload: Payload, gravity: Array, world: str, raw: Mapping[str, Any]) -> str:
-    stated = {fact: raw[fact] for fact in ("sign", "force_unit", "torque_unit") if raw.get(fact)}
-    convention = Convention(payload.frame, payload.frame, **stated)
-    factors = np.repeat(convention.scales, 3) * (raw.get("scale") or 1)
+    convention, factors = _convention(raw)
     offsets = -payload.bias.as_vector("force_torque") / factors  # added before the multiplier
     return _BROADCASTER.format(
         **vars(convention),

@@ -11,9 +11,9 @@ import yaml
 from numpy.typing import ArrayLike
 
 from wrench_tools import files
-from wrench_tools.errors import WrenchToolsError
+from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.spatial.arrays import Array, checked
-from wrench_tools.spatial.si import check_body
+from wrench_tools.spatial.si import NotSI, body_fault
 from wrench_tools.spatial.vectors import Wrench
 
 SCHEMA = 1
@@ -26,7 +26,7 @@ INERTIA_INDICES = {
 class Payload:
     """A tool and the sensor's bias: SI, on the robot, in the axes of `frame`, about its origin.
 
-    `inertia` is 3×3, about the centre of mass. `uncertainty` mirrors the file's fields.
+    `inertia` is 3×3, about the centre of mass. `uncertainty` and `units` mirror the file's fields.
     """
 
     frame: str
@@ -35,6 +35,7 @@ class Payload:
     bias: Wrench = field(default_factory=Wrench)
     inertia: Array | None = None
     uncertainty: dict[str, Any] | None = None
+    units: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.frame, str) or not self.frame.strip("/ "):
@@ -54,10 +55,14 @@ class Payload:
         force = self.mass * checked("gravity", gravity_in_frame, 3)
         return Wrench(force, np.cross(self.com, force))
 
-    def checked_for_si(self) -> Payload:
+    def checked_for_si(self, otherwise: str = "") -> Payload:
         """Return a payload that somebody has typed, unless it is in grams or millimetres."""
         largest = 0 if self.inertia is None else self.inertia.max()
-        check_body(self.mass, self.com.tolist(), largest, is_measured=bool(self.uncertainty))
+        fault = body_fault(
+            self.mass, self.com.tolist(), largest, is_measured=bool(self.uncertainty)
+        )
+        if fault and not self.units:
+            raise NotSI(fault + otherwise)
         return self
 
     def as_dict(self) -> dict[str, Any]:
@@ -66,7 +71,7 @@ class Payload:
         data["bias"] = {"force": self.bias.force.tolist(), "torque": self.bias.torque.tolist()}
         if self.inertia is not None:
             data["inertia"] = {key: float(self.inertia[at]) for key, at in INERTIA_INDICES.items()}
-        return data | ({"uncertainty": self.uncertainty} if self.uncertainty else {})
+        return data | {key: vars(self)[key] for key in ("uncertainty", "units") if vars(self)[key]}
 
     def save(self, path: str | Path) -> None:
         text = yaml.safe_dump(self.as_dict(), sort_keys=False, default_flow_style=None, width=200)
@@ -82,8 +87,8 @@ class Payload:
                     "this is force_torque_tools' file: import it with `calibrate`"
                 )
             files.check_schema(data, SCHEMA)
-            required = ("schema", "frame", "mass", "com")
-            data = files.fields("a payload", data, required, ("bias", "inertia", "uncertainty"))
+            optional = "bias", "inertia", "uncertainty", "units"
+            data = files.fields("a payload", data, ("schema", "frame", "mass", "com"), optional)
             bias = Wrench()
             if "bias" in data:
                 parts = files.fields("bias", data["bias"], ("force", "torque"))
@@ -95,8 +100,9 @@ class Payload:
                 bias,
                 _tensor(data["inertia"]) if "inertia" in data else None,
                 _uncertainty(data["uncertainty"]) if data.get("uncertainty") else None,
+                check_choice("units", data["units"], ["SI"]) if "units" in data else "",
             )
-            return payload.checked_for_si()
+            return payload.checked_for_si(". If it is right, add the line 'units: SI'")
 
 
 def _tensor(value: object) -> Array:

@@ -84,7 +84,8 @@ def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).replace("character '\\t'", "a tab, in place of spaces,")
-        raise WrenchToolsError(f"this is not valid YAML{where}: {problem}") from error
+        hint = ". Replace the no-break spaces with plain ones" if b"\xc2\xa0" in data else ""
+        raise WrenchToolsError(f"this is not valid YAML{where}: {problem}{hint}") from error
     except (yaml.YAMLError, RecursionError, ValueError, LookupError, OverflowError) as error:
         raise WrenchToolsError(f"this is not valid YAML: {error}") from error
 
@@ -200,6 +201,12 @@ def replacing(path: str | Path) -> Iterator[Path]:
             elif target.exists():
                 _copy_permissions(target, new)
             os.replace(new, target)
+
+
+def save_yaml(path: str | Path, comment: str, content: object) -> None:
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=200)
+    with replacing(path) as new:
+        new.write_text(f"# {comment}\n{text}", "utf-8")
 
 
 def _check_plain(path: str | Path, target: Path) -> None:

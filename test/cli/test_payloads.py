@@ -41,6 +41,7 @@ def test_a_file_of_schema_1_opens_whole_and_survives_a_save(file):
         ("0.01, 0, 0.05", "0,01, 0, 0,05", "com must be a list of 3"),
         ("ixx: 0.004", "ixx: 4", "no body has"),
         ("[1, 2, 3]", "[1, 2, 3", "not valid YAML"),
+        ("schema: 1", "schema:\u00a01", "no-break spaces"),
     ],
 )
 def test_a_bad_file_is_named(file, old, new, words):

@@ -3,13 +3,7 @@
 import argparse
 
 from wrench_tools.cli.common import Result, add_assignments, joint_values, table
-from wrench_tools.cli.robot_arguments import (
-    add_robot,
-    contact_of,
-    effort_units,
-    posture_of,
-    robot_of,
-)
+from wrench_tools.cli.robot_arguments import add_robot, effort_units, load_case, robot_of
 from wrench_tools.errors import WrenchToolsError, import_optional
 from wrench_tools.robot.robot import Robot
 
@@ -38,10 +32,9 @@ def run(arguments: argparse.Namespace) -> Result:
     if arguments.symbolic or arguments.latex:
         return _symbolic(robot, arguments.latex)
 
-    zeros, contact = dict.fromkeys(robot.joints, 0.0), contact_of(arguments)
-    q = posture_of(arguments, robot)
+    zeros = dict.fromkeys(robot.joints, 0.0)
+    q, contact, link = load_case(arguments, robot)
     v = joint_values("--velocities", arguments.velocities) or zeros
-    link = arguments.frame or robot.root
     contacts = {link: robot.pose(q, arguments.axes or link, link).rotate(contact)}
     if given := joint_values("--torques", arguments.torques):
         acceleration = robot.forward_dynamics(q, v, given, contacts).tolist()

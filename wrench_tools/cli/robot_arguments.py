@@ -38,10 +38,12 @@ def robot_of(arguments: argparse.Namespace) -> Robot:
     )
 
 
-def posture_of(arguments: argparse.Namespace, robot: Robot) -> dict[str, float]:
-    """Return --joints, unless a value is so far past its joint's limits that it cannot be SI."""
+def load_case(arguments: argparse.Namespace, robot: Robot) -> tuple[dict[str, float], Wrench, str]:
+    """Return --joints, the contact on the robot in the axes that were asked for, and its link."""
+    if (arguments.force or arguments.torque or arguments.axes) and not arguments.frame:
+        raise WrenchToolsError("a contact needs --frame, the link that it acts on")
     posture = joint_values("--joints", arguments.joints)
-    for joint in robot._tree.description.joint_above.values():
+    for joint in robot._tree.description.moving:
         lowest, highest = si.joint_range(joint.kind, joint.limits)
         if isfinite(joint.limits[1]) and not lowest <= posture.get(joint.name, lowest) <= highest:
             raise si.NotSI(
@@ -49,15 +51,8 @@ def posture_of(arguments: argparse.Namespace, robot: Robot) -> dict[str, float]:
                 f"{joint.limits[0]:.3g} to {joint.limits[1]:.3g}. Write it in rad or m, not in "
                 "degrees or mm"
             )
-    return posture
-
-
-def contact_of(arguments: argparse.Namespace) -> Wrench:
-    """Return the contact on the robot, in the axes that were asked for."""
-    if (arguments.force or arguments.torque or arguments.axes) and not arguments.frame:
-        raise WrenchToolsError("a contact needs --frame, the link that it acts on")
     contact = Wrench(arguments.force or (0, 0, 0), arguments.torque or (0, 0, 0))
-    return contact * SIGNS[arguments.sign]
+    return posture, contact * SIGNS[arguments.sign], arguments.frame or robot.root
 
 
 def effort_units(robot: Robot) -> list[str]:

@@ -5,13 +5,7 @@ import sys
 from math import isfinite
 
 from wrench_tools.cli.common import Result, add_vector, table
-from wrench_tools.cli.robot_arguments import (
-    add_robot,
-    contact_of,
-    effort_units,
-    posture_of,
-    robot_of,
-)
+from wrench_tools.cli.robot_arguments import add_robot, effort_units, load_case, robot_of
 from wrench_tools.errors import WrenchToolsError
 
 
@@ -21,8 +15,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    robot, contact = robot_of(arguments), contact_of(arguments)
-    q, link = posture_of(arguments, robot), arguments.frame or robot.root
+    robot = robot_of(arguments)
+    q, contact, link = load_case(arguments, robot)
     external = robot.external_torques(q, contact, link, axes=arguments.axes)
     if robot.missing_masses and arguments.frame and not arguments.largest_force:
         print(f"warning: {robot.missing_masses}", file=sys.stderr)

@@ -72,7 +72,10 @@ def identify(
     options = as_recording(recording, **flags).options
     second, mass = _second_recording(loaded, load_mass, options)
     inputs = [*recording.files, *(() if second is None else second.files), options.urdf_file]
-    _check_outputs([output, output_urdf, plot], inputs, force=force)
+    for path, kind in ((output, files.ARM), (output_urdf, files.URDF), (plot, files.PNG)):
+        if path:
+            files.check_output(Path(path), inputs, kind, force=force)
+            inputs.append(Path(path))  # so that no other output takes its place
     text = _urdf_text(options, flags.get("xacro_args")) if output_urdf else b""
 
     logs = JointLogs(recording, options, recording.notes)
@@ -89,7 +92,9 @@ def identify(
     warnings = list(recording.notes)
     scale = _given_scale(effort_scale, model.joints)
     if second is not None:
-        _check_load(mass, tree)
+        of_arm = sum(link.mass for link in tree.inertials.values())
+        if mass > _HEAVIEST_LOAD * of_arm and not tree.missing_masses():
+            raise NotSI(f"--load-mass is {mass:g} kg, for an arm of {of_arm:g} kg. Is it in grams?")
         with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
@@ -211,12 +216,6 @@ def _second_recording(
     return Recording(cast("list[File]", loaded if is_many else [loaded]), options), kilograms
 
 
-def _check_load(mass: float, tree: Tree) -> None:
-    of_arm = sum(link.mass for link in tree.inertials.values())
-    if mass > _HEAVIEST_LOAD * of_arm and not tree.missing_masses():
-        raise NotSI(f"--load-mass is {mass:g} kg, but the URDF's arm has {of_arm:g} kg. Give kg")
-
-
 def _carrier(model: Model, link: str) -> int:
     """Return which of the model's joints has the load on its body: by default the last."""
     tree = model.tree
@@ -243,17 +242,6 @@ def _fill_factors(
             f"{values[k]:.4g}. For such a joint, --effort-scale counts if you give it too"
         )
     return values
-
-
-def _check_outputs(
-    outputs: Sequence[File | None], inputs: Sequence[str | Path], *, force: bool
-) -> None:
-    paths = [Path(each).expanduser().resolve() for each in outputs if each]
-    if len(set(paths)) < len(paths):
-        raise WrenchToolsError("--output, --output-urdf and --plot must be different files")
-    for each, kind in zip(outputs, (files.ARM, files.URDF, files.PNG), strict=True):
-        if each:
-            files.check_output(Path(each), inputs, kind, force=force)
 
 
 def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:

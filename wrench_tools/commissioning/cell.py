@@ -75,10 +75,9 @@ def commission(
     **flags: object,
 ) -> Commissioned:
     """Find all that the nodes must know of a raw sensor. The folder `output` gets the files."""
-    mass, known = known_mass(mass), known_facts(sign, force_unit, torque_unit, delay, scale)
-    for fact, value in (("axes", axes), ("about", about)):
-        if value:
-            known[fact] = check_choice(f"--{fact}", value, ("sensor", "base"))
+    mass = known_mass(mass)
+    known = known_facts(delay, scale, sign=sign, force_unit=force_unit, torque_unit=torque_unit)
+    known |= known_facts(axes=axes, about=about)
     if isinstance(recording, LiveTour):
         recording.last_rest = _LAST_REST
     else:

@@ -21,7 +21,7 @@ class CellFiles:
     ) -> None:
         self._folder = Path(folder).expanduser().absolute()
         self._cell, self._tool = self._folder / "cell.yaml", self._folder / "tool.yaml"
-        inputs = [*(tour.files if isinstance(tour, Recording) else ()), tour.options.urdf_file]
+        inputs = [*tour.files, tour.options.urdf_file]
         if self._folder.exists():
             cell_file = files.Kind("a file as `commission` wrote it", _is_unchanged)
             files.check_output(self._cell, inputs, cell_file, force=force)

@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from wrench_tools.frames.lineage import lineage
 from wrench_tools.messages import JointState, Reading
 from wrench_tools.recordings.source import Logged, Source
-from wrench_tools.robot.urdf import Description, Joint
+from wrench_tools.robot.urdf import Joint
 from wrench_tools.sensor.parts import FITS, unexplained
 from wrench_tools.spatial.arrays import Array
+from wrench_tools.spatial.si import LARGEST_ANGLE
 
 _TURNING = ("revolute", "continuous")
 _FEWEST_ROWS, _MOST_ROWS = 6, 200
@@ -56,15 +58,17 @@ def find_correction(sources: Sequence[Source], frame: str) -> Correction | None:
     if not (source.has_joints and source.description):
         return None
     values, forces = _some_rows(source)
-    turning = [j.name for j in source.description.joint_above.values() if j.kind in _TURNING]
-    chain = _chain(source.description, frame)
+    above = source.description.joint_above
+    turning = [joint.name for joint in above.values() if joint.kind in _TURNING]
+    links = lineage({link: joint.parent for link, joint in above.items()}, frame)[:-1]
+    chain = [above[link] for link in reversed(links)]
     moving = [each.name for each in chain if each.name in turning and each.name in values]
     if len(forces) >= _FEWEST_ROWS and len(moving) > 1:
         options = [_coupling(*pair, sign) for pair in pairwise(moving) for sign in (1, -1)]
         shares = [_unexplained(chain, each.applied(values), forces) for each in options]
         if min(shares) < min(2 * FITS, _unexplained(chain, values, forces) / 3):
             return options[int(np.argmin(shares))]
-    if any(abs(values[name]).max() > 2.1 * np.pi for name in turning if name in values):
+    if any(abs(values[name]).max() > LARGEST_ANGLE for name in turning if name in values):
         factors = {name: {name: np.pi / 180} for name in turning}
         return Correction(factors, {"joints_in_degrees": True})
     return None
@@ -94,15 +98,6 @@ def _some_rows(source: Source) -> tuple[dict[str, Array], Array]:
                 forces.append(message.values[:3])
     names = rows[-1] if rows else ()
     return {n: np.array([row.get(n, 0.0) for row in rows]) for n in names}, np.array(forces)
-
-
-def _chain(description: Description, link: str) -> list[Joint]:
-    """Return the joints from the root to a link."""
-    chain: list[Joint] = []
-    while (joint := description.joint_above.get(link)) and joint not in chain:
-        chain.insert(0, joint)
-        link = joint.parent
-    return chain
 
 
 def _unexplained(chain: list[Joint], values: dict[str, Array], forces: Array) -> float:

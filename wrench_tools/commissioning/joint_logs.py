@@ -85,7 +85,8 @@ class JointLogs:
         return [log for log in logs if log]
 
     def _check(self, tree: Tree, arm: Sequence[str], measured: Sequence[str]) -> None:
-        needed = {tree.joints[k] for name in measured for k in _from_the_root(tree, name)}
+        links = map(tree.link_of, measured)
+        needed = {tree.joints[k] for link in links for k in tree.joints_between(tree.root, link)}
         for file in dict.fromkeys(run.file for run in self._runs):
             tracks = [pair for run in self._runs if run.file == file for pair in run.tracks.items()]
             if missing := needed - {name for name, _ in tracks}:
@@ -167,10 +168,6 @@ def _log(tree: Tree, tracks: dict[str, Array], measured: Collection[str]) -> Log
         if name in measured:
             effort[:, k] = np.interp(times, own, torque)
     return Log(times, q, v, effort)
-
-
-def _from_the_root(tree: Tree, joint: str) -> list[int]:
-    return tree.joints_between(tree.root, tree.link_of(joint))
 
 
 def _fingers(tree: Tree) -> set[str]:

@@ -27,6 +27,7 @@ class LiveTour(ABC):
 
     def __init__(self, options: Options) -> None:
         self.options, self.topic, self.last_rest = options, "", 0.0
+        self.files = ()  # as a `Recording` has them
         self._replay: Replay | None = None
         self._held: list[Logged] = []
 

@@ -66,17 +66,13 @@ def calibrate(
     **flags: object,
 ) -> Calibrated:
     """Find the tool's mass and centre of mass, and the sensor's bias. `output` gets the payload."""
-    facts = known_facts(sign, force_unit, torque_unit, delay, scale)
-    in_base = tuple(
-        fact
-        for fact, value in (("axes", axes), ("about", about))
-        if check_choice(f"--{fact}", value, ("sensor", "base")) == "base"
-    )
+    facts = known_facts(delay, scale, sign=sign, force_unit=force_unit, torque_unit=torque_unit)
+    places = known_facts(axes=axes, about=about)
+    in_base = tuple(fact for fact, value in places.items() if value == "base")
     if not isinstance(recording, LiveTour):
         recording = as_recording(recording, **flags)
     if output:
-        recorded = recording.files if isinstance(recording, Recording) else []
-        inputs = [*map(str, recorded), recording.options.urdf_file]
+        inputs = [*recording.files, recording.options.urdf_file]
         files.check_output(str(output), inputs, files.PAYLOAD, force=force)
     fit, readings, gatherer = _fit_with_retry(recording, facts, in_base)
     if fit.payload.mass > si.HEAVIEST_BODY and not _states_force_unit(recording, facts):
@@ -105,16 +101,12 @@ def calibrate(
 
 
 def known_facts(
-    sign: str | None = None,
-    force_unit: str | None = None,
-    torque_unit: str | None = None,
-    delay: float | None = None,
-    scale: Sequence[float] | None = None,
+    delay: float | None = None, scale: Sequence[float] | None = None, **given: str | None
 ) -> dict[str, Any]:
     """Check the flags that are `input` parameters, and return those that are given."""
-    given = {"sign": sign, "force_unit": force_unit, "torque_unit": torque_unit}
+    choices = CHOICES | dict.fromkeys(("axes", "about"), ("sensor", "base"))
     facts: dict[str, Any] = {
-        fact: check_choice(f"--{fact.replace('_', '-')}", value, CHOICES[fact])
+        fact: check_choice(f"--{fact.replace('_', '-')}", value, choices[fact])
         for fact, value in given.items()
         if value
     }

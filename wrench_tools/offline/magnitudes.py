@@ -129,12 +129,10 @@ class Magnitudes:
         turning = [joint for joint in joints if _quantity(joint) == "angle"]
         are_few = 2 * sum(bool(self._joints.lasting(each.name)) for each in turning) < len(turning)
         may_spin = are_few or any(joint.limits[1] < inf for joint in turning)
+        is_in_metres = self._source.stated_units.get("length") == 1
         for joint in joints:
             length = hypot(*joint.xyz)
-            if (
-                length > si.reach_from(joint.parent)
-                and self._source.stated_units.get("length") != 1
-            ):
+            if length > si.reach_from(joint.parent) and not is_in_metres:
                 raise si.NotSI(
                     f"{_too_far(f'the URDF puts {joint.name!r}', length, joint.parent)} Its "
                     "lengths are probably in mm. Write them in m, or give --units m if they are"
@@ -176,11 +174,7 @@ class _Excess:
 
 
 def _joints(description: Description | None) -> list[Joint]:
-    return (
-        [each for each in description.joint_above.values() if _quantity(each)]
-        if description
-        else []
-    )
+    return description.moving if description else []
 
 
 def _quantity(joint: Joint) -> str:
@@ -220,9 +214,8 @@ def _too_large(joint: Joint, position: float) -> str:
         ("m", "mm", "mm") if joint.kind == "prismatic" else ("rad", "degrees", "deg")
     )
     fix = f"Give their unit: --units {flag}"
-    if read == "rad" and np.radians(abs(position)) > max(
-        map(abs, si.joint_range(joint.kind, joint.limits))
-    ):
+    largest = max(map(abs, si.joint_range(joint.kind, joint.limits)))
+    if read == "rad" and np.radians(abs(position)) > largest:
         likely, fix = "encoder counts", "Convert them to radians"
     return (
         f"joint {joint.name!r} reaches {position:.6g} {read}{limits}. The joint positions are "

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 
@@ -31,6 +32,7 @@ from wrench_tools.stages.base.filter import Filter
 from wrench_tools.stages.base.results import Result
 from wrench_tools.stages.torques.estimate import TORQUES
 
+_IN_THE_FILE = "The numbers are in the file."
 _NO_FULL_TORQUE = (
     "the full torque of the motion is left out, because the table has no times. Name its time "
     "column with --columns, or give --rate HZ"
@@ -51,11 +53,7 @@ class Processed:
 
     def __getitem__(self, name: str) -> Result:
         if name not in self._parts:
-            hint = (
-                suggestion(str(name), self._parts)
-                if self._parts
-                else "The numbers are in the file."
-            )
+            hint = suggestion(str(name), self._parts) if self._parts else _IN_THE_FILE
             raise WrenchToolsError(f"no output {name!r} was kept. {hint}")
         return whole_result(self._parts[name])
 
@@ -90,12 +88,8 @@ def process(
     nodes = read_nodes(config, namespace=namespace, topics=recording.namespace_topics)
     recording = with_parameters(recording, nodes)
     if output is not None:
-        inputs = [
-            *map(str, recording.files),
-            recording.options.urdf_file,
-            *(n.payload_file for n in nodes.present),
-            *(n.poses.arm_file for n in nodes.present),
-        ]
+        inputs: list[str | Path] = [*recording.files, recording.options.urdf_file]
+        inputs += [file for n in nodes.present for file in (n.payload_file, n.poses.arm_file)]
         config_file = str(config) if isinstance(config, str | PathLike) else None
         files.check_output(str(output), [*inputs, config_file], PROCESSED, force=force)
     outcome = Outcome(recording.sources, nodes, Window(recording, start, end))

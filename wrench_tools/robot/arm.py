@@ -11,7 +11,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import yaml
 from numpy.typing import ArrayLike
 
 from wrench_tools import files
@@ -93,9 +92,7 @@ class Arm:
         return {**head, "left_out": list(self.left_out), "joints": joints}
 
     def save(self, path: str | Path) -> None:
-        text = yaml.safe_dump(self.as_dict(), sort_keys=False, default_flow_style=None, width=200)
-        with files.replacing(path) as new:
-            new.write_text(f"# An arm, as wrench_tools identified it: SI units.\n{text}", "utf-8")
+        files.save_yaml(path, "An arm, as wrench_tools identified it: SI units.", self.as_dict())
 
     @classmethod
     def from_file(cls, path: str | Path) -> Arm:

@@ -32,7 +32,7 @@ class Equations(NamedTuple):
 
 
 def derive(description: Description, joints: Sequence[str], gravity: Sequence[float]) -> Equations:
-    moving = [joint for joint in description.joint_above.values() if joint.kind != "fixed"]
+    moving = description.moving
     if not 0 < len(moving) <= MOST_JOINTS:
         raise WrenchToolsError(
             f"the robot has {len(moving)} moving joints, but the symbolic form takes 1 to "

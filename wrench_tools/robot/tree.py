@@ -51,7 +51,7 @@ class Tree:
         self.data = pin.Data(self.model)  # createData() makes a copy, and so needs twice the memory
         self.set_gravity(gravity)
 
-        by_name = {joint.name: joint for joint in description.joint_above.values()}
+        by_name = {joint.name: joint for joint in description.moving}
         self.moving = {name: by_name[name] for name in list(self.model.names)[1:]}
         self.joints = tuple(name for name, joint in self.moving.items() if joint.leader is None)
         self.effort_limits = np.array([self.moving[name].effort for name in self.joints])

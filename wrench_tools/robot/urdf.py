@@ -61,6 +61,10 @@ class Description:
     def root(self) -> str:
         return next((link for link in self.links if link not in self.joint_above), "")
 
+    @property
+    def moving(self) -> list[Joint]:
+        return [joint for joint in self.joint_above.values() if joint.kind != "fixed"]
+
 
 def read_file(path: str | Path, xacro_args: Mapping[str, str] | None = None) -> Description:
     path = Path(path).expanduser()

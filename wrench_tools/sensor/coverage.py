@@ -45,8 +45,8 @@ def _far_apart(gravity_in_sensor: Array) -> Array:
     return units[chosen]
 
 
-def poses_to_add(gravity_in_sensor: Array) -> list[str]:
-    """Return the sensor axes to point down, the most useful first, until the coverage is good."""
+def advice(gravity_in_sensor: Array) -> str:
+    """Name the sensor axes to point down, the most useful first, until the coverage is good."""
     have = directions(gravity_in_sensor) if len(gravity_in_sensor) else np.zeros((0, 3))
     added: list[str] = []
     while coverage(have) < GOOD and len(added) < len(_DOWN):
@@ -55,9 +55,5 @@ def poses_to_add(gravity_in_sensor: Array) -> list[str]:
         }
         added.append(max(options, key=lambda name: coverage(options[name])))
         have = options[added[-1]]
-    return added
-
-
-def advice(gravity_in_sensor: Array) -> str:
-    axes = ", ".join(poses_to_add(gravity_in_sensor))
+    axes = ", ".join(added)
     return f"Add poses with these axes of the sensor pointing down: {axes}" if axes else ""

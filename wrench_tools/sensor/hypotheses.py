@@ -7,7 +7,7 @@ import numpy as np
 
 from wrench_tools.sensor.fit import MASS, MOMENT, Fit, least_squares, regressor
 from wrench_tools.sensor.observations import Motion, Observations
-from wrench_tools.sensor.readings import LEVEL, Readings, at_the_sensor, in_own_axes, rotations
+from wrench_tools.sensor.readings import LEVEL, at_the_sensor, in_own_axes, rotations
 from wrench_tools.spatial.arrays import Array
 
 NONE_NEGATED, _MOST_NEGATIONS = (1,) * 6, 8
@@ -71,10 +71,11 @@ class SensorModel:
         return np.asarray(np.linalg.solve(np.dstack(maps), wrenches[..., None])[..., 0], float)
 
 
-def hypotheses(readings: Readings) -> list[Hypothesis]:
+def hypotheses(observations: Observations, motion: Motion) -> list[Hypothesis]:
     """Return all that these poses can test. In base axes, a mounting rotation changes nothing."""
+    readings = observations.readings
     has_base = readings.base != LEVEL
-    return [
+    found = [
         Hypothesis(swapped, axes, about, mount, tilt)
         for swapped, axes, about, mount, tilt in product(
             (False, True),
@@ -85,9 +86,14 @@ def hypotheses(readings: Readings) -> list[Hypothesis]:
         )
         if axes == "sensor" or mount is None
     ]
+    plains = [each for each in found if not (each.extras or each.swapped)]
+    negated = _negations(observations, motion, plains)
+    return found + negated + [replace(each, tilt=True) for each in negated[:2] if has_base]
 
 
-def negations(observations: Observations, motion: Motion) -> list[Hypothesis]:
+def _negations(
+    observations: Observations, motion: Motion, plains: list[Hypothesis]
+) -> list[Hypothesis]:
     """Return the few sets of negated components that may fit, the best first.
 
     The force's signs are found first, and then the torque's. Both signs of the whole torque are
@@ -97,7 +103,7 @@ def negations(observations: Observations, motion: Motion) -> list[Hypothesis]:
     matrix = regressor(motion, readings.gravity, inertia=observations.fits_inertia)
     tilts = rotations(motion.mean_poses).transpose(0, 2, 1)[..., : 3 * (readings.base != LEVEL)]
     options = [observations.wrenches * np.tile(signs, 2) for signs in _ONE_NEGATED]
-    for plain in (each for each in hypotheses(readings) if not (each.extras or each.swapped)):
+    for plain in plains:
         both = np.dstack([at_the_sensor(each, poses, plain.axes, "sensor") for each in options])
         of_force = _residuals(np.dstack([matrix[:, :3, :7], tilts]), both[:, :3])
         for k in np.flatnonzero(of_force <= 2 * of_force.min()):

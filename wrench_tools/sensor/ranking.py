@@ -20,16 +20,10 @@ from wrench_tools.sensor.fit import (
     spread,
     without_contacts,
 )
-from wrench_tools.sensor.hypotheses import (
-    Hypothesis,
-    SensorModel,
-    fit_hypothesis,
-    hypotheses,
-    negations,
-)
+from wrench_tools.sensor.hypotheses import Hypothesis, SensorModel, fit_hypothesis, hypotheses
 from wrench_tools.sensor.misfit import beyond_noise
 from wrench_tools.sensor.observations import Observations
-from wrench_tools.sensor.readings import LEVEL, in_own_axes
+from wrench_tools.sensor.readings import in_own_axes
 from wrench_tools.spatial import flat
 from wrench_tools.spatial.arrays import Array, Mask
 
@@ -109,10 +103,7 @@ class Ranking:
 
     def _fit_all(self, observations: Observations) -> list[Result]:
         motion = observations.motion(self._delay)
-        negated = negations(observations, motion)
-        tried = hypotheses(observations.readings) + negated
-        if observations.readings.base != LEVEL:
-            tried += [replace(each, tilt=True) for each in negated[:2]]
+        tried = hypotheses(observations, motion)
         return [Result(*fit_hypothesis(each, observations, motion)) for each in tried]
 
     def _rank(self, observations: Observations, results: list[Result]) -> None:

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import yaml
 from numpy.typing import ArrayLike
 
 from wrench_tools import files
@@ -58,9 +57,7 @@ class Payload:
     def checked_for_si(self, otherwise: str = "") -> Payload:
         """Return a payload that somebody has typed, unless it is in grams or millimetres."""
         largest = 0 if self.inertia is None else self.inertia.max()
-        fault = body_fault(
-            self.mass, self.com.tolist(), largest, is_measured=bool(self.uncertainty)
-        )
+        fault = body_fault(self.mass, list(self.com), largest, is_measured=bool(self.uncertainty))
         if fault and not self.units:
             raise NotSI(fault + otherwise)
         return self
@@ -74,9 +71,7 @@ class Payload:
         return data | {key: vars(self)[key] for key in ("uncertainty", "units") if vars(self)[key]}
 
     def save(self, path: str | Path) -> None:
-        text = yaml.safe_dump(self.as_dict(), sort_keys=False, default_flow_style=None, width=200)
-        with files.replacing(path) as new:
-            new.write_text(f"# A wrench_tools payload: SI units, on the robot.\n{text}", "utf-8")
+        files.save_yaml(path, "A wrench_tools payload: SI units, on the robot.", self.as_dict())
 
     @classmethod
     def from_file(cls, path: str | Path) -> Payload:

@@ -65,6 +65,10 @@ def naming(path: str | Path) -> Iterator[None]:
         raise WrenchToolsError(f"{path}: {error}") from error
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # Path's own raises RuntimeError, as for ~$run.csv
+
+
 def decoded(data: bytes) -> tuple[str, str]:
     """Return the text in UTF-8, UTF-16 or Windows-1252, and the name of its encoding."""
     from bs4.dammit import UnicodeDammit  # only the verbs that read a file pay for this import
@@ -74,8 +78,7 @@ def decoded(data: bytes) -> tuple[str, str]:
 
 
 def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_BYTES) -> Any:
-    file = Path(path).expanduser()
-    with file.open("rb") as stream:
+    with expanded(path).open("rb") as stream:
         data = stream.read(most + 1)
     if len(data) > most:
         raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
@@ -232,4 +235,4 @@ def _writing(path: str | Path) -> Iterator[Path]:
 
 
 def _resolved(path: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # Path's own raise RuntimeError
+    return Path(os.path.realpath(expanded(path)))  # Path.resolve raises RuntimeError

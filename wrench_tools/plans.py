@@ -55,7 +55,7 @@ def plan(
     if not 0.01 <= (speed := files.number("--speed", speed)) <= 1:
         raise WrenchToolsError(f"--speed is {speed}; it is a share of the limits, from 0.01 to 1")
     is_text = str(urdf).lstrip().startswith("<")
-    file = Path("robot_description" if is_text else urdf).expanduser()
+    file = files.expanded("robot_description" if is_text else urdf)
     for path, kind, other in ((output, files.GOAL, None), (plot, files.PNG, output)):
         if path:
             files.check_output(path, [file, other], kind, force=force)
@@ -88,7 +88,7 @@ def plan(
             new.write_text(goal)
         action = quote(f"/{controller.strip('/')}/follow_joint_trajectory")
         command = f"ros2 action send_goal {action} control_msgs/action/FollowJointTrajectory "
-        command += f'"$(cat {quote(str(Path(output).expanduser().absolute()))})"'
+        command += f'"$(cat {quote(str(files.expanded(output).absolute()))})"'
     unknown = [f"anything but the URDF, the floor at z = {floor:g} m and each --box"]
     unknown.append("cables and hoses: --range limits a joint")
     if gravity is None:

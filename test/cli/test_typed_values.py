@@ -85,3 +85,8 @@ def test_a_heavy_tool_is_commissioned_once_its_unit_is_stated(tmp_path):
     words = "commission", poses, "-o", tmp_path / "cell"
     assert "300 kg needs --force-unit" in refusal_of(*words)
     close(json_of(*words, "--force-unit N")["payload"]["mass"], 400, 0.5)
+
+
+@pytest.mark.parametrize("words", ["calibrate ~$run.csv", "calibrate ~my/a.yaml", "statics ~my/a"])
+def test_a_tilde_that_names_no_user_is_part_of_the_name(words):
+    assert "No such file" in refusal_of(words)

@@ -56,6 +56,8 @@ def test_a_unit_holds_wherever_it_is_stated(read, head):
 
 def test_a_column_may_hold_the_unit(read):
     close(read(f"t,{SIX},force_unit\n0,{ONES},kN\n").wrenches.force, [[1000] * 3])
+    with pytest.raises(WrenchToolsError, match="line 3 gives the force in lbf"):
+        read(f"t,{SIX},unit\n0,{ONES},N\n1,{ONES},lbf\n")
 
 
 @pytest.mark.parametrize(

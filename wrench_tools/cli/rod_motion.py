@@ -99,7 +99,7 @@ def _move(arguments: argparse.Namespace) -> tuple[Array, Pose]:
         )
     if arguments.move:
         options = Options().with_flags(columns=arguments.columns, time_unit=arguments.time_unit)
-        return read_move(Path(arguments.move).expanduser(), options)
+        return read_move(files.expanded(arguments.move), options)
     if duration is not None and duration < 1e-3:
         raise WrenchToolsError(f"--duration is {duration:g}; it must be at least 0.001 s")
     rotation = np.array(turn or (0, 0, 0)) * (np.pi / 180 if arguments.degrees else 1)

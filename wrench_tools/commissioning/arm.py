@@ -248,7 +248,7 @@ def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:
     """Return the whole URDF: a `Description` has no meshes and no plugins."""
     if not options.urdf_file or not options.description:
         raise WrenchToolsError("--output-urdf needs --urdf, the file to copy")
-    path = Path(options.urdf_file).expanduser()
+    path = files.expanded(options.urdf_file)
     with files.naming(path):
         text = urdf.read_text(path, xacro_args)
         if urdf.parse(text).xml != options.description.xml:

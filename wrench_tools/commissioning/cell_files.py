@@ -19,7 +19,7 @@ class CellFiles:
     def __init__(
         self, folder: str | PathLike[str], tour: Recording | LiveTour, *, force: bool
     ) -> None:
-        self._folder = Path(folder).expanduser().absolute()
+        self._folder = files.expanded(folder).absolute()
         self._cell, self._tool = self._folder / "cell.yaml", self._folder / "tool.yaml"
         inputs = [*tour.files, tour.options.urdf_file]
         if self._folder.exists():

@@ -7,14 +7,13 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
-from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import finalize
 
 import numpy as np
 
 from wrench_tools.errors import WrenchToolsError
-from wrench_tools.files import naming
+from wrench_tools.files import expanded, naming
 from wrench_tools.messages import Reading
 from wrench_tools.recordings.bag_files import is_bag
 from wrench_tools.recordings.bag_parts import open_bags
@@ -38,7 +37,7 @@ class Recording:
     def __init__(self, files: Sequence[str | PathLike[str]], options: Options) -> None:
         if not files or not all(isinstance(file, str | PathLike) for file in files):
             raise WrenchToolsError("give the name of each bag or table as an argument of its own")
-        self.files, self.options = [Path(file).expanduser() for file in files], options
+        self.files, self.options = [expanded(file) for file in files], options
         self.notes: list[str] = []
         self.progress_bar: tqdm | None = None
         self._tables = TableFiles()

@@ -176,7 +176,7 @@ class Sheet:
         return unit
 
     def _check_comments(self) -> None:
-        """A comment below the first row comes too late to set a unit."""
+        """A comment or a cell below the first row comes too late to set a unit."""
         for (comment, line), quantity in product(self._comments.items(), self._assumed):
             unit = Title(comment).unit(quantity) or self._assumed[quantity]
             if factor_of(quantity, unit) != factor_of(quantity, self._assumed[quantity]):
@@ -190,6 +190,7 @@ class Sheet:
         names, written = self.header.names, list(self.header.written)
         count, start = len(names), next(filter(None, written), "").partition(" ")[0]
         width = max(k for k, name in enumerate(names) if name) + 1
+        unit_columns = [k for k, name in enumerate(written) if re.search("(?i)units?$", name)]
         has_rows = False
         for line, cells in self._rows:
             if not (text := "".join(cells)).strip():
@@ -210,5 +211,8 @@ class Sheet:
                         f"line {line} has {len(cells)} cells, but {width} are named"
                     )
                 cells = (cells + [""] * count)[:count]
+            for k in unit_columns:
+                if quantity_of(cells[k]):
+                    self._comments.setdefault(f"{written[k]}: {cells[k]}", line)
             has_rows = True
             yield line, cells

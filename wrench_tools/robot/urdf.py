@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, TreeBuilder, tostring
 from xml.parsers import expat
 
 from wrench_tools.errors import WrenchToolsError, suggestion
-from wrench_tools.files import naming
+from wrench_tools.files import expanded, naming
 from wrench_tools.robot.xacro_files import run_xacro
 from wrench_tools.spatial.flat import LARGEST
 
@@ -67,9 +67,8 @@ class Description:
 
 
 def read_file(path: str | Path, xacro_args: Mapping[str, str] | None = None) -> Description:
-    path = Path(path).expanduser()
-    with naming(path):
-        return parse(read_text(path, xacro_args))
+    with naming(expanded(path)):
+        return parse(read_text(expanded(path), xacro_args))
 
 
 def read_text(path: Path, xacro_args: Mapping[str, str] | None) -> str | bytes:

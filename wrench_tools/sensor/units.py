@@ -1,6 +1,5 @@
 """What a fitted payload says about a sensor's units, and whether it is the tool's whole weight."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,7 +34,8 @@ def judge(
     """`mass` and `com` are fitted to raw numbers; `lever` is force unit · m / torque unit."""
     reach = 0.0 if com is None else float(np.linalg.norm(com))
     may_be_si = reach < FARTHEST if lever is None else _is_near(lever, 1)
-    force = _named(FORCE_UNITS, known_mass / mass) if known_mass else None
+    newtons = known_mass / mass if known_mass else 0
+    force = next((unit for unit, size in FORCE_UNITS.items() if _is_near(newtons, size)), None)
     if known_mass and force != "N" and (may_be_si or not force):
         return _other_mass(mass, com, lever, known_mass, force)
     if not known_mass and may_be_error_of_payload(mass, has_bias=has_bias):
@@ -151,10 +151,6 @@ def _other_mass(
     )
     found = Units(Choice(options, is_settled=False), [doubt], tells_sign=is_most)
     return _with_payload(found, mass, com) if is_most else found
-
-
-def _named(units: Mapping[str, float], size: float) -> str | None:
-    return next((name for name, each in units.items() if _is_near(size, each)), None)
 
 
 def _is_near(size: float, other: float) -> bool:

@@ -65,6 +65,10 @@ def naming(path: str | Path) -> Iterator[None]:
         raise WrenchToolsError(f"{path}: {error}") from error
 
 
+def expanded(path: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(path))  # Path's own raises RuntimeError, as for ~$run.csv
+
+
 def decoded(data: bytes) -> tuple[str, str]:
     """Return the text in UTF-8, UTF-16 or Windows-1252, and the name of its encoding."""
     from bs4.dammit import UnicodeDammit  # only the verbs that read a file pay for this import
@@ -74,8 +78,7 @@ def decoded(data: bytes) -> tuple[str, str]:
 
 
 def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_BYTES) -> Any:
-    file = Path(path).expanduser()
-    with file.open("rb") as stream:
+    with expanded(path).open("rb") as stream:
         data = stream.read(most + 1)
     if len(data) > most:
         raise WrenchToolsError(f"the file is larger than {most // 2**20} MB")
@@ -84,7 +87,8 @@ def read_yaml(path: str | Path, loader: Any = _TextLoader, most: int = MAX_YAML_
     except yaml.MarkedYAMLError as error:
         where = f" in line {error.problem_mark.line + 1}" if error.problem_mark else ""
         problem = str(error.problem).replace("character '\\t'", "a tab, in place of spaces,")
-        raise WrenchToolsError(f"this is not valid YAML{where}: {problem}") from error
+        hint = ". Replace the no-break spaces with plain ones" if b"\xc2\xa0" in data else ""
+        raise WrenchToolsError(f"this is not valid YAML{where}: {problem}{hint}") from error
     except (yaml.YAMLError, RecursionError, ValueError, LookupError, OverflowError) as error:
         raise WrenchToolsError(f"this is not valid YAML: {error}") from error
 
@@ -202,6 +206,12 @@ def replacing(path: str | Path) -> Iterator[Path]:
             os.replace(new, target)
 
 
+def save_yaml(path: str | Path, comment: str, content: object) -> None:
+    text = yaml.safe_dump(content, sort_keys=False, default_flow_style=None, width=200)
+    with replacing(path) as new:
+        new.write_text(f"# {comment}\n{text}", "utf-8")
+
+
 def _check_plain(path: str | Path, target: Path) -> None:
     if target.exists() and not target.is_file():
         raise WrenchToolsError(f"{path} exists and is no plain file, so it is not replaced")
@@ -225,4 +235,4 @@ def _writing(path: str | Path) -> Iterator[Path]:
 
 
 def _resolved(path: str | Path) -> Path:
-    return Path(os.path.realpath(os.path.expanduser(path)))  # Path's own raise RuntimeError
+    return Path(os.path.realpath(expanded(path)))  # Path.resolve raises RuntimeError

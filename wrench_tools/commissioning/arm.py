@@ -30,8 +30,11 @@ from wrench_tools.robot.identification.unexplained import misfit_joint, weightle
 from wrench_tools.robot.identification.validation import Residuals, held_out_residuals, poor_motions
 from wrench_tools.robot.tree import GRAVITY, Tree
 from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.si import NotSI
 
 File = str | PathLike[str]
+_HEAVIEST_LOAD = 20  # times the mass of the arm in its URDF, which may be poor
+_CHECK_THE_LOG = "Check that the joints have the URDF's order, zeros and directions"
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,10 @@ def identify(
     options = as_recording(recording, **flags).options
     second, mass = _second_recording(loaded, load_mass, options)
     inputs = [*recording.files, *(() if second is None else second.files), options.urdf_file]
-    _check_outputs([output, output_urdf, plot], inputs, force=force)
+    for path, kind in ((output, files.ARM), (output_urdf, files.URDF), (plot, files.PNG)):
+        if path:
+            files.check_output(Path(path), inputs, kind, force=force)
+            inputs.append(Path(path))  # so that no other output takes its place
     text = _urdf_text(options, flags.get("xacro_args")) if output_urdf else b""
 
     logs = JointLogs(recording, options, recording.notes)
@@ -86,12 +92,21 @@ def identify(
     warnings = list(recording.notes)
     scale = _given_scale(effort_scale, model.joints)
     if second is not None:
+        of_arm = sum(link.mass for link in tree.inertials.values())
+        if mass > _HEAVIEST_LOAD * of_arm and not tree.missing_masses():
+            raise NotSI(f"--load-mass is {mass:g} kg, for an arm of {of_arm:g} kg. Is it in grams?")
         with_load = JointLogs(second, second.options, warnings).logs(tree, model.joints)
         carrier = _carrier(model, options.frame)
         factors = find_factors(model, motion, motion_of(with_load, model.indices), carrier, mass)
         scale = _fill_factors(factors, scale, model.joints, warnings)
     errors, is_measured = singles.errors(gravity), second is not None
     arm, residuals = _fit_arm(model, motion, scale, errors, warnings, is_measured=is_measured)
+    if arm.left_out and not (options.gravity or is_same_gravity(gravity, GRAVITY)):
+        raise WrenchToolsError(
+            f"no model explains the effort of {listed(arm.left_out)}, and gravity comes out as "
+            f"{spaced(gravity)}, so nothing is saved. {_CHECK_THE_LOG}. If the base is tilted so, "
+            "give that --gravity"
+        )
     model = Model(tree, list(arm.joints))
 
     # All is computed before anything is written, and the arm file comes last.
@@ -161,7 +176,8 @@ def _fit_arm(
         warnings.append(
             f"a model of the arm does not explain the effort of {listed(left_out)}. Such a joint "
             "is left out: its link stays as in the URDF, and no estimate uses its effort. If that "
-            "effort is reversed or in another unit, give its factor in --effort-scale"
+            "effort is reversed or in another unit, give its factor in --effort-scale. "
+            + _CHECK_THE_LOG
         )
     residuals = held_out_residuals(equations, motion)
     solution = fit(equations, slides, motion.period, np.ones(len(slides), bool))
@@ -228,22 +244,11 @@ def _fill_factors(
     return values
 
 
-def _check_outputs(
-    outputs: Sequence[File | None], inputs: Sequence[str | Path], *, force: bool
-) -> None:
-    paths = [Path(each).expanduser().resolve() for each in outputs if each]
-    if len(set(paths)) < len(paths):
-        raise WrenchToolsError("--output, --output-urdf and --plot must be different files")
-    for each, kind in zip(outputs, (files.ARM, files.URDF, files.PNG), strict=True):
-        if each:
-            files.check_output(Path(each), inputs, kind, force=force)
-
-
 def _urdf_text(options: Options, xacro_args: Mapping[str, str] | None) -> bytes:
     """Return the whole URDF: a `Description` has no meshes and no plugins."""
     if not options.urdf_file or not options.description:
         raise WrenchToolsError("--output-urdf needs --urdf, the file to copy")
-    path = Path(options.urdf_file).expanduser()
+    path = files.expanded(options.urdf_file)
     with files.naming(path):
         text = urdf.read_text(path, xacro_args)
         if urdf.parse(text).xml != options.description.xml:

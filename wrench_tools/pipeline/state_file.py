@@ -33,7 +33,7 @@ class StateFile:
     def __init__(self, path: str, cell: Cell, topic: str = "") -> None:
         settings = cell.settings
         self.path, self._cell = Path(os.path.realpath(os.path.expanduser(path))), cell
-        if settings.payload and self.path == Path(settings.payload_file).expanduser().resolve():
+        if settings.payload and self.path == files.expanded(settings.payload_file).resolve():
             raise WrenchToolsError(f"state_file is {path!r}, and would overwrite payload_file")
         self.latched_parts = deque[str](maxlen=_MOST_PARTS)
         self._configured, self._input_frame = cell.tool.state, ""

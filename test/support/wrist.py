@@ -19,9 +19,10 @@ AT_REST = {"compensate_inertia": False}  # for readings that hold the weight, bu
 
 def weight(angle, *bodies):
     """What these bodies add to the reading, in the frame `tool`."""
-    gravity = 9.81 * np.array([sin(angle), 0, -cos(angle)])
-    loads = (np.r_[mass * gravity, np.cross(com, mass * gravity)] for mass, com in bodies)
-    return sum(loads, np.zeros(6))
+    gx, gz, load = 9.81 * sin(angle), -9.81 * cos(angle), np.zeros(6)
+    for mass, (x, y, z) in bodies:
+        load += mass * np.array([gx, 0, gz, y * gz, z * gx - x * gz, -y * gx])
+    return load
 
 
 def holding_torque(angle, *bodies):

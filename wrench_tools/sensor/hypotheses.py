@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from itertools import product
+from math import dist
 
 import numpy as np
 
@@ -171,12 +172,15 @@ def _aligned(hypothesis: Hypothesis, observations: Observations, motion: Motion)
     causes = _centred(causes).reshape(-1, 4)
     solve, gravity, turn = np.linalg.pinv(causes, 1e-4), stated, np.eye(3)
     for _ in range(25 if hypothesis.extras == 2 else 1):
+        before = gravity
         if hypothesis.mount:
             turn = _best_rotation(force, hypothesis.mount * _centred(motion.felt(gravity)))
         if hypothesis.tilt:
             weight = solve[:3] @ (force @ turn.T).ravel()
             if size := np.linalg.norm(weight):  # of the two signs, take the one that tilts less
                 gravity = np.copysign(np.linalg.norm(stated) / size, weight @ stated) * weight
+        if dist(gravity, before) < 1e-6:
+            break
     return replace(model, gravity=gravity, frame_R_sensor=turn)
 
 

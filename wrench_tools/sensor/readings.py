@@ -69,8 +69,7 @@ def rotations(poses: Array) -> Array:
 
 def in_own_axes(poses: Array, vectors_in_base: Array) -> Array:
     """Return Rᵀ v for each pose."""
-    vectors = np.broadcast_to(vectors_in_base, (len(poses), 3))
-    return np.einsum("nji,nj->ni", rotations(poses), vectors)
+    return np.einsum("...ji,...j->...i", rotations(poses), vectors_in_base)
 
 
 def at_the_sensor(wrenches: Array, poses: Array, axes: str, about: str) -> Array:

@@ -11,6 +11,8 @@ Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
 Indices: TypeAlias = NDArray[np.intp]
 
+_SKEWS = np.cross(np.eye(3), np.eye(3)[:, None]).reshape(3, 9)  # of x, y and z
+
 
 def checked(what: str, value: ArrayLike, *shape: int) -> Array:
     """Return a finite float copy whose last axes have this shape; those before are the batch."""
@@ -44,4 +46,4 @@ def turned(rotation: Array, vector: Array) -> Array:
 
 def skew(vector: Array) -> Array:
     """Return the matrix [p]× for which [p]× f = p × f."""
-    return np.cross(np.eye(3), vector[..., None, :])
+    return (vector @ _SKEWS).reshape(*vector.shape, 3)

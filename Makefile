@@ -24,7 +24,9 @@ demo-kilted: setup-kilted
 	env -u PYTHONPATH $(KILTED)/bin/python -m wrench_tools demo
 
 # Most tests wait for a node most of the time, so several run side by side where pytest can do that.
+# They start hundreds of nodes. With PYTHONDONTWRITEBYTECODE, each would compile the package again.
 test: setup
+	$(PYTHON) -m compileall -q wrench_tools
 	$(PYTHON) -m pytest $$($(PYTHON) -c "import xdist; print('-n 3 --dist worksteal')" 2>/dev/null)
 
 # This Python has no rclpy, so the tests of the nodes skip. The slowest files are left out.

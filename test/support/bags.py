@@ -1,6 +1,7 @@
 """Bags for the tests, serialized by rosbags itself."""
 
 from copy import copy
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,15 +20,21 @@ from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 START = 1_700_000_000 * 10**9
 
 
+@cache  # a store compiles the code for each type once
+def _store(is_ros1):
+    store = get_typestore(Stores.ROS1_NOETIC if is_ros1 else Stores.ROS2_HUMBLE)
+    if is_ros1:
+        text = "geometry_msgs/TransformStamped[] transforms"
+        store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
+    return store
+
+
 class Recorder:
     """Collects messages by their time in seconds, and writes them in that order."""
 
     def __init__(self, kind="mcap"):
         self.kind, self.messages = kind, []
-        self.store = get_typestore(Stores.ROS1_NOETIC if kind == "ros1" else Stores.ROS2_HUMBLE)
-        if kind == "ros1":
-            text = "geometry_msgs/TransformStamped[] transforms"
-            self.store.register(get_types_from_msg(text, "tf2_msgs/msg/TFMessage"))
+        self.store = _store(kind == "ros1")
 
     def make(self, name, *fields):
         return self.store.types[name.replace("/", "/msg/")](*fields)

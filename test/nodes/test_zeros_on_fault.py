@@ -55,10 +55,11 @@ def test_the_last_message_is_a_zero(rig, fault, goes_on):
 def test_a_node_that_starts_without_a_sensor_sends_zeros(rig):
     """After a crash, the controller still holds the last wrench of the node before."""
     cell = Cell(rig, "model")
-    cell.start(outputs={"guide": OUTPUT})
-    messages = cell.output("guide")
-    rig.until(lambda: messages)
-    assert (messages[0].header.frame_id, any(six(messages[0]))) == ("tcp", False)
+    cell.start(outputs={"guide": OUTPUT, "frameless": {"dead_band": [1.0, 0.1]}})
+    by_frame = {"tcp": cell.output("guide"), "": cell.output("frameless")}
+    rig.until(lambda: all(by_frame.values()))
+    for frame, messages in by_frame.items():
+        assert (messages[0].header.frame_id, any(six(messages[0]))) == (frame, False)
 
 
 @pytest.mark.parametrize("burst", [1, 10], ids=["a slow simulation", "a driver's bursts"])

@@ -93,6 +93,12 @@ def test_an_output_that_is_made_silent_during_a_fault_sends_no_more_zeros(urdf):
     assert not send(3, 100)
 
 
+def test_a_pipeline_that_starts_with_a_saturated_sensor_sends_zeros(urdf):
+    results = Pipeline(CONFIG, urdf=urdf).add_wrench(MS, "tool", Wrench([100, 0, 0], [0, 0, 0]))
+    zeros = {each.name: each.frame for each in results if each.name != "touch" and each.is_withheld}
+    assert zeros == {"banded": "wrench_transformer/banded", "stated": "tool"}
+
+
 def test_with_two_publishers_of_joints_only_the_zeros_stay(urdf, tmp_path):
     from support.bags import Recorder
 

@@ -9,7 +9,7 @@ from support import DATA, close, require
 from support.simulated import save
 from support.wrist import BOX, BOX_IN_TCP, GRIPPER, MS, Wrist, push
 from wrench_tools import Pipeline, Pose, WrenchToolsError, calibrate, process, read_recording
-from wrench_tools.stages import touch
+from wrench_tools.stages.base import pulse
 
 STORY = [
     (push(4.9), 5, False),
@@ -46,14 +46,19 @@ def test_the_touch_has_hysteresis_and_counts_saturation_live_and_in_process(tmp_
 
 def test_ready_needs_a_threshold_and_a_recent_verdict(tmp_path, monkeypatch):
     now = [0.0]
-    monkeypatch.setattr(touch, "monotonic", lambda: now[0])
+    monkeypatch.setattr(pulse, "monotonic", lambda: now[0])
     wrist = Wrist(tmp_path)
     wrist.step()
     assert not wrist.pipeline.ready
     wrist.pipeline.set_parameters({"touch.force": 5})
     assert not wrist.pipeline.ready
-    for wrist.period, patience in ((5 * MS, 0.2), (200 * MS, 0.6)):
+    for wrist.period, pause, patience in (
+        (5 * MS, 0.005, 0.2),
+        (200 * MS, 0.2, 0.6),
+        (5 * MS, 0.3, 0.9),  # a slow simulation
+    ):
         for _ in range(3):
+            now[0] += pause
             wrist.step()
         now[0] += patience - 0.01
         assert wrist.pipeline.ready

@@ -1,7 +1,8 @@
 """`wrench_transformer`: one wrench in, the same wrench out in each frame that was asked for."""
 
 from collections.abc import Sequence
-from time import monotonic
+from contextlib import suppress
+from math import inf
 
 from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker
@@ -24,15 +25,13 @@ from wrench_tools.stages.base.events import NewSettings, Withheld
 from wrench_tools.stages.base.results import Result, TouchResult, WrenchResult
 from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Branch
-from wrench_tools.stages.output import output_label
+from wrench_tools.stages.output import UNKNOWN, early_label
 from wrench_tools.stages.read_input import ReadInput
-from wrench_tools.stages.remove_tool import compensated
 from wrench_tools.stages.share_contact import CONTACT, ShareContact
 from wrench_tools.stages.touch import Touch
 
-_UNKNOWN = "?"
 _WHILE_NOT_READY = 0.05  # seconds between two ticks
-_LAST_ZEROS = 0.5  # seconds for which a removed output sends its zeros
+_LAST_ZEROS = 0.35  # seconds for which a removed output goes on once it is silent
 
 
 class TransformerNode(WrenchNode):
@@ -111,13 +110,14 @@ class TransformerNode(WrenchNode):
     def _tend_outputs(self) -> None:
         in_use = {CONTACT, *(output.name for output in self.cell.settings.outputs)}
         for name, publisher in list(self._publishers.items()):
+            is_removed, left = name not in in_use, -inf
             if publisher.sends_zeros:
                 self.loop.tick_within(_WHILE_NOT_READY)
-                publisher.send_zeros_if_silent(self.poses.longest_period())
-            if name not in in_use:
+                left = publisher.pulse.seconds_left(self.poses.longest_period())
+            if left < 0 or is_removed:
                 publisher.send_zeros()
-                if not publisher.sends_zeros or monotonic() - publisher.sent_at > _LAST_ZEROS:
-                    self._publishers.pop(name).close()
+            if left < -_LAST_ZEROS and is_removed:
+                self._publishers.pop(name).close()
 
     def _share_if_heard(self) -> None:
         """Keep sharing while no samples come: statics may start before the next one."""
@@ -135,15 +135,12 @@ class TransformerNode(WrenchNode):
 
     def _announce_early(self, outputs: Sequence[Output]) -> None:
         """Say what is known before the first sample, so that tools can show it."""
-        try:
-            guess = compensated(self.core.get(ReadInput).convention(_UNKNOWN), self.cell.tool.state)
-        except SampleError:  # the input's convention is bad, which the diagnostics say
-            return
-        notes = {"acts_on": None if guess.acts_on == _UNKNOWN else guess.acts_on}
-        for output in outputs:
-            label = output_label(output, self.cell.settings, guess, {**notes, "provisional": True})
-            if _UNKNOWN not in (label.convention.axes, label.convention.about):
-                self._publishers[output.name].announce(label)
+        with suppress(SampleError):  # the input's convention is bad, which the diagnostics say
+            guess = self.core.get(ReadInput).convention(UNKNOWN)
+            for output in outputs:
+                label = early_label(output, self.cell, guess)
+                if label.frame or label.sends_zeros:
+                    self._publishers[output.name].announce(label)
 
     def _check_frames(self) -> None:
         for output in self.cell.settings.outputs:

@@ -1,9 +1,5 @@
 """A wrench topic, its latched convention and, where axes and point differ, its own tf frame."""
 
-from collections import deque
-from statistics import median
-from time import monotonic
-
 from geometry_msgs.msg import WrenchStamped
 from rclpy.duration import Duration
 from rclpy.node import Node
@@ -15,10 +11,10 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.nodes import topics
 from wrench_tools.nodes.loop import raw_sender
 from wrench_tools.spatial.convention import WITHHELD
+from wrench_tools.stages.base.pulse import Pulse
 from wrench_tools.stages.base.results import Label, WrenchResult
 
-_SHORTEST_SILENCE, _LONGEST_SILENCE = 0.15, 1.0  # seconds without a sample, before zeros go out
-_BURST = 0.05  # seconds: samples that go out within this time count as one
+_SHORTEST_SILENCE = 0.15  # seconds without a sample, before zeros go out
 
 
 class WrenchPublisher:
@@ -37,8 +33,7 @@ class WrenchPublisher:
         self._send = raw_sender(self._wrenches)
         self._tf: Publisher | None = None
         self._label: Label | None = None
-        self.sends_zeros, self.sent_at = False, monotonic()  # the last sample of such an output
-        self._pauses, self._burst_at = deque([0.0] * 3, maxlen=3), self.sent_at
+        self.sends_zeros, self.pulse = False, Pulse(_SHORTEST_SILENCE)
 
     @property
     def is_heard(self) -> bool:
@@ -57,12 +52,6 @@ class WrenchPublisher:
         if self.sends_zeros:
             self._send(self._writer.write(self._node.get_clock().now().nanoseconds, WITHHELD))
 
-    def send_zeros_if_silent(self, pose_period: float) -> None:
-        """Stamps do not tell the usual pause: a simulation may be slow, or a driver send bursts."""
-        usual = max(3 * median(self._pauses), 2 * pose_period, _SHORTEST_SILENCE)
-        if monotonic() - self.sent_at > min(usual, _LONGEST_SILENCE):
-            self.send_zeros()
-
     def wait_until_heard(self) -> None:
         self._wrenches.wait_for_all_acked(Duration(seconds=1))
 
@@ -77,11 +66,6 @@ class WrenchPublisher:
         if result.label is not self._label and result.label != self._label:
             self.announce(result.label)
         self._send(self._writer.write(result.stamp, result.values))
-        if self.sends_zeros:
-            now = monotonic()
-            if now - self._burst_at > _BURST:
-                self._pauses.append(now - self.sent_at)
-                self._burst_at = now
-            self.sent_at = now
+        self.pulse.beat()
         if result.transforms and self._tf:
             self._tf.publish(cdr.write_transform(*result.transforms[0]))

@@ -12,11 +12,13 @@ from wrench_tools.spatial.convention import WITHHELD, Convention
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.results import Label, WrenchResult
 from wrench_tools.stages.base.route import Route
-from wrench_tools.stages.base.sample import Context, Sample
+from wrench_tools.stages.base.sample import NO_CONTEXT, Context, Sample
 from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.clock_check import CheckClock
+from wrench_tools.stages.remove_tool import compensated
 from wrench_tools.tool.state import ZERO
 
+UNKNOWN = NO_CONTEXT.convention.axes
 _TF_PERIOD = 20_000_000
 
 
@@ -31,7 +33,7 @@ class WrenchOutput(CheckClock, Branch):
 
     def prepare(self, context: Context) -> None:
         output = self._settings()
-        self._label = output_label(output, self.cell.settings, context.convention, context.notes)
+        self._label = _label(output, self.cell.settings, context.convention, context.notes)
         convention = self._label.convention
         self._route = Route(self.poses, context.convention, (convention.axes, convention.about))
         super().prepare(self.cell.input)
@@ -56,8 +58,12 @@ class WrenchOutput(CheckClock, Branch):
         self.cell.results.append(result)
 
     def skip(self, sample: Sample) -> None:
-        if self._label.sends_zeros and self._settings().sends_zeros:  # the label may be old
-            zeros = WrenchResult(self.name, sample.stamp, sample.row, self._label, WITHHELD)
+        """A controller may still hold a wrench from before the start. A recording has none."""
+        output, label = self._settings(), self._label
+        if output.sends_zeros and not label.sends_zeros and self.cell.poses.clock.is_live:
+            label = early_label(output, self.cell, self.cell.input.convention)
+        if label.sends_zeros and output.sends_zeros:  # the label may be old
+            zeros = WrenchResult(self.name, sample.stamp, sample.row, label, WITHHELD)
             self.cell.results.append(zeros)
 
     def _settings(self) -> Output:
@@ -76,7 +82,16 @@ class WrenchOutput(CheckClock, Branch):
         return [(stamp, convention.about, self._label.frame, (0, 0, 0, *flat.quaternion_of(pose)))]
 
 
-def output_label(
+def early_label(output: Output, cell: Cell, given: Convention) -> Label:
+    """Return what is known before a sample has passed. A controller takes an empty frame."""
+    guess = compensated(given, cell.tool.state)
+    notes = {"acts_on": None if guess.acts_on == UNKNOWN else guess.acts_on, "provisional": True}
+    label = _label(output, cell.settings, guess, notes)
+    is_known = UNKNOWN not in (label.convention.axes, label.convention.about)
+    return label if is_known else label._replace(frame="")
+
+
+def _label(
     output: Output, settings: Settings, given: Convention, notes: Mapping[str, object]
 ) -> Label:
     # A reader can still correct these three; the others are already in the numbers.

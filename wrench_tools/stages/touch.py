@@ -2,12 +2,12 @@
 
 from collections import deque
 from math import hypot, inf
-from time import monotonic
 
 from wrench_tools.errors import Cause
 from wrench_tools.frames.rules import REORDERING
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import NewSettings, TimeWentBack, Withheld
+from wrench_tools.stages.base.pulse import Pulse
 from wrench_tools.stages.base.results import TouchResult
 from wrench_tools.stages.base.route import Route
 from wrench_tools.stages.base.sample import Context, Sample
@@ -15,7 +15,7 @@ from wrench_tools.stages.base.stage import Branch
 from wrench_tools.tool.state import RELEASE
 
 _QUIET = 100_000_000  # a touch ends once the wrench has stayed below `RELEASE` for so long
-_SHORTEST_PATIENCE, _LONGEST_PATIENCE = 0.2, 1.0  # seconds without a verdict
+_SHORTEST_SILENCE = 0.2  # seconds without a verdict
 _MOST_SATURATED = 50_000
 _LEAST_PERIOD = 500_000  # for stamps that repeat
 _LASTING = 2_000_000_000  # a touch that stays this long after its push may be a shifted zero
@@ -34,18 +34,15 @@ class Touch(Branch):
         self._is_loaded, self._loaded_at = False, 0  # as of the last sample that was judged
         self._peak, self._pushed_at = 0.0, 0  # of the present touch
         self._saturated: deque[int] = deque(maxlen=_MOST_SATURATED)  # ahead of the waiting samples
-        self._judged_at, self._time, self._period, self._period_before = -inf, 0, 0, 0
-        self._doubt = 0  # for this long, samples must pass before the verdict counts again
+        self._pulse, self._time = Pulse(_SHORTEST_SILENCE), 0
+        self._doubt = _LEAST_PERIOD  # for this long, samples must pass before the verdict counts
         self._configure()
 
     def seconds_ready(self) -> float:
         """Return for how much longer the verdict counts, if no new sample comes."""
         if self._doubt > 0 or not any(self.cell.settings.touch):
             return -inf
-        periods = 3 * min(self._period, self._period_before) / 1e9
-        periods = max(periods, 2 * self.cell.poses.longest_period())
-        patience = min(max(periods, _SHORTEST_PATIENCE), _LONGEST_PATIENCE)
-        return self._judged_at + patience - monotonic()
+        return self._pulse.seconds_left(self.cell.poses.longest_period())
 
     def prepare(self, context: Context) -> None:
         given, sensor = context.convention, context.tool.frame
@@ -83,9 +80,9 @@ class Touch(Branch):
 
     def _judge(self, time: int, load: float) -> None:
         """`load` is 1 at a threshold."""
-        self._period_before, self._period, self._time = self._period, time - self._time, time
         if self._doubt > 0:  # the first step may span the withheld samples
-            self._doubt -= max(min(self._period, _QUIET // 2), _LEAST_PERIOD)
+            self._doubt -= max(min(time - self._time, _QUIET // 2), _LEAST_PERIOD)
+        self._time = time
         while self._saturated and self._saturated[0] <= time:
             self._is_loaded, self._loaded_at = True, self._saturated.popleft()
         if load > (RELEASE if self._is_loaded else 1):
@@ -102,7 +99,8 @@ class Touch(Branch):
             self.cell.poses.notices[Cause.LASTING_TOUCH] = _HINT
 
     def _tell(self, sample: Sample, touch: bool) -> None:
-        self._judged_at, self.is_on = monotonic(), touch or bool(self._saturated)
+        self._pulse.beat()
+        self.is_on = touch or bool(self._saturated)
         self.cell.results.append(
             TouchResult(self.name, sample.stamp, sample.row, touch, self.is_on)
         )

@@ -138,6 +138,13 @@ def test_wrong_velocities_are_not_used(tmp_path, swing, factor):
     assert play(pipeline(tmp_path, swing.urdf), changed(swing, v=factor * swing.v)).rms < 1.5
 
 
+def test_velocities_that_are_zeros_at_rest_and_noisy_in_motion(tmp_path):
+    run = simulated("six", "hops")
+    is_moving = abs(run.v).max(axis=1, keepdims=True) > 0.002
+    v = np.random.default_rng(0).normal(run.v, 0.005) * is_moving
+    assert play(pipeline(tmp_path, run.urdf), changed(noisy(run), v=v)).rms < 1.5
+
+
 @pytest.mark.parametrize("event", ["gap", "jump", "small jump", "zeros"])
 def test_it_starts_again_without_a_spike(tmp_path, swing, event):
     line = pipeline(tmp_path, swing.urdf)

@@ -97,6 +97,9 @@ class Quality:
         powers = np.vander(2 * sums[:, 0] / self._seconds - 1, _TERMS)
         left = table - powers @ np.linalg.lstsq(powers, table, rcond=None)[0]
         of_dt, *squares = ((left * left).sum(axis=0) / (len(table) - _TERMS)).tolist()
-        noises = (sum(each) / size + _LEAST_NOISE for each in (squares[:size], squares[size:]))
+        of_positions, of_velocities = sum(squares[:size]) / size, sum(squares[size:]) / size
+        if not table[:, size + 1 :].any():  # a driver's zeros at rest hide the noise in motion
+            of_velocities = (_BANDWIDTH / 2) ** 2 * of_positions
+        noises = of_positions + _LEAST_NOISE, of_velocities + _LEAST_NOISE
         self._blocks.append((median_low(dts), *noises, sqrt(of_dt)))
         self._rows, self._seconds = [], 0.0

@@ -83,12 +83,43 @@ def test_a_clipped_hit_is_at_least_what_was_read(tmp_path, plots, parameters):
 
 
 @pytest.mark.parametrize(
-    ("seconds", "words"), [(0.014, "fz is flat"), (0.007, "One sample")], ids=["three", "one"]
+    ("seconds", "words"), [(0.014, "flat top"), (0.007, "One sample")], ids=["three", "one"]
 )
 def test_a_hit_that_is_too_short_to_be_withheld(tmp_path, seconds, words):
     summary, _ = report(tmp_path, recorder(TIMES, readings(TIMES, hit(TIMES, 2, 900, seconds))))
     close(least_force(summary), CLIPPED, 1)
     assert words in summary["Peak contact"]
+
+
+@pytest.mark.parametrize(
+    ("component", "seconds", "line", "words"),
+    [
+        (0, 0.014, "Probably clipped", "At 1.996 s (fx)."),
+        (4, 0.014, "Probably clipped", "At 1.996 s (ty)."),
+        (0, 0.007, "Peak of one sample", "At 2.000 s."),
+        (4, 0.007, "Peak of one sample", "At 2.000 s."),
+    ],
+)
+def test_a_short_clip_far_from_the_largest_force(tmp_path, component, seconds, line, words):
+    """The driver counts in kN. The other axes have a smaller range than fz."""
+    contact, ranges = hit(TIMES, 1, 350, 0.3), np.array([200, 200, 400, 10, 10, 10])
+    contact[:, component] += hit(TIMES, 2, 900, seconds)[:, 2]
+    wrenches = readings(TIMES, contact, ranges) * np.repeat([1e-3, 1], 3)
+    summary, _ = report(tmp_path, recorder(TIMES, wrenches, **{"input.force_unit": "kN"}))
+    close(least_force(summary), 352, 1)
+    assert summary[line] == words
+
+
+def test_the_steps_of_a_coarse_sensor_are_no_clipping(tmp_path):
+    steps = np.repeat([1, 0.025], 3)
+    wrenches = np.round(readings(TIMES, hit(TIMES, 1, -150, 0.3)) / steps) * steps
+    assert report(tmp_path, recorder(TIMES, wrenches))[0]["Peak contact"].startswith("15")
+
+
+def test_a_few_lost_rows_may_hide_the_top_of_a_hit(tmp_path):
+    times = TIMES[abs(TIMES - 2) > 0.03]
+    summary, _ = report(tmp_path, recorder(times, readings(times, hit(times, 2, 380, 0.08))))
+    close(least_force(summary), 118, 1)
 
 
 @pytest.mark.parametrize("at", [1.4, 2.996], ids=["in a gap", "in the last rows"])

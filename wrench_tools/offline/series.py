@@ -20,7 +20,7 @@ from wrench_tools.stages.base.results import Label, Result, TorqueResult, TouchR
 from wrench_tools.stages.torques.estimate import TORQUES, WRENCH, feeling_joints
 from wrench_tools.stages.torques.torque_stage import missing_masses
 
-_NO_LABEL = Label("", Convention("?", "?"), {})
+NO_LABEL = Label("", Convention("?", "?"), {})
 
 
 def series_of(batch: Batch, replay: NodeReplay) -> list[AnySeries]:
@@ -49,7 +49,7 @@ def _in_rows(batch: Batch, results: Sequence[Result], field: str, width: int) ->
 
 def wrenches_of(batch: Batch, name: str) -> Wrenches:
     found = batch.results_of(WrenchResult, name)
-    frame, convention, notes = found[0].label if found else _NO_LABEL
+    frame, convention, notes = found[0].label if found else NO_LABEL
     transforms = [each for result in found for each in result.transforms]
     return Wrenches(name, frame, _in_rows(batch, found, "values", 6), convention, notes, transforms)
 

@@ -1,6 +1,7 @@
 """One run of the nodes' pipeline over a recording, of which the report keeps curves and events."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,7 @@ from wrench_tools.recordings.recording import Recording
 from wrench_tools.recordings.series import Efforts, Touches, Wrenches
 from wrench_tools.recordings.source import Source
 from wrench_tools.report import stages
-from wrench_tools.report.events import CloseUp, Peak, Stretches
+from wrench_tools.report.events import CloseUp, Peak, Stretches, Top, spikes
 from wrench_tools.report.stages import CLIPPED, DRIFT, MEASURED
 from wrench_tools.report.traces import Traces
 from wrench_tools.sensor.readings import COMPONENTS
@@ -29,20 +30,42 @@ from wrench_tools.tool.state import Body, ToolState
 from wrench_tools.tool.text import ToolMessage
 
 ESTIMATED, IN_DOUBT = "estimated contact", "poses in doubt"  # two publishers, or a clock reset
-_SILENCE, _SILENT_PERIODS = 0.1, 10  # a longer time without a reading is a gap
+FLAT, SHARP = "Probably clipped", "Peak of one sample"
+_HITS = 10.0, 1.0  # N and N·m: a smaller peak of one sample may be noise or a vibration
+_SILENCE, _SILENT_PERIODS = 0.04, 10  # a longer time without a reading is a gap
 
 
 class Contact:
     """A wrench on the robot, in `convention`: the sensor's, or the estimate from the joints.
 
     The columns of `close_up` are the place, the sizes of force and torque, the six components,
-    and the reading as it was recorded.
+    and the reading in SI.
     """
 
     def __init__(self, curve: str, convention: Convention) -> None:
         self.curve, self.convention = curve, convention
         self.force, self.torque, self.close_up = Peak(), Peak(), CloseUp()
+        self._spikes = Peak(), Peak()
+        self._tops = [Top(k, sign) for k in range(6) for sign in (1, -1) if curve == MEASURED]
         self.has_weight = curve != ESTIMATED and convention.weight == "included"
+
+    def add(self, rows: Array) -> None:
+        rows = self.close_up.add(rows)
+        places, sizes, values, readings = rows[:, 0], *np.hsplit(rows[:, 1:], [2, 8])
+        columns = *sizes.T, *spikes(values, readings).T
+        for peak, column in zip((self.force, self.torque, *self._spikes), columns, strict=True):
+            peak.add(places, column)
+        for top in self._tops:
+            top.add(places, readings, sizes)
+
+    def doubts(self) -> Iterator[tuple[str, float, str]]:
+        """Yield the kind, the place and the components of each peak that may have been higher."""
+        flat = [top for top in self._tops if top.is_flat]
+        for place in sorted({place for top in flat for place in top.places}):
+            yield FLAT, place, "\n".join(top.name for top in flat if place in top.places)
+        for peak, spike, least in zip((self.force, self.torque), self._spikes, _HITS, strict=True):
+            if spike.size > max(least, peak.size / 5):
+                yield SHARP, spike.place, ""
 
 
 class Run:
@@ -67,18 +90,27 @@ class Run:
             if window.has_times:
                 self._keep_gaps(batch)
             self.traces.advance(batch)
-            self._keep(batch, replay)
             self.input = replay.cores[0].cell.input.convention
+            self._keep(batch, replay)
             self.recorded_tools |= replay.changes.followed
-        self.notes = [each for each in outcome.reasons() if each != AT_THE_ENDS] + outcome.warnings
         for cause in outcome.usual:
             self.events.pop(cause, None)
+        main = self.contacts.get(MEASURED) or self.contacts.get(ESTIMATED)
+        for kind, place, words in main.doubts() if main else ():
+            if not self.is_in_doubt(place, place):
+                self.events[kind].add_one(place, place, words)
+        self.notes = [each for each in outcome.reasons() if each != AT_THE_ENDS] + outcome.warnings
 
     @property
     def withheld(self) -> dict[str, Stretches]:
         """The events during which the contact is not known."""
         kinds = (kind for kind in self.events if isinstance(kind, Cause) or kind == IN_DOUBT)
         return {kind: self.events[kind] for kind in kinds}
+
+    def is_in_doubt(self, start: float, end: float) -> bool:
+        """Tell whether the true contact may have been larger at some time between these."""
+        kinds = self.events.keys() & {*self.withheld, FLAT, SHARP}
+        return any(self.events[kind].overlaps(start, end) for kind in kinds)
 
     def _replay_of(self, source: Source) -> NodeReplay:
         changes = ToolChanges(source, self.nodes, ignore_tool=self._ignore_tool)
@@ -113,9 +145,9 @@ class Run:
         for each in (each for each in parts if each.known.any()):
             self.contacts.setdefault(curve, Contact(curve, each.convention))
         if contact := self.contacts.get(curve):
-            contact.force.add(batch.places, sizes[:, 0])
-            contact.torque.add(batch.places, sizes[:, 1])
-            contact.close_up.add(np.column_stack([batch.places, sizes, values, batch.wrenches]))
+            to_si = np.repeat(self.input.scales, 3) * self.nodes.first.input.scale
+            readings = batch.wrenches * to_si if curve == MEASURED else values
+            contact.add(np.column_stack([batch.places, sizes, values, readings]))
         self.traces.add(curve, ("force", "torque", *COMPONENTS), np.hstack([sizes, values]))
         return np.asarray(sizes[:, 0])
 
@@ -153,16 +185,14 @@ class Run:
         steps = np.diff(places)
         longest = max(_SILENCE, _SILENT_PERIODS * float(np.median(steps))) if len(steps) else 0
         for k in np.flatnonzero(steps > longest):
-            edges, flags = places[[k, k + 1, k + 1]], np.array([1, 1, 0])
-            self.events[Cause.NO_INPUT].add(edges, flags, np.zeros(3), {})
+            self.events[Cause.NO_INPUT].add_one(*places[k : k + 2])
 
 
 def _with_contact_output(nodes: Nodes, frame: str) -> Nodes:
     """Add an output at the sensor: a user's outputs may have a dead band or a far point."""
     first = nodes.first
-    frame = frame or (
-        first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
-    )
+    own = first.payload.frame if first.payload else first.input.declared.get("acts_on", "")
+    frame = frame or own
     transformer = replace(first, outputs=(*first.outputs, Output(MEASURED, frame, frame)))
     if not nodes.transformer:
         poses = replace(first.poses, source="model", arm_file="")

@@ -9,7 +9,7 @@ from wrench_tools.report.events import MOST_STRETCHES
 from wrench_tools.report.findings import RECORDED, Findings
 from wrench_tools.report.page import Page
 from wrench_tools.report.stages import DRIFT
-from wrench_tools.report.summary import sentence, why_the_peak_is_low
+from wrench_tools.report.summary import sentence
 from wrench_tools.robot.arm import Arm
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.stages.torques.estimate import TORQUES
@@ -32,21 +32,16 @@ _JOINT_CURVES = {
 
 def add_contacts(page: Page, found: Findings, run: Run) -> None:
     for curve, contact in sorted(run.contacts.items(), reverse=True):
-        if curve == ESTIMATED:
-            page.add("h2", "The contact, estimated from the joints")
-        else:
-            page.add("h2", "The wrench at the sensor" if contact.has_weight else "The contact")
+        title = "The wrench at the sensor" if contact.has_weight else "The contact"
+        page.add("h2", f"{title}, estimated from the joints" if curve == ESTIMATED else title)
         page.add("p", _meaning(found, run, contact))
         _draw(page, found, run.traces["places"], _sized_panels(run.traces[curve]), f"the {curve}")
-        is_hit = (
-            contact.force.size > max(_SMALLEST_CLOSE_UP, run.hidden.size) and not contact.has_weight
-        )
-        if found.window.has_times and (is_hit or Cause.SATURATED in run.events):
+        is_large = contact.force.size > max(_SMALLEST_CLOSE_UP, run.hidden.size)
+        is_hit = (is_large and not contact.has_weight) or Cause.SATURATED in run.events
+        if found.window.has_times and is_hit:
             page.add("h3", "The largest force, with every sample")
-            rows = contact.close_up.rows()
-            _draw(
-                page, found, rows[:, :1], _sized_panels(rows[:, 1:]), f"a close-up of the {curve}"
-            )
+            rows, words = contact.close_up.rows(), f"a close-up of the {curve}"
+            _draw(page, found, rows[:, :1], _sized_panels(rows[:, 1:]), words)
 
 
 def _sized_panels(values: Array) -> list[figures.Panel]:
@@ -85,15 +80,12 @@ def _meaning(found: Findings, run: Run, contact: Contact) -> str:
 def add_events(page: Page, found: Findings, run: Run) -> None:
     """Any touch during which samples are missing may have been stronger."""
     kinds = {"touch": run.touches, **run.events}
-    withheld = [each for stretches in run.withheld.values() for each in stretches.first]
-    low = [c.force.place for c in run.contacts.values() if why_the_peak_is_low(run, c.curve, False)]
     rows = []
     for kind, stretches in kinds.items():
         for each in stretches.first:
             words = ", ".join(each.words)
             if kind == "touch" and each.force.size >= 0:
-                is_cut = any(w.start <= each.end and each.start <= w.end for w in withheld)
-                is_low = is_cut or each.force.place in low or len(withheld) >= MOST_STRETCHES
+                is_low = run.is_in_doubt(each.start, each.end)
                 words = f"{'at least ' if is_low else ''}{each.force.size:.1f} N"
             name = f"withheld: {kind}" if kind in run.withheld else kind.lower()
             rows.append((each.start, found.when(each.start, each.end), name, words))
@@ -110,7 +102,7 @@ def add_events(page: Page, found: Findings, run: Run) -> None:
 
 
 def add_drift(page: Page, found: Findings, run: Run) -> None:
-    if DRIFT in run.traces:
+    if DRIFT in run.traces.names:
         page.add("h2", "Drift")
         page.add(
             "p",
@@ -146,7 +138,7 @@ def add_arm(page: Page, run: Run) -> None:
 
 def add_joint_loads(page: Page, found: Findings, run: Run) -> None:
     traces = run.traces
-    curves = [name for name in _JOINT_CURVES if name in traces]
+    curves = [name for name in _JOINT_CURVES if name in traces.names]
     if "holding" in curves and "gravity" in curves:
         curves.remove("gravity")
     if not curves:
@@ -165,7 +157,7 @@ def add_joint_loads(page: Page, found: Findings, run: Run) -> None:
 
 
 def add_readings(page: Page, found: Findings) -> None:
-    if RECORDED not in found.raw:
+    if RECORDED not in found.raw.names:
         return
     page.add("h2", "Forces and torques, as recorded")
     units = [_recorded_unit(found, k) for k in range(2)]

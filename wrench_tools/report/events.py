@@ -10,6 +10,7 @@ from wrench_tools.spatial.arrays import Array
 from wrench_tools.stages.saturation import SMALLEST_RANGES
 
 MOST_STRETCHES, _NEAR = 50, 2000  # of one kind; rows on each side of the peak
+_FEW_STEPS = 8  # as in a simulation without noise
 
 
 @dataclass
@@ -32,7 +33,8 @@ class CloseUp:
         self._recent: Array | None = None
         self._size, self._rows_after = -np.inf, _NEAR
 
-    def add(self, rows: Array) -> None:
+    def add(self, rows: Array) -> Array:
+        """Return the rows with some earlier ones, so that no hit is cut between two calls."""
         recent = rows if self._recent is None else np.vstack([self._recent, rows])
         is_open = self._rows_after < _NEAR
         self._rows_after += len(rows)
@@ -43,6 +45,7 @@ class CloseUp:
             peak = len(recent) - 1 - self._rows_after
             self._near = recent[max(peak - _NEAR, 0) : peak + _NEAR]
         self._recent = recent[-2 * _NEAR :]
+        return recent
 
     def rows(self) -> Array:
         """Return the rows above a fifth of the peak, and as many again on each side."""
@@ -53,29 +56,49 @@ class CloseUp:
         return self._near[max(start - margin, 0) : stop + margin]
 
 
-def is_one_reading(close_up: Array) -> bool:
-    """Tell whether one reading alone caught the peak. The driver of a slow sensor repeats it."""
-    readings = close_up[:, 9:]
-    high = readings[close_up[:, 1] > 0.8 * np.nanmax(close_up[:, 1])]
-    is_a_step = len(np.unique(readings, axis=0)) <= 2  # as in a simulation without noise
-    return len(high if is_a_step else np.unique(high, axis=0)) == 1
+def spikes(contacts: Array, readings: Array) -> Array:
+    """Return by how much each row's force and torque exceed both neighbours, and the noise."""
+    is_new = np.diff(readings, axis=0, prepend=np.nan).any(axis=1)
+    is_new |= is_new.sum() <= _FEW_STEPS  # else a repeat is that of a slow sensor's driver
+    rows = np.flatnonzero(is_new & np.isfinite(contacts).all(axis=1))
+    vectors, sizes = contacts[rows].reshape(-1, 2, 3), np.zeros((len(contacts), 2))
+    if len(rows) > 2:
+        steps, inner = np.diff(vectors, axis=0), vectors[1:-1]
+        along = np.minimum((steps[:-1] * inner).sum(axis=2), -(steps[1:] * inner).sum(axis=2))
+        found = along / np.linalg.norm(inner, axis=2).clip(1e-9)
+        sizes[rows[1:-1]] = found * (found > 5 * np.median(np.linalg.norm(steps, axis=2), axis=0))
+    return sizes
 
 
-def flat_tops(readings: Array) -> list[str]:
-    """Name the components that jump to their extreme, and repeat it while the others go on.
+class Top:
+    """The most that one component has read in one direction, and the `places` where it got there.
 
-    The pipeline needs more readings to be sure of a clipping, so a short hit passes it.
+    The pipeline needs many readings to be sure of a clipping, so a short hit passes it.
     """
-    readings = readings[np.isfinite(readings).all(axis=1)]
-    steps = abs(np.diff(readings, axis=0))
-    is_new, names = steps.any(axis=1), []
-    for k, (size, step) in enumerate(zip(abs(readings[1:]).T, steps.T, strict=True)):
-        top = size.max(initial=0)
-        if top >= SMALLEST_RANGES[k] and (is_new & (size == top) & (step == 0)).any():
-            resolution = step[step > 0].min(initial=top)
-            if step[size == top].max() > max(4 * resolution, 0.02 * top):
-                names.append(COMPONENTS[k])
-    return names
+
+    def __init__(self, component: int, sign: int) -> None:
+        self.name, self._k, self._sign = COMPONENTS[component], component, sign
+        self._size, self._resolution = SMALLEST_RANGES[component], np.inf
+        self.places, self._jumps, self._is_held = set[float](), list[float](), False
+
+    @property
+    def is_flat(self) -> bool:
+        """Tell whether the component jumped to its top, and kept it while the others went on."""
+        least = max(4 * self._resolution, 0.02 * self._size)
+        return bool(self._is_held and self._jumps and np.median(self._jumps) > least)
+
+    def add(self, places: Array, readings: Array, sizes: Array) -> None:
+        """Take readings in SI, and the sizes of their contact's force and torque."""
+        values = self._sign * readings[:, self._k]
+        steps = abs(np.diff(values))
+        self._resolution = steps[steps > 0].min(initial=self._resolution)
+        if (size := np.fmax.reduce(values)) > self._size:
+            self._size, self.places, self._jumps, self._is_held = size, set(), [], False
+        is_top = (values == self._size) & ~(sizes[:, self._k // 3] < SMALLEST_RANGES[self._k])
+        self._is_held |= (is_top[1:] & is_top[:-1] & np.diff(readings, axis=0).any(axis=1)).any()
+        if len(self.places) <= MOST_STRETCHES:
+            self.places.update(places[1:][is_top[1:] > is_top[:-1]].tolist())
+            self._jumps += np.nan_to_num(steps[np.diff(is_top)]).tolist()
 
 
 @dataclass
@@ -94,6 +117,14 @@ class Stretches:
     def __init__(self) -> None:
         self.count, self.first, self._is_on = 0, list[Stretch](), False
         self.is_on_from_the_start: bool | None = None
+
+    def overlaps(self, start: float, end: float) -> bool:
+        """Any time after the kept stretches may lie in one of the others."""
+        is_beyond = self.count > MOST_STRETCHES and end > self.first[-1].end
+        return is_beyond or any(each.start <= end and start <= each.end for each in self.first)
+
+    def add_one(self, start: float, end: float, words: str = "") -> None:
+        self.add(np.array([start, end, end]), np.array([1, 1, 0]), np.zeros(3), {0: words})
 
     def add(self, places: Array, flags: Array, forces: Array, words: Mapping[int, str]) -> None:
         """A flag is 1, 0, or NaN for a dropped sample, which does not end a stretch."""

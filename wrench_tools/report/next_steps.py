@@ -3,15 +3,16 @@
 from math import isclose
 
 from wrench_tools.errors import Cause
+from wrench_tools.report.contact import FLAT
 from wrench_tools.report.findings import Findings
 
 
 def next_steps(found: Findings) -> list[str]:
-    steps = ["Read the warnings before you trust the numbers."] if found.warnings else []
-    if found.run and Cause.SATURATED in found.run.events:
-        steps.insert(
-            0, "Inspect the tool and the sensor, then tare: an overload can move the zero."
-        )
+    steps = []
+    if found.run and found.run.events.keys() & {Cause.SATURATED, FLAT}:
+        steps.append("Inspect the tool and the sensor, then tare: an overload can move the zero.")
+    if found.warnings:
+        steps.append("Read the warnings before you trust the numbers.")
     steps += [*_to_see_the_contact(found), *_to_set_up(found), *_to_check(found)]
     if steps:
         return steps

@@ -7,13 +7,14 @@ from math import dist, hypot
 from wrench_tools.errors import Cause
 from wrench_tools.offline.batches import Event
 from wrench_tools.offline.node_replay import WatchDrops
+from wrench_tools.offline.series import NO_LABEL
 from wrench_tools.pipeline import lists
 from wrench_tools.pipeline.core import Lists
 from wrench_tools.spatial import flat
 from wrench_tools.stages.base.cell import Cell
 from wrench_tools.stages.base.events import TimeWentBack, Withheld
 from wrench_tools.stages.base.results import Label, WrenchResult
-from wrench_tools.stages.base.sample import NO_CONTEXT, Sample
+from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.remove_tool import compensated, contact_with
 from wrench_tools.stages.share_contact import ShareContact
@@ -23,7 +24,6 @@ from wrench_tools.tool.state import ZERO, ToolState
 # The names of curves. No output of a user can have a space in its name.
 MEASURED, CLIPPED, DRIFT = "measured contact", "clipped contact", "the drift"
 NEW_ZERO, NEW_TOOL, CLOCK_RESET = "New zero", "Tool change", "Clock reset"
-_LABEL = Label("", NO_CONTEXT.convention, {})
 
 
 def transformer(cell: Cell) -> Lists:
@@ -42,7 +42,7 @@ class _WatchTool(Branch):
         self._last, self._row = new, sample.row
         if new.drift:
             drift = new.drift.at(sample.time)
-            self.cell.results.append(WrenchResult(DRIFT, sample.stamp, sample.row, _LABEL, drift))
+            self.cell.results.append(WrenchResult(DRIFT, sample.stamp, sample.row, NO_LABEL, drift))
         if old and new.payload and new.payload != old.payload:
             self._tell(NEW_TOOL, f"to {new.payload.mass:.3f} kg")
         elif old and (new.bias, new.tare) != (old.bias, old.tare):

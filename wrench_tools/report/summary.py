@@ -7,8 +7,8 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from wrench_tools.errors import Cause
-from wrench_tools.report.contact import ESTIMATED, Run
-from wrench_tools.report.events import Stretches, flat_tops, is_one_reading
+from wrench_tools.report.contact import ESTIMATED, FLAT, SHARP, Contact, Run
+from wrench_tools.report.events import Stretches
 from wrench_tools.report.findings import Findings
 from wrench_tools.report.next_steps import next_steps
 from wrench_tools.report.page import Page
@@ -17,7 +17,6 @@ from wrench_tools.sensor import verdict
 from wrench_tools.sensor.diagnosis import numbers
 
 _FIRST_DATE = 10**18  # ns: an earlier stamp counts from a start, and is no date
-_SMALLEST_HIT = 10.0  # N: a smaller peak of one sample may be noise
 _FACTS = {
     ("sign", "on_robot"): "The sensor gives the force on the robot.",
     ("sign", "by_robot"): "The sensor gives the force that the robot exerts.",
@@ -143,14 +142,12 @@ def _peaks(found: Findings) -> list[str]:
     for _, contact in sorted(run.contacts.items(), reverse=True):  # the sensor's comes first
         is_main = contact.curve == MEASURED or not found.has_wrenches
         force, torque = contact.force, contact.torque
-        doubts = why_the_peak_is_low(run, contact.curve) if is_main else []
+        doubts = _why_the_peak_is_low(run, contact) if is_main else []
         if is_main and run.hidden.size > force.size:
             force = run.hidden
-        words = (
-            f"{force.size:.1f} N at {found.when(force.place)}, and {'at least ' if doubts else ''}"
-            f"{torque.size:.2f} N·m at {found.when(torque.place)}"
-        )
-        words = f"at least {words}" if doubts else words
+        least = "at least " if doubts else ""
+        words = f"{least}{force.size:.1f} N at {found.when(force.place)}, and "
+        words += f"{least}{torque.size:.2f} N·m at {found.when(torque.place)}"
         if contact.has_weight and Cause.SATURATED not in run.events:
             words = f"not known without a payload. The largest reading is {words}"
         if contact.has_weight:
@@ -169,19 +166,18 @@ def _peaks(found: Findings) -> list[str]:
     return lines
 
 
-def why_the_peak_is_low(run: Run, curve: str, elsewhere: bool = True) -> list[str]:
+def _why_the_peak_is_low(run: Run, contact: Contact) -> list[str]:
     """Return each reason to think that the true peak is above the one that was found."""
     if Cause.SATURATED in run.events:
         return ["The load went beyond the sensor's range, so the true peak is not known."]
-    contact, doubts = run.contacts[curve], []
-    rows = contact.close_up.rows()
-    if curve == MEASURED and (names := flat_tops(rows[:, 9:])):
-        doubts.append(f"The top of {' and '.join(names)} is flat: the sensor has probably clipped.")
-    elif contact.force.size > _SMALLEST_HIT and is_one_reading(rows):
-        doubts.append("One sample caught the peak, so the true one may lie between two samples.")
+    doubts = []
+    if FLAT in run.events:
+        doubts.append("A reading has a flat top, as at the end of the sensor's range.")
+    elif SHARP in run.events:
+        doubts.append("One sample caught a peak, so the true one may lie between two samples.")
     if run.hidden.size > contact.force.size:
         doubts.append("That force is in a reading that was withheld.")
-    elif elsewhere and run.withheld.keys() - {Cause.SETTLING}:
+    elif run.withheld.keys() - {Cause.SETTLING}:
         doubts.append("A larger contact may lie where samples are missing.")
     return doubts
 
@@ -210,7 +206,7 @@ def _events(found: Findings, run: Run) -> dict[str, list[str]]:
 
 
 def _drift(found: Findings) -> list[str]:
-    if found.run and DRIFT in found.run.traces:
+    if found.run and DRIFT in found.run.traces.names:
         most = abs(found.run.traces[DRIFT][:, :3])
         return [f"The bias was followed by up to {most[most >= 0].max():.2f} N on one axis."]
     return [sentence(note) for note in found.bias_changes]

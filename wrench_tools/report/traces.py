@@ -45,9 +45,6 @@ class Traces:
         np.fmin.at(least, groups, values)
         np.fmax.at(most, groups, values)
 
-    def __contains__(self, curve: str) -> bool:
-        return curve in self._extremes
-
     def __getitem__(self, curve: str) -> Array:
         """Return a row for each row of the curve "places"."""
         least, most = self._extremes[curve][:, : 1 + (self.rows - 1) // self._rows_in_a_group]

@@ -13,6 +13,7 @@ from wrench_tools.nodes.wrench_publisher import WrenchPublisher
 from wrench_tools.rod.follower import RodFollower
 from wrench_tools.rod.rod import Rod
 from wrench_tools.rod.stepper import Stepper
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.results import Label, WrenchResult
 
 _PERIOD = 0.02
@@ -45,9 +46,8 @@ class FlexibleToolNode(PoseNode):
     def add(self, message: object) -> None:
         if isinstance(message, Transforms | JointState):
             self.poses.add(message)  # the rod follows the poses at each tick
-
-    def on_rewind(self) -> None:
-        self._follower.forget("time went back")
+        elif isinstance(message, TimeWentBack):
+            self._follower.forget("time went back")
 
     def _describe(self) -> None:
         self._robot = self.poses.description

@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -27,30 +28,15 @@ class Runnable(Protocol):
 
 # Each node is imported inside `ros`, which first says what to do if ROS is missing.
 def transformer() -> int:
-    def start() -> Runnable:
-        from wrench_tools.nodes.transformer import TransformerNode
-
-        return TransformerNode()
-
-    return run(start)
+    return run(lambda: import_module("wrench_tools.nodes.transformer").TransformerNode())
 
 
 def statics() -> int:
-    def start() -> Runnable:
-        from wrench_tools.nodes.statics import StaticsNode
-
-        return StaticsNode()
-
-    return run(start)
+    return run(lambda: import_module("wrench_tools.nodes.statics").StaticsNode())
 
 
 def flexible_tool() -> int:
-    def start() -> Runnable:
-        from wrench_tools.nodes.flexible_tool import FlexibleToolNode
-
-        return FlexibleToolNode()
-
-    return run(start)
+    return run(lambda: import_module("wrench_tools.nodes.flexible_tool").FlexibleToolNode())
 
 
 def run(start: Callable[[], Runnable]) -> int:

@@ -1,6 +1,7 @@
 """What all three nodes share: parameters, the clock, the topics that poses come from, the tick."""
 
 from abc import ABC, abstractmethod
+from functools import partial
 from importlib.util import find_spec
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -22,6 +23,7 @@ from wrench_tools.nodes.health import Health
 from wrench_tools.nodes.loop import Loop, given_parameters
 from wrench_tools.problems import Notices
 from wrench_tools.robot import urdf
+from wrench_tools.stages.base.events import TimeWentBack
 from wrench_tools.stages.base.poses import Poses
 
 _TICK = 0.25  # seconds. A tick can delay a sample, so work that needs more ticks asks for them
@@ -47,11 +49,7 @@ class PoseNode(ABC):
 
     @abstractmethod
     def add(self, message: object) -> None:
-        """Take a message, such as `Transforms` or a `JointState`."""
-
-    @abstractmethod
-    def on_rewind(self) -> None:
-        """Forget what was waiting when the clock went back."""
+        """Take a message, such as `Transforms` or a `JointState`, or `TimeWentBack`."""
 
     def open_poses(self, *, needs_root: bool = False) -> None:
         """Beside the model, tf is read only once a frame outside the URDF is asked for."""
@@ -103,7 +101,7 @@ class PoseNode(ABC):
         if self.clock.update():
             self.notices[Cause.CLOCK_WENT_BACK] = "/clock went back, so all queues were emptied"
             self.poses.note_step(Step.CLOCK)
-            self.on_rewind()
+            self.add(TimeWentBack())
 
     def _name_publishers(self) -> str:
         """A stray publisher of joints shows in tf too, through robot_state_publisher."""
@@ -132,11 +130,8 @@ class PoseNode(ABC):
 
     def _listen_to_tf(self) -> None:
         self._hears_tf = True
-        topics.listen_to_tf(self.node, self._on_tf, self._on_static_tf)
+        topics.listen_to_tf(self.node, self._on_tf, partial(self._on_tf, static=True))
         self.health.tallies += [self.poses.tallies["tf"], self.poses.tallies["tf_static"]]
-
-    def _on_static_tf(self, data: bytes) -> None:
-        self._on_tf(data, static=True)
 
     def _on_tf(self, data: bytes, static: bool = False) -> None:
         self.read_clock()
@@ -154,9 +149,7 @@ class PoseNode(ABC):
         except SampleError as error:
             self.poses.tallies["joint_states"].drop(error)
             return
-        if not state.stamp:
-            state = state._replace(stamp=self.clock.stamp_now())
-        self.add(state)
+        self.add(state if state.stamp else state._replace(stamp=self.clock.stamp_now()))
 
     def _follow_description(self, text: str) -> None:
         if not text:

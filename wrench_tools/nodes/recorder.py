@@ -1,6 +1,7 @@
 """Listening to a running robot for `calibrate --live` and `doctor --live`. It publishes nothing."""
 
 from contextlib import suppress
+from functools import partial
 
 from geometry_msgs.msg import WrenchStamped
 from rclpy.node import Node
@@ -24,11 +25,8 @@ class Recorder:
         self.loop, self.topic, self._needs_description = Loop(self.node), "", needs_description
         self._frame = frame
         self.messages: list[Logged] = []
-        topics.listen_to_tf(
-            self.node,
-            lambda data: self._log(Kind.TF, data),
-            lambda data: self._log(Kind.STATIC_TF, data),
-        )
+        log = self._log
+        topics.listen_to_tf(self.node, partial(log, Kind.TF), partial(log, Kind.STATIC_TF))
 
     def wrench_topics(self) -> list[str]:
         """Return the topics that may be a sensor's."""
@@ -39,7 +37,7 @@ class Recorder:
         """Our nodes are known by their other topics, since their names and outputs can change."""
         count = self.node.count_publishers
         for each in self.node.get_publishers_info_by_topic(topic):
-            node = f"{each.node_namespace.rstrip('/')}/{each.node_name}"
+            node = topics.node_name(each)
             if not count(f"{topic}/convention"):
                 return True
             is_named = "_UNKNOWN_" not in node  # discovery tells a node's name last
@@ -49,23 +47,19 @@ class Recorder:
 
     def follow(self, topic: str) -> None:
         """Listen to a wrench, and to the robot in each namespace above it."""
-        node = self.node
-        self.loop.served_last = topics.listen(
-            node, WrenchStamped, topic, lambda data: self._log(Kind.WRENCH, data)
-        )
+        node, log = self.node, self._log
+        self.loop.served_last = topics.listen(node, WrenchStamped, topic, partial(log, Kind.WRENCH))
         self.topic = self.loop.served_last.topic_name
         self._listen_to_text(f"{self.topic}/convention", Kind.CONVENTION)
         spaces = self.topic.split("/")[:-1]
         for space in ("/".join(spaces[:depth]) for depth in range(1, len(spaces) + 1)):
-            topics.listen(
-                node, JointState, f"{space}/joint_states", lambda data: self._log(Kind.JOINTS, data)
-            )
+            topics.listen(node, JointState, f"{space}/joint_states", partial(log, Kind.JOINTS))
             if self._needs_description:
                 self._listen_to_text(f"{space}/robot_description", Kind.DESCRIPTION)
 
     def _listen_to_text(self, topic: str, kind: Kind) -> None:
         self.node.create_subscription(
-            String, topic, lambda data: self._log(kind, data), topics.latched(), raw=True
+            String, topic, partial(self._log, kind), topics.latched(), raw=True
         )
 
     def _log(self, kind: Kind, data: bytes) -> None:

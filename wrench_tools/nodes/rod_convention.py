@@ -15,10 +15,9 @@ def rod_convention(
     frame: str, link: str, robot: Description | None, rod_mass: float, mount_mass: str
 ) -> tuple[Convention, str]:
     """Return the convention, and a doubt if its weight is a guess."""
-    is_the_rod, doubt = mount_mass == "rod", ""
-    if mount_mass == "auto" and robot is None:
-        is_the_rod = True
-    elif mount_mass == "auto" and robot and link in robot.links:
+    is_the_rod = mount_mass == "rod" or (mount_mass == "auto" and robot is None)
+    doubt = ""
+    if mount_mass == "auto" and robot and link in robot.links:
         parents = {child: joint.parent for child, joint in robot.joint_above.items()}
         mass = sum(
             each.mass for name, each in robot.links.items() if link in lineage(parents, name)
@@ -30,6 +29,5 @@ def rod_convention(
                 "so that is taken for another part. Set mount_mass to 'other' if it is, or to 'rod'"
             )
     weight = "included" if is_the_rod else "removed"
-    return Convention(
-        frame, frame, frame, weight=weight, assumed=("weight",) if doubt else ()
-    ), doubt
+    assumed = ("weight",) if doubt else ()
+    return Convention(frame, frame, frame, weight=weight, assumed=assumed), doubt

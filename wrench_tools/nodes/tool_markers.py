@@ -11,19 +11,17 @@ _PART_SIZE, _TOUCH_SIZE, _TEXT_SIZE = (0.07,) * 3, (0.16,) * 3, (0.04,) * 3  # m
 
 
 class ToolMarkers:
-    """Draws the present state at each tick, while somebody listens."""
+    """Draws the present state at each tick. `draw` returns whether somebody listens."""
 
     def __init__(self, node: Node, touch: Touch) -> None:
         self._publisher = node.create_publisher(MarkerArray, "~/tool_markers", 10)
         self._cell, self._touch_stage = touch.cell, touch
 
-    @property
-    def is_heard(self) -> bool:
-        return bool(self._publisher.get_subscription_count())
-
-    def tick(self) -> None:
-        if self.is_heard:
+    def draw(self) -> bool:
+        is_heard = bool(self._publisher.get_subscription_count())
+        if is_heard:
             self._publisher.publish(picture([*self._part(), *self._touch()]))
+        return is_heard
 
     def _part(self) -> list[Marker]:
         tool = self._cell.tool.state

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import Protocol, TypeVar
 
+from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, HistoryPolicy, QoSProfile, ReliabilityPolicy
@@ -25,6 +26,24 @@ class Endpoint(Protocol):
 
 def latched(depth: int = 1) -> QoSProfile:
     return QoSProfile(depth=depth, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+
+
+class Latched:
+    """A latched `Bool` or `String` topic, which is sent at the start and on each change."""
+
+    def __init__(self, node: Node, kind: type, topic: str, value: bool | str) -> None:
+        self._kind, self._publisher = kind, node.create_publisher(kind, topic, latched())
+        self.value: bool | str | None = None
+        self.set(value)
+
+    def set(self, value: bool | str) -> None:
+        if value != self.value:
+            self.value = value
+            self._publisher.publish(self._kind(data=value))
+
+    def wait_until_heard(self) -> None:
+        """A node that ends at once would take its last message with it."""
+        self._publisher.wait_for_all_acked(Duration(seconds=1))
 
 
 def listen(node: Node, kind: type, topic: str, callback: Callable[[bytes], None]) -> Subscription:

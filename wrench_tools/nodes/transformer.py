@@ -2,31 +2,27 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from math import inf
 
 from std_msgs.msg import Bool, String
 from visualization_msgs.msg import Marker
 
 from wrench_tools.config.parameters import TRANSFORMER
-from wrench_tools.config.settings import Output, Settings
-from wrench_tools.errors import Cause, SampleError, WrenchToolsError
-from wrench_tools.frames.source import UnknownFrame
-from wrench_tools.nodes.latched import Latched
+from wrench_tools.config.settings import Settings
+from wrench_tools.errors import Cause, SampleError
+from wrench_tools.files import naming
 from wrench_tools.nodes.line_marker import LineMarker
 from wrench_tools.nodes.markers import WHILE_DRAWING
 from wrench_tools.nodes.tool_markers import ToolMarkers
 from wrench_tools.nodes.tool_services import ToolServices
+from wrench_tools.nodes.topics import Latched
 from wrench_tools.nodes.wrench_node import WrenchNode
 from wrench_tools.nodes.wrench_publisher import WrenchPublisher
 from wrench_tools.pipeline import lists
 from wrench_tools.pipeline.core import Lists
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import NewSettings, Withheld
+from wrench_tools.stages.base.events import NewSettings
 from wrench_tools.stages.base.results import Result, TouchResult, WrenchResult
-from wrench_tools.stages.base.sample import Sample
-from wrench_tools.stages.base.stage import Branch
 from wrench_tools.stages.output import UNKNOWN, early_label
-from wrench_tools.stages.read_input import ReadInput
 from wrench_tools.stages.share_contact import CONTACT, ShareContact
 from wrench_tools.stages.touch import Touch
 
@@ -43,7 +39,7 @@ class TransformerNode(WrenchNode):
         self._services = ToolServices(self)
         self._services.offer_parts()
         self._touch = Latched(node, Bool, "~/touch", False)
-        self._ready = core.get(_ClearReady).flag = Latched(node, Bool, "~/ready", False)
+        self._ready = Latched(node, Bool, "~/ready", False)
         self._touch_stage, self._line = core.get(Touch), core.get(LineMarker)
         self._line.publisher = node.create_publisher(Marker, "~/line_of_action", 10)
         self._markers = ToolMarkers(node, self._touch_stage)
@@ -51,10 +47,12 @@ class TransformerNode(WrenchNode):
         self._publishers = {CONTACT: WrenchPublisher(node, CONTACT)}
         self._problems = Latched(node, String, f"~/{CONTACT}/problems", "[]")
         self._open_outputs(settings)
-        self._announce_early(settings.outputs)
+        self._announce_early()
         self.publish_tool()
 
     def publish(self, results: Sequence[Result]) -> None:
+        if self._touch_stage.doubt > 0:  # at once, and not only at the next tick
+            self._ready.set(False)
         for result in results:
             if isinstance(result, WrenchResult):
                 self._publishers[result.name].publish(result)
@@ -70,8 +68,7 @@ class TransformerNode(WrenchNode):
         self._share_if_heard()
         self._tend_outputs()
         self._line.is_idle = not self._line.publisher.get_subscription_count()
-        self._markers.tick()
-        if self._markers.is_heard or not self._line.is_idle:
+        if self._markers.draw() or not self._line.is_idle:
             self.loop.tick_within(WHILE_DRAWING)
         seconds = self._touch_stage.seconds_ready()
         self._ready.set(seconds > 0 and not self.health.has(Cause.OVERLOADED))
@@ -96,27 +93,23 @@ class TransformerNode(WrenchNode):
         super().stop()
 
     def change_settings(self, event: NewSettings) -> None:
-        known = {(name, each.sends_zeros) for name, each in self._publishers.items()}
-        new = [
-            each for each in event.settings.outputs if (each.name, each.sends_zeros) not in known
-        ]
         try:
             self._open_outputs(event.settings)
             super().change_settings(event)
-            self._announce_early(new)
+            self._announce_early()
         finally:  # close what was removed or, after a refusal, what was opened for nothing
             self._tend_outputs()
 
     def _tend_outputs(self) -> None:
         in_use = {CONTACT, *(output.name for output in self.cell.settings.outputs)}
+        pose_period = self.poses.longest_period()
         for name, publisher in list(self._publishers.items()):
-            is_removed, left = name not in in_use, -inf
+            is_removed, left = name not in in_use, publisher.pulse.seconds_left(pose_period)
             if publisher.sends_zeros:
                 self.loop.tick_within(_WHILE_NOT_READY)
-                left = publisher.pulse.seconds_left(self.poses.longest_period())
-            if left < 0 or is_removed:
+            if is_removed or left < 0:
                 publisher.send_zeros()
-            if left < -_LAST_ZEROS and is_removed:
+            if is_removed and (left < -_LAST_ZEROS or not publisher.sends_zeros):
                 self._publishers.pop(name).close()
 
     def _share_if_heard(self) -> None:
@@ -133,39 +126,22 @@ class TransformerNode(WrenchNode):
             if output.axes != output.about or not output.axes:
                 self._publishers[output.name].offer_tf()
 
-    def _announce_early(self, outputs: Sequence[Output]) -> None:
+    def _announce_early(self) -> None:
         """Say what is known before the first sample, so that tools can show it."""
         with suppress(SampleError):  # the input's convention is bad, which the diagnostics say
-            guess = self.core.get(ReadInput).convention(UNKNOWN)
-            for output in outputs:
-                label = early_label(output, self.cell, guess)
-                if label.frame or label.sends_zeros:
-                    self._publishers[output.name].announce(label)
+            guess = self.input.stage.convention(UNKNOWN)
+            guess = self.cell.input.convention if self.cell.has_wrenches else guess
+            for output in self.cell.settings.outputs:
+                label, known = early_label(output, self.cell, guess), self._publishers[output.name]
+                if label.sends_zeros != known.sends_zeros or (label.frame and not known.label):
+                    known.announce(label)
 
     def _check_frames(self) -> None:
         for output in self.cell.settings.outputs:
-            try:
+            with naming(f"the output {output.name!r} of target_frames or outputs"):
                 for frame in filter(None, (output.axes, output.about)):
                     self.poses.model.require_link(frame)
-            except UnknownFrame as error:
-                raise WrenchToolsError(
-                    f"the output {output.name!r} of target_frames or outputs: {error}"
-                ) from error
-
-
-class _ClearReady(Branch):
-    """Turns `~/ready` false with the first withheld sample, and not only at the next tick."""
-
-    name, is_counted, is_idle = "ready", False, True
-    flag: Latched
-
-    def run(self, sample: Sample) -> None:
-        """Only events matter here."""
-
-    def on_event(self, event: object) -> None:
-        if isinstance(event, Withheld):
-            self.flag.set(False)
 
 
 def _live_lists(cell: Cell) -> Lists:
-    return Lists([*lists.transformer(cell).for_wrenches, LineMarker(cell), _ClearReady(cell)])
+    return Lists([*lists.transformer(cell).for_wrenches, LineMarker(cell)])

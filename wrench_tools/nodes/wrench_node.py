@@ -21,7 +21,7 @@ from wrench_tools.pipeline.changes import checked_change
 from wrench_tools.pipeline.core import Core, Lists
 from wrench_tools.pipeline.state_file import StateFile
 from wrench_tools.stages.base.cell import Cell
-from wrench_tools.stages.base.events import NewSettings, TimeWentBack
+from wrench_tools.stages.base.events import NewSettings
 from wrench_tools.stages.base.results import Result
 from wrench_tools.tool.text import ToolMessage
 
@@ -46,7 +46,7 @@ class WrenchNode(PoseNode):
         self._tool = node.create_publisher(String, "~/tool", topics.latched())
         self._tool_message: ToolMessage | None = None
         self._prediction_error: dict[str, str] = {}
-        self._has_changed_parameters, self._next_prediction_report = False, 0.0
+        self._next_prediction_report = 0.0
         self.watch_queues()
         node.add_on_set_parameters_callback(self._on_parameters)
         if preset := settings.input.preset:
@@ -57,8 +57,7 @@ class WrenchNode(PoseNode):
         results = self.core.add(message)
         if self.cell.tool.timeline.has_news:  # statics needs it before the contact
             self.publish_tool()
-        if results:
-            self.publish(results)
+        self.publish(results)
 
     @abstractmethod
     def publish(self, results: Sequence[Result]) -> None: ...
@@ -90,9 +89,6 @@ class WrenchNode(PoseNode):
         self.is_saved(_LAST_SAVE)
         super().stop()
 
-    def on_rewind(self) -> None:
-        self.add(TimeWentBack())
-
     def work(self) -> None:
         self.input.tick()
         self.publish(self.core.flush(self.poses.overdue()))
@@ -106,8 +102,7 @@ class WrenchNode(PoseNode):
         self.notices.update(self.core.warnings())
         if words := self.notices.pop(Cause.SAVED_STATE, ""):
             self.node.get_logger().info(str(words))
-        if self._has_changed_parameters:
-            self._forget_removed_parameters()
+        self._forget_removed_parameters()
         self.publish_tool()
         if any(self.loop.queues):
             self.loop.tick_within(_WHILE_WAITING)
@@ -150,7 +145,7 @@ class WrenchNode(PoseNode):
         except WrenchToolsError as error:
             self.node.get_logger().warning(f"a change of parameters is refused: {error}")
             return SetParametersResult(successful=False, reason=str(error))
-        self.values, self._has_changed_parameters = self.cell.settings.values, True
+        self.values = self.cell.settings.values
         self.watch_queues()
         self.publish_tool()
         if "payload_file" in changes:  # rclpy cannot answer later
@@ -159,7 +154,6 @@ class WrenchNode(PoseNode):
 
     def _forget_removed_parameters(self) -> None:
         """Unsetting one field can remove an output, and then its other fields must go too."""
-        self._has_changed_parameters = False
         for name in self.node.get_parameters_by_prefix("outputs"):
             if f"outputs.{name}" not in self.values:
                 self.node.undeclare_parameter(f"outputs.{name}")

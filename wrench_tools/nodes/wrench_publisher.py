@@ -32,7 +32,7 @@ class WrenchPublisher:
         self._wrenches = topics.offer(node, WrenchStamped, f"~/{name}/wrench")
         self._send = raw_sender(self._wrenches)
         self._tf: Publisher | None = None
-        self._label: Label | None = None
+        self.label: Label | None = None
         self.sends_zeros, self.pulse = False, Pulse(_SHORTEST_SILENCE)
 
     @property
@@ -56,14 +56,14 @@ class WrenchPublisher:
         self._wrenches.wait_for_all_acked(Duration(seconds=1))
 
     def announce(self, label: Label) -> None:
-        if self._label and label.frame != self._label.frame:  # a controller rejects the new frame
+        if self.label and label.frame != self.label.frame:  # a controller rejects the new frame
             self.send_zeros()
         self.sends_zeros = label.sends_zeros
-        self._label, self._writer = label, cdr.WrenchWriter(label.frame)
+        self.label, self._writer = label, cdr.WrenchWriter(label.frame)
         self._convention.publish(String(data=label.convention.to_json(**label.notes)))
 
     def publish(self, result: WrenchResult) -> None:
-        if result.label is not self._label and result.label != self._label:
+        if result.label is not self.label and result.label != self.label:
             self.announce(result.label)
         self._send(self._writer.write(result.stamp, result.values))
         self.pulse.beat()

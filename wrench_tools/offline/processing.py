@@ -61,9 +61,8 @@ class Processed:
         return iter(self._parts)
 
     def as_dict(self) -> dict[str, object]:
-        return {
-            key: getattr(self, key) for key in ("read", "written", "dropped", "outputs", "notes")
-        }
+        keys = "read", "written", "dropped", "outputs", "notes"
+        return {key: getattr(self, key) for key in keys}
 
 
 def process(

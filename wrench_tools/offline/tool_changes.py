@@ -1,7 +1,7 @@
 """The changes of the tool in a bag, each handed over before the first wrench that it holds for."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import groupby, pairwise
 from math import hypot, inf
@@ -172,16 +172,13 @@ def recorded_tools(source: Source) -> list[ToolMessage]:
     return [each.message for each in changes if isinstance(each.message, ToolMessage)]
 
 
-def heaviest_part(sources: Iterable[Source]) -> float:
+def heaviest_part(sources: Sequence[Source]) -> float:
     """A tool state that cannot be read does not stop a fit, which does not use it."""
-    masses = [0.0]
-    for source in sources:
-        if source.heaviest_part is None:
-            source.heaviest_part = 0.0
-            with suppress(WrenchToolsError):
-                source.heaviest_part = _heaviest_part_in(source)
-        masses.append(source.heaviest_part)
-    return max(masses)
+    for source in (each for each in sources if each.heaviest_part is None):
+        source.heaviest_part = 0.0
+        with suppress(WrenchToolsError):
+            source.heaviest_part = _heaviest_part_in(source)
+    return max((each.heaviest_part or 0.0 for each in sources), default=0.0)
 
 
 def _heaviest_part_in(source: Source) -> float:

@@ -71,10 +71,8 @@ class WrenchOutput(CheckClock, Branch):
 
     def _transforms(self, sample: Sample) -> list[Transform]:
         """Return the own frame's pose for the first sample in each `_TF_PERIOD`."""
-        stamp, convention = (
-            sample.time if sample.is_unstamped else sample.stamp,
-            self._label.convention,
-        )
+        stamp = sample.time if sample.is_unstamped else sample.stamp
+        convention = self._label.convention
         if stamp // _TF_PERIOD == self._last_period:
             return []
         pose = self.poses.chain(convention.about, convention.axes).at(sample)

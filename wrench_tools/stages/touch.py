@@ -35,12 +35,12 @@ class Touch(Branch):
         self._peak, self._pushed_at = 0.0, 0  # of the present touch
         self._saturated: deque[int] = deque(maxlen=_MOST_SATURATED)  # ahead of the waiting samples
         self._pulse, self._time = Pulse(_SHORTEST_SILENCE), 0
-        self._doubt = _LEAST_PERIOD  # for this long, samples must pass before the verdict counts
+        self.doubt = _LEAST_PERIOD  # for this long, samples must pass before the verdict counts
         self._configure()
 
     def seconds_ready(self) -> float:
         """Return for how much longer the verdict counts, if no new sample comes."""
-        if self._doubt > 0 or not any(self.cell.settings.touch):
+        if self.doubt > 0 or not any(self.cell.settings.touch):
             return -inf
         return self._pulse.seconds_left(self.cell.poses.longest_period())
 
@@ -61,7 +61,7 @@ class Touch(Branch):
 
     def on_event(self, event: object) -> None:
         if isinstance(event, Withheld):
-            self._doubt = _QUIET
+            self.doubt = _QUIET
             if event.error.cause is Cause.SATURATED:
                 self._saturated.append(event.sample.time)  # it needs no pose, so it is told at once
                 self.is_idle = False
@@ -80,8 +80,8 @@ class Touch(Branch):
 
     def _judge(self, time: int, load: float) -> None:
         """`load` is 1 at a threshold."""
-        if self._doubt > 0:  # the first step may span the withheld samples
-            self._doubt -= max(min(time - self._time, _QUIET // 2), _LEAST_PERIOD)
+        if self.doubt > 0:  # the first step may span the withheld samples
+            self.doubt -= max(min(time - self._time, _QUIET // 2), _LEAST_PERIOD)
         self._time = time
         while self._saturated and self._saturated[0] <= time:
             self._is_loaded, self._loaded_at = True, self._saturated.popleft()

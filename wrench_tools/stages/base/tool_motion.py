@@ -82,7 +82,5 @@ class ToolMotion:
 
 
 def _why(segment: Segment) -> str:
-    for tracker in segment.trackers:
-        if words := tracker.why_poor:
-            return f"{words}. {_HELP}"
-    return ""
+    reasons = (each.why_poor for each in segment.trackers)
+    return next((f"{words}. {_HELP}" for words in reasons if words), "")

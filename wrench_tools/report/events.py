@@ -79,23 +79,23 @@ class Top:
     def __init__(self, component: int, sign: int) -> None:
         self.name, self._k, self._sign = COMPONENTS[component], component, sign
         self._size, self._resolution = SMALLEST_RANGES[component], np.inf
-        self.places, self._jumps, self._is_held = set[float](), list[float](), False
+        self.places, self._jumps, self._repeats = set[float](), list[float](), 0
 
     @property
     def is_flat(self) -> bool:
         """Tell whether the component jumped to its top, and kept it while the others went on."""
-        least = max(4 * self._resolution, 0.02 * self._size)
-        return bool(self._is_held and self._jumps and np.median(self._jumps) > least)
+        jump = np.median(self._jumps or 0)  # a smooth top repeats by chance: resolution / jump
+        return bool(jump > 0.02 * self._size and (self._resolution / jump) ** self._repeats < 0.01)
 
-    def add(self, places: Array, readings: Array, sizes: Array) -> None:
-        """Take readings in SI, and the sizes of their contact's force and torque."""
+    def add(self, places: Array, readings: Array, contacts: Array) -> None:
         values = self._sign * readings[:, self._k]
         steps = abs(np.diff(values))
         self._resolution = steps[steps > 0].min(initial=self._resolution)
         if (size := np.fmax.reduce(values)) > self._size:
-            self._size, self.places, self._jumps, self._is_held = size, set(), [], False
-        is_top = (values == self._size) & ~(sizes[:, self._k // 3] < SMALLEST_RANGES[self._k])
-        self._is_held |= (is_top[1:] & is_top[:-1] & np.diff(readings, axis=0).any(axis=1)).any()
+            self._size, self.places, self._jumps, self._repeats = size, set(), [], 0
+        is_top = (values == self._size) & ~(contacts[:, self._k // 3] < SMALLEST_RANGES[self._k])
+        is_repeat = is_top[1:] & is_top[:-1] & np.diff(readings, axis=0).any(axis=1)
+        self._repeats = max(self._repeats, int(is_repeat.sum()))
         if len(self.places) <= MOST_STRETCHES:
             self.places.update(places[1:][is_top[1:] > is_top[:-1]].tolist())
             self._jumps += np.nan_to_num(steps[np.diff(is_top)]).tolist()

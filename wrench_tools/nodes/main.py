@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib import import_module
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
@@ -28,15 +27,30 @@ class Runnable(Protocol):
 
 # Each node is imported inside `ros`, which first says what to do if ROS is missing.
 def transformer() -> int:
-    return run(lambda: import_module("wrench_tools.nodes.transformer").TransformerNode())
+    def start() -> Runnable:
+        from wrench_tools.nodes.transformer import TransformerNode
+
+        return TransformerNode()
+
+    return run(start)
 
 
 def statics() -> int:
-    return run(lambda: import_module("wrench_tools.nodes.statics").StaticsNode())
+    def start() -> Runnable:
+        from wrench_tools.nodes.statics import StaticsNode
+
+        return StaticsNode()
+
+    return run(start)
 
 
 def flexible_tool() -> int:
-    return run(lambda: import_module("wrench_tools.nodes.flexible_tool").FlexibleToolNode())
+    def start() -> Runnable:
+        from wrench_tools.nodes.flexible_tool import FlexibleToolNode
+
+        return FlexibleToolNode()
+
+    return run(start)
 
 
 def run(start: Callable[[], Runnable]) -> int:

@@ -79,7 +79,7 @@ def test_stamps_on_arrival_replace_the_drivers_clock(shift):
 
 
 def test_stamps_on_arrival_hold_for_a_node_that_was_held_up(shift):
-    """Beside a stopped reader, Fast DDS can block the sender for 3 s, which leaves a gap."""
+    """Beside a stopped reader, Fast DDS can block the sender for seconds, and then discard all."""
     node = shift.start("transformer", input={"stamp": "arrival"}, max_pose_gap=60)
     sending = []
 
@@ -89,16 +89,22 @@ def test_stamps_on_arrival_hold_for_a_node_that_was_held_up(shift):
         shift.step()
         sending.append((begin, time.time_ns()))
 
-    shift.rig.until(lambda: len(shift.wrenches) > 100, step, period=0.01)
-    node.popen.send_signal(signal.SIGSTOP)
-    first = len(sending)
-    try:
-        shift.rig.until(lambda: len(sending) > first + 30, step, period=0.01)
-    finally:
-        node.popen.send_signal(signal.SIGCONT)
-    thawed = time.time_ns()
-    shift.rig.until(lambda: stamp_of(shift.wrenches[-1]) > thawed, step, period=0.01)
-    for index in range(first, first + 30):
+    def hold_up():
+        """Return the steps that were sent meanwhile, unless DDS has blocked."""
+        heard = len(shift.wrenches)
+        shift.rig.until(lambda: len(shift.wrenches) > heard + 100, step, period=0.01)
+        node.popen.send_signal(signal.SIGSTOP)
+        first = len(sending)
+        try:
+            shift.rig.until(lambda: len(sending) > first + 30, step, period=0.01)
+        finally:
+            node.popen.send_signal(signal.SIGCONT)
+        thawed = time.time_ns()
+        shift.rig.until(lambda: stamp_of(shift.wrenches[-1]) > thawed, step, period=0.01)
+        has_blocked = any(end - begin > SECOND / 2 for begin, end in sending[first:])
+        return not has_blocked and range(first, first + 30)
+
+    for index in shift.rig.until(hold_up):
         begin, end = sending[index]
         is_its = [abs(six(each) - push(index / 100)).max() < 1e-6 for each in shift.wrenches]
         assert begin < stamp_of(shift.wrenches[is_its.index(True)]) < end + 50 * MS

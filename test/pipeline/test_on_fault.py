@@ -8,7 +8,7 @@ import pytest
 from support import close, require
 from support.simulated import save
 from support.wrist import MS, URDF
-from wrench_tools import Pipeline, Wrench, process, read_recording
+from wrench_tools import Convention, Pipeline, Wrench, WrenchToolsError, process, read_recording
 
 CONFIG = {
     "input": {"force_range": 100},
@@ -111,3 +111,21 @@ def test_with_two_publishers_of_joints_only_the_zeros_stay(urdf, tmp_path):
     assert "two publishers" in " ".join(done.notes)
     assert done["zero"].is_withheld[-100:].all()
     assert done["zero"].row[~done["zero"].is_withheld].tolist() == done["silent"].row.tolist()
+
+
+def test_recorded_zeros_from_before_the_first_good_sample_are_no_readings(tmp_path):
+    from support.bags import Recorder
+
+    bag, times, config = Recorder(), np.arange(10) / 100, {"target_frames": ["tool"]}
+    bag.wrenches(times, np.full((10, 6), -0.0), "")
+    early = Convention("?", "?").to_json(on_fault="zero", provisional=True)
+    bag.text("/wrench/convention", early, logged=0.11)  # a latched message can be logged late
+    with pytest.raises(WrenchToolsError, match="the zeros of its on_fault"):
+        process(read_recording(bag.save(tmp_path / "only_zeros"), frame="tool"), config)
+
+    bag.wrenches(times + 0.1, np.ones((10, 6)), "tool")
+    final = Convention("tool", "tool", sign="by_robot").to_json(on_fault="zero")
+    bag.text("/wrench/convention", final, logged=0.15)
+    done = process(read_recording(bag.save(tmp_path)), config)
+    assert done.dropped == 10
+    close(done["tool"].wrench.force, -np.ones((10, 3)))

@@ -65,5 +65,5 @@ class Recorder:
     def _log(self, kind: Kind, data: bytes) -> None:
         logged = self.node.get_clock().now().nanoseconds
         with suppress(SampleError):
-            if message := read_message(kind, logged, data, self._frame):
-                self.messages.append((logged, message))
+            message = read_message(kind, logged, data, self._frame)
+            self.messages.append((logged, message))

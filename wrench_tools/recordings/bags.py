@@ -13,7 +13,15 @@ from wrench_tools.errors import SampleError, WrenchToolsError, listed
 from wrench_tools.messages import JointState, Reading, ToolText, Transforms
 from wrench_tools.recordings.bag_parts import Part, rosbags
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.source import Kind, Logged, Message, Source, add_notes, read_message
+from wrench_tools.recordings.source import (
+    EarlyConvention,
+    Kind,
+    Logged,
+    Message,
+    Source,
+    add_notes,
+    read_message,
+)
 from wrench_tools.robot.urdf import Description
 
 if TYPE_CHECKING:
@@ -66,7 +74,8 @@ class Bag(Source):
     def messages(self) -> Iterator[Logged]:
         yield from ((0, message) for message in self._start)
         for logged, message in self._messages(*(k for k in Kind if k not in _TOOL_KINDS)):
-            yield logged, message
+            if not isinstance(message, EarlyConvention):
+                yield logged, message
             if not self._topic and isinstance(message, JointState):
                 yield logged, Reading(message.stamp, "", ())
 
@@ -118,7 +127,7 @@ class Bag(Source):
         for _, message in islice(self._messages(Kind.TF), _FIRST_MESSAGES):
             for transform in message.transforms if isinstance(message, Transforms) else ():
                 firsts.pop(transform[2], None)
-        return list(firsts.values())
+        return sorted(firsts.values(), key=lambda each: not isinstance(each, EarlyConvention))
 
     def _kinds_of_topics(self) -> dict[str, Kind]:
         kinds = {f"{self._topic}/convention": Kind.CONVENTION}
@@ -176,8 +185,7 @@ class Bag(Source):
                 kind = self._kinds[connection.topic]
                 try:
                     cdr = self._from_ros1(connection, data) if part.is_ros1 else data
-                    if message := read_message(kind, logged, cdr, self._options.frame):
-                        yield logged, message
+                    yield logged, read_message(kind, logged, cdr, self._options.frame)
                 except SampleError:
                     failures[kind] += 1
         if Kind.WRENCH in kinds:

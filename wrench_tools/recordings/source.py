@@ -26,6 +26,10 @@ Message = (
 Logged = tuple[int, Message]  # when a message was recorded, in nanoseconds
 
 
+class EarlyConvention(ConventionText):
+    """A provisional one. It tells only whether the input sends the zeros of `on_fault`."""
+
+
 class Kind(Enum):
     WRENCH = auto()
     TF = auto()
@@ -89,7 +93,7 @@ def add_notes(notes: list[str], *more: str) -> None:
     notes += [each for each in dict.fromkeys(more) if each and each not in notes]
 
 
-def read_message(kind: Kind, logged: int, data: bytes, frame: str) -> Message | None:
+def read_message(kind: Kind, logged: int, data: bytes, frame: str) -> Message:
     """A stamp of 0 becomes the time of logging. Any `frame` replaces a wrench's own."""
     if kind is Kind.WRENCH:
         stamp, own_frame, values = cdr.read_wrench(data)
@@ -109,5 +113,5 @@ def read_message(kind: Kind, logged: int, data: bytes, frame: str) -> Message | 
         return urdf.parse(text)
     with suppress(ValueError, AttributeError, RecursionError):  # the pipeline reports bad JSON
         if json.loads(text).get("provisional") is True:
-            return None
+            return EarlyConvention(text)
     return ConventionText(text)

@@ -196,6 +196,31 @@ def test_a_camera_cannot_hit_a_plug_on_the_next_link(monkeypatch):
         sent(monkeypatch, (9, {"wrist_3": 3}, {}), urdf=arm)
 
 
+def test_links_that_are_built_close_keep_20_mm_if_they_start_so(monkeypatch):
+    """The gap between the two plates is 25 mm at the start, and 17 mm after a tilt of 0.04 rad."""
+    tilt = urdfs.joint("tilt", "revolute", "base", "top", (0, 0, 0.045), axis=(0, 1, 0))
+    arm = urdfs.robot(*(block(name, "0 0 0", ".4 .4 .02") for name in ("base", "top")), tilt)
+
+    def tilted(start, end):
+        def search(scene):
+            (trajectory := Trajectory(scene)).add(9, np.array([end]))
+            return trajectory, {}
+
+        monkeypatch.setattr(tour, "plan", search)
+        plan_tour(arm, frame="top", joints={"tilt": start}, tool=TOOL, floor=-1)
+
+    tilted(0, 0.02)
+    tilted(0.04, 0)
+    with pytest.raises(WrenchToolsError, match="within 20 mm"):
+        tilted(0, 0.04)
+
+
+def test_a_continuous_joint_has_its_range_where_it_stands(monkeypatch):
+    arm = changed('name="wrist_3" type="revolute"', 'name="wrist_3" type="continuous"')
+    monkeypatch.setitem(START, "wrist_3", 14)
+    sent(monkeypatch, (9, {"wrist_3": 15}, {}), urdf=arm, range={"wrist_3": (12, 16)})
+
+
 def test_a_mimic_joint_moves_its_shapes_and_limits_its_leader(monkeypatch):
     arm = with_parts(
         block("flap", "0.3 0 0", ".02 .02 .02"),
@@ -247,6 +272,8 @@ OTHER_ARM = with_parts(block("d", "0 0 0", "1 1 1"), urdfs.joint("e", "revolute"
         (ARM, f"{FLAGS} {LOCKED}", "too little room"),
         (ARM, f"{FLAGS} --range elbow=1:2", "'elbow' starts at 0.8, outside"),
         (ARM, f"{FLAGS} --range elbow=-90:90", "in rad or m"),
+        (ARM, f"{FLAGS} --range wrist_3=-10:10", "in rad or m"),
+        (OTHER_ARM, f"{FLAGS} e=45", "'e' starts at 45"),
         (ARM, f"{FLAGS} --range elbow=2", "elbow=LOWER:UPPER"),
         (ARM, f"{FLAGS} --range elbo=0:2", "'elbo'"),
         (ARM, changed("elbow=0.8", "elbow=45", FLAGS), "rad or m"),

@@ -6,6 +6,7 @@ from wrench_tools.errors import WrenchToolsError, check_choice
 from wrench_tools.robot.batches import in_joint_order
 from wrench_tools.robot.tree import Tree
 from wrench_tools.spatial.arrays import Array, checked
+from wrench_tools.spatial.si import joint_range
 
 _LEVER = 0.3  # m: a prismatic joint's metres count as radians on this lever
 _FASTEST = 6.3  # rad/s: a higher limit in a URDF is a placeholder
@@ -39,12 +40,18 @@ class Chain:
                 raise WrenchToolsError(f"the URDF needs a <limit velocity> for {joint.name!r}")
             self.speeds[k] = min(self.speeds[k], share * joint.speed / abs(factor))
             self.limits[k] = np.sort((joint.limits - offsets[row]) / factor).clip(*self.limits[k])
+        usual = {}  # what can be rad or m. A continuous joint may have made many turns
+        for name, value in zip(tree.joints, self._held, strict=True):
+            kind, limits = tree.moving[name].kind, tree.moving[name].limits
+            usual[name] = np.add(joint_range(kind, limits), value if limits[1] == np.inf else 0)
         for name, words in ranges.items():
             k = self.names.index(check_choice("a joint of --range", name, self.names))
-            if (ends := checked("--range", words)).shape != (2,) or abs(ends).max() > 4 * np.pi:
+            ends = checked("--range", words)
+            if ends.shape != (2,) or (ends != ends.clip(*usual[name])).any():
                 raise WrenchToolsError(f"--range takes {name}=LOWER:UPPER, in rad or m")
             self.limits[k] = np.sort(ends).clip(*self.limits[k])
-        for name, value, (lower, upper) in zip(self.names, self.start, self.limits, strict=True):
+        usual |= zip(self.names, self.limits, strict=True)
+        for value, (name, (lower, upper)) in zip(self._held, usual.items(), strict=True):
             if not lower <= value <= upper:
                 raise WrenchToolsError(
                     f"{name!r} starts at {value:g}, outside its range of {lower:g} to "
@@ -53,7 +60,7 @@ class Chain:
 
     def whole(self, q: Array) -> Array:
         """Return the positions of all the tree's joints, for one or many of the chain's."""
-        positions = np.tile(self._held, (*q.shape[:-1], 1))
+        positions = np.full((*q.shape[:-1], len(self._held)), self._held)
         positions[..., self.indices] = q
         return positions
 

@@ -41,7 +41,8 @@ class Scene:
             pairs += [pair for pair in product(arm, [box]) if self._joints(pair)]
         self._use([pair for pair in pairs + parts if near.get(pair, 1) >= _HOUSING])
         widest = np.array([near.get(pair, np.inf) for pair in self._pairs])
-        self._clearances = np.minimum(0.6 * widest, _CLEARANCE)
+        at_start = self._distances(chain.start, np.arange(len(widest)))
+        self._clearances = np.maximum(0.6 * widest, at_start - 2 * _RESERVE).clip(max=_CLEARANCE)
         levers = [self._lever(a, b) + self._lever(b, a) for a, b in self._pairs]
         self._levers = np.reshape(levers, (-1, len(chain.names)))
 
@@ -54,7 +55,7 @@ class Scene:
         stretches = deque([(path, np.arange(len(needed)))] if len(needed) else [])
         while stretches:
             path, pairs = stretches.popleft()
-            path = np.linspace(path[0], path[1], 3) if len(path) == 2 else path
+            path = np.array([path[0], sum(path) / 2, path[1]]) if len(path) == 2 else path
             middle = len(path) // 2
             spare = self._distances(path[middle], pairs) - needed[pairs]
             if not spare.min() > _RESERVE / 5:  # above 0, so that the halving ends
@@ -94,10 +95,11 @@ class Scene:
         model, joints = self._tree.model, list(self._tree.moving.values())
         shape, levers = self._geometry.geometryObjects[index], np.zeros(len(joints))
         own = sorted(self._above(index) - self._above(other), reverse=True)
-        reach = np.linalg.norm(corners(shape), axis=1).max() if own else 0.0
+        reach = np.linalg.norm(points := corners(shape), axis=1).max() if own else 0.0
         for k in own:
-            slides = joints[k].kind == "prismatic"
-            levers[k] = 1.0 if slides else reach
+            slides, axis = joints[k].kind == "prismatic", joints[k].axis
+            radius = np.linalg.norm(np.cross(points, axis), axis=1).max() / np.linalg.norm(axis)
+            levers[k] = 1.0 if slides else radius if k == own[0] else reach
             reach += np.linalg.norm(model.jointPlacements[k + 1].translation)
             reach += np.abs(joints[k].limits).clip(0, 100).max() if slides else 0.0
         return levers @ abs(self._tree.coupling[:, self.chain.indices])

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from wrench_tools import files
-from wrench_tools.cli.common import Result, add_force, number, table, values_of
+from wrench_tools.cli.common import Result, add_output, number, table, values_of
 from wrench_tools.cli.recording_arguments import add_gravity, add_recording, tour_of, warn
 from wrench_tools.commissioning.sensor import calibrate, known_facts, payload_rows
 from wrench_tools.errors import WrenchToolsError
@@ -20,8 +20,7 @@ CONVENTION = "sign", "axes", "about", "force_unit", "torque_unit", "delay", "sca
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "A YAML FILE is imported: a result of force_torque_tools, or a payload file."
     add_recording(parser, live=True)
-    parser.add_argument("-o", "--output", metavar="FILE", help="the payload file to write")
-    add_force(parser)
+    add_output(parser, "FILE", "the payload file to write")
     add_convention(parser, "the sensor's convention; by default on_robot, sensor, N and N*m")
     parser.set_defaults(axes="sensor", about="sensor", delay=0.0)
 
@@ -39,7 +38,8 @@ def add_convention(parser: argparse.ArgumentParser, title: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    if any(_is_yaml(Path(file)) for file in arguments.files):
+    paths = map(Path, arguments.files)
+    if any(each.suffix.lower() in (".yaml", ".yml") and each.stem != "metadata" for each in paths):
         gravity = np.array(arguments.gravity or (0, 0, -9.81))
         raw = values_of(arguments, *CONVENTION) | known_facts(scale=arguments.scale)
         payload, lines = _imported(arguments, raw), []
@@ -59,10 +59,6 @@ def run(arguments: argparse.Namespace) -> Result:
         else "Nothing was written: give -o FILE.",
     ]
     return Result(data, "\n\n".join(filter(None, parts)))
-
-
-def _is_yaml(file: Path) -> bool:
-    return file.suffix.lower() in (".yaml", ".yml") and file.stem != "metadata"
 
 
 def _imported(arguments: argparse.Namespace, raw: dict[str, object]) -> Payload:

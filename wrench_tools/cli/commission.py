@@ -3,7 +3,7 @@
 import argparse
 
 from wrench_tools.cli.calibrate import CONVENTION, add_convention
-from wrench_tools.cli.common import Result, add_force, table, values_of
+from wrench_tools.cli.common import Result, add_output, table, values_of
 from wrench_tools.cli.doctor import add_mass, bullets
 from wrench_tools.cli.recording_arguments import add_recording, tour_of, warn
 from wrench_tools.commissioning.cell import commission
@@ -12,10 +12,7 @@ from wrench_tools.commissioning.sensor import payload_rows
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser, live=True)
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FOLDER", help="for cell.yaml and tool.yaml"
-    )
-    add_force(parser)
+    add_output(parser, "FOLDER", "for cell.yaml and tool.yaml", required=True)
     add_mass(parser)
     parser.add_argument("--acts-on", metavar="LINK", help="the first link beyond the sensor")
     add_convention(parser, "what you know already; the rest is found")

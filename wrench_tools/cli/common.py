@@ -24,10 +24,9 @@ def add_json(verb: argparse.ArgumentParser, default: object = False) -> None:
     verb._negative_number_matcher = re.compile(r"-\.?\d")
 
 
-def add_force(verb: argparse.ArgumentParser) -> None:
-    verb.add_argument(
-        "--force", action="store_true", help="let an output replace a file of another kind"
-    )
+def add_output(verb: Parser, kind: str, meaning: str, *, required: bool = False) -> None:
+    verb.add_argument("-o", "--output", required=required, metavar=kind, help=meaning)
+    verb.add_argument("--force", action="store_true", help="replace a file of another kind too")
 
 
 def values_of(arguments: argparse.Namespace, *names: str) -> dict[str, Any]:

@@ -3,12 +3,10 @@
 import argparse
 from dataclasses import asdict
 
-from wrench_tools.cli.common import Result, add_force, add_vector, number, table, values_of
-from wrench_tools.cli.recording_arguments import add_recording, flags_of, warn
+from wrench_tools.cli.common import Result, add_output, add_vector, number, table, values_of
+from wrench_tools.cli.recording_arguments import add_recording, flags_of, recording_of, warn
 from wrench_tools.commissioning.arm import Identified, identify
-from wrench_tools.errors import WrenchToolsError
 from wrench_tools.recordings.options import Options
-from wrench_tools.recordings.recording import Recording
 from wrench_tools.robot.arm import spaced
 
 _OWN_FLAGS = "output", "output_urdf", "plot", "force", "effort_scale", "loaded", "load_mass"
@@ -18,10 +16,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "--frame names the link that carries the known load; by default the last one."
     add_recording(parser)
     add_vector(parser, "--gravity", "in the root link's axes; by default found from the efforts")
-    parser.add_argument("-o", "--output", metavar="FILE", help="the arm file to write")
+    add_output(parser, "FILE", "the arm file to write")
     parser.add_argument("--output-urdf", metavar="FILE", help="write a URDF with the new inertials")
     parser.add_argument("--plot", metavar="PNG", help="draw each joint's residual")
-    add_force(parser)
     group = parser.add_argument_group("efforts that are reversed, or are motor currents")
     group.add_argument(
         "--effort-scale",
@@ -37,12 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    recording = Recording(arguments.files, Options(ignores_wrenches=True))
-    try:
+    with recording_of(arguments, Options(ignores_wrenches=True)) as recording:
         found = identify(recording, **values_of(arguments, *_OWN_FLAGS), **flags_of(arguments))
-    except WrenchToolsError:
-        warn(recording.notes)  # they may explain the error
-        raise
     warn(found.warnings)
     parts = [
         _table(found),

@@ -23,9 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--speed", type=number, metavar="SHARE", help="of the speed limits; by default 0.25")
     common.add_vector(parser, "--gravity", "in the root link's axes; by default upright")
     add("--controller", metavar="NAME", help="with its namespace, as lbr/arm_controller")
-    add("-o", "--output", metavar="FILE", help="the goal to write")
+    common.add_output(parser, "FILE", "the goal to write")
     add("--plot", metavar="PNG", help="draw the path")
-    common.add_force(parser)
 
 
 def run(arguments: argparse.Namespace) -> Result:

@@ -1,9 +1,8 @@
 """`process`: what the nodes would have published, for a recording."""
 
 import argparse
-import gc
 
-from wrench_tools.cli.common import Result, add_force, table, values_of
+from wrench_tools.cli.common import Result, add_output, table, values_of
 from wrench_tools.cli.recording_arguments import add_config, add_recording, recording_of, warn
 from wrench_tools.offline.processing import process
 
@@ -11,14 +10,10 @@ from wrench_tools.offline.processing import process
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
     add_config(parser, required=True)
-    parser.add_argument(
-        "-o", "--output", required=True, metavar="FILE", help="a .csv, .mcap, .db3 or new folder"
-    )
-    add_force(parser)
+    add_output(parser, "FILE", "a .csv, .mcap, .db3 or new folder", required=True)
 
 
 def run(arguments: argparse.Namespace) -> Result:
-    gc.set_threshold(100_000)  # each message makes a few tuples, and none forms a cycle
     with recording_of(arguments) as recording:
         flags = values_of(arguments, "output", "force", "namespace", "ignore_tool", "start", "end")
         done = process(recording, arguments.config, **flags)

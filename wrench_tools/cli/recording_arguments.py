@@ -67,10 +67,10 @@ def flags_of(arguments: argparse.Namespace) -> dict[str, Any]:
 
 
 @contextmanager
-def recording_of(arguments: argparse.Namespace) -> Iterator[Recording]:
-    """Yield the files, under a progress bar if there is a terminal."""
-    recording = Recording(arguments.files, Options().with_flags(**flags_of(arguments)))
-    with tqdm(unit=" wrenches", unit_scale=True, disable=None, leave=False) as bar:
+def recording_of(arguments: argparse.Namespace, own: Options | None = None) -> Iterator[Recording]:
+    """Yield the files, under a progress bar if there is a terminal. `own` options have no bar."""
+    recording = Recording(arguments.files, own or Options().with_flags(**flags_of(arguments)))
+    with tqdm(unit=" wrenches", unit_scale=True, disable=bool(own) or None, leave=False) as bar:
         recording.progress_bar = bar
         try:
             yield recording

@@ -2,7 +2,7 @@
 
 import argparse
 
-from wrench_tools.cli.common import Result, add_force, values_of
+from wrench_tools.cli.common import Result, add_output, values_of
 from wrench_tools.cli.doctor import add_mass
 from wrench_tools.cli.recording_arguments import (
     add_config,
@@ -16,8 +16,7 @@ from wrench_tools.report.writing import write_report
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_recording(parser)
-    parser.add_argument("-o", "--output", required=True, metavar="FILE.html")
-    add_force(parser)
+    add_output(parser, "FILE.html", "the page to write", required=True)
     add_config(parser, required=False)
     parser.add_argument(
         "--payload", default="", metavar="YAML", help="from calibrate; by default it is fitted"

@@ -4,7 +4,7 @@ import argparse
 from dataclasses import replace
 from math import pi
 
-from wrench_tools.cli.common import Result, add_force, add_json, add_vector, number, table
+from wrench_tools.cli.common import Result, add_json, add_output, add_vector, number, table
 from wrench_tools.recordings.units import TIME_UNITS
 from wrench_tools.rod.rod import EARTH, Rod
 
@@ -27,11 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         add_vector(task, "--gravity", "in m/s², in the mount's axes at the start; overrides ROD's")
         add_json(task, argparse.SUPPRESS)
     tasks["modes"].add_argument("--count", type=int, default=6, help="by default 6")
-    for task in (tasks["simulate"], tasks["shape"]):
-        _add_move(task)
-        add_force(task)
-    tasks["simulate"].add_argument("-o", "--output", metavar="CSV", help="save each step's results")
-    tasks["shape"].add_argument("-o", "--output", metavar="CSV", help="save the shaped move")
+    for name, meaning in (("simulate", "each step's results"), ("shape", "the shaped move")):
+        _add_move(tasks[name])
+        add_output(tasks[name], "CSV", f"save {meaning}")
 
 
 def _add_move(task: argparse.ArgumentParser) -> None:

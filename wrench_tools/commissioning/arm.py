@@ -1,7 +1,5 @@
 """`identify` on a recording. The result has the verb's JSON keys as attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from os import PathLike

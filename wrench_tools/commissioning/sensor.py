@@ -1,7 +1,5 @@
 """`calibrate` and `diagnose` on a recording. Each result has its verb's JSON keys as attributes."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -75,7 +73,10 @@ def calibrate(
         inputs = [*recording.files, recording.options.urdf_file]
         files.check_output(str(output), inputs, files.PAYLOAD, force=force)
     fit, readings, gatherer = _fit_with_retry(recording, facts, in_base)
-    if fit.payload.mass > si.HEAVIEST_BODY and not _states_force_unit(recording, facts):
+    sources = recording.sources if isinstance(recording, Recording) else ()
+    is_in_files = any("force" in each.stated_units or each.unit_factors[0] for each in sources)
+    is_stated = is_in_files or "force_unit" in facts or "scale" in facts
+    if fit.payload.mass > si.HEAVIEST_BODY and not is_stated:
         raise si.NotSI(
             f"the mass comes out as {fit.payload.mass:,.0f} kg, so the numbers are probably "
             "counts, or mN: give their factors in --scale, or --units mN. If they are newtons, "
@@ -121,12 +122,6 @@ def known_facts(
     return facts
 
 
-def _states_force_unit(recording: Recording | LiveTour, facts: Mapping[str, object]) -> bool:
-    sources = recording.sources if isinstance(recording, Recording) else ()
-    is_in_files = any("force" in each.stated_units or each.unit_factors[0] for each in sources)
-    return is_in_files or "force_unit" in facts or "scale" in facts
-
-
 def _fit_with_retry(
     recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
 ) -> tuple[calibration.Calibration, Readings, Gatherer]:
@@ -134,7 +129,8 @@ def _fit_with_retry(
     sign, refusal = str(facts.get("sign", "on_robot")), None
     readings = None
     try:
-        readings, gatherer = _gather(recording, facts, in_base)
+        gatherer = gather(recording, Gatherer(recording.options, facts, in_base))
+        readings = gatherer.readings()
         fit = calibration.calibrate(readings, sign)
         is_poor = fit.unexplained > calibration.POOR
         if facts["delay"] or not (is_poor or any(find_offsets(readings))):
@@ -155,7 +151,8 @@ def _fit_with_retry(
         if isinstance(recording, LiveTour) and readings:
             readings = shifted(readings, found.delay)
         else:
-            readings, gatherer = _gather(recording, {**facts, "delay": found.delay}, in_base)
+            gatherer = Gatherer(recording.options, {**facts, "delay": found.delay}, in_base)
+            readings = gather(recording, gatherer).readings()
         fit, refusal = calibration.calibrate(readings, sign), None
         note = (
             f"The wrench lags the poses by {found.delay:.3f} s, and the fit allows for that. Give "
@@ -181,13 +178,6 @@ def known_mass(mass: float | None) -> float | None:
     if mass is not None and files.number("--mass", mass) <= 0:
         raise WrenchToolsError(f"--mass is {mass}; it must be above 0")
     return None if mass is None else float(mass)
-
-
-def _gather(
-    recording: Recording | LiveTour, facts: Mapping[str, object], in_base: tuple[str, ...]
-) -> tuple[Readings, Gatherer]:
-    gatherer = gather(recording, Gatherer(recording.options, facts, in_base))
-    return gatherer.readings(), gatherer
 
 
 def payload_rows(payload: Payload) -> list[tuple[object, ...]]:

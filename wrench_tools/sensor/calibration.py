@@ -124,12 +124,8 @@ def calibrate(readings: Readings, sign: str = "on_robot") -> Calibration:
         notes,
         unexplained,
         bias_changes,
-        _fits_poorly(unexplained, misfit),
+        bool(misfit) or unexplained > POOR,
     )
-
-
-def _fits_poorly(unexplained: float, misfit: Misfit | None) -> bool:
-    return bool(misfit) or unexplained > POOR
 
 
 def _fit(observations: Observations, *, inertia: bool) -> BiasFit:
@@ -207,7 +203,7 @@ def _judge(
             "Give --torque-unit"
         )
     wider = ". That is more than noise, so the intervals are widened" if misfit else ""
-    notes = [f"A {words}{wider}. {cause}"] if _fits_poorly(unexplained, misfit) else []
+    notes = [f"A {words}{wider}. {cause}"] if misfit or unexplained > POOR else []
     far = f"The centre of mass is {reach:.2f} m away. If the tool is shorter, give --torque-unit"
     return [*notes, far] if reach > _FAR else notes
 

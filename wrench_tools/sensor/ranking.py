@@ -79,21 +79,21 @@ class Ranking:
     def __init__(self, observations: Observations, delay: float) -> None:
         self._delay, self.steady = delay, observations
         self._motion, self.bias_changes = observations.motion(delay), False
-        self._rank(observations, self._fit_all(observations))
+        self._rank(observations)
         kept, change, basis = self._contacts_and_bias()
         for _ in range(2):  # the first change may come from a hypothesis that is only nearly right
             if not change.any():
                 break
             self.bias_changes = True
             self.steady = replace(self.steady, wrenches=self.steady.wrenches - change)
-            self._rank(self.steady, self._fit_all(self.steady))
+            self._rank(self.steady)
             if self.winner.hypothesis == basis and not basis.extras:
                 break
             kept, change, basis = self._contacts_and_bias()
         with_all_rows, results = self.winner, self.results
         down = in_own_axes(self._motion.poses, with_all_rows.model.gravity)
         if not kept.all() and coverage.coverage(down[kept]) >= coverage.ENOUGH:
-            self._rank(self.steady[kept], self._fit_all(self.steady[kept]))
+            self._rank(self.steady[kept])
             if self._score(with_all_rows) < _CLEARLY * self._score(self.winner):
                 self._rank(self.steady, results)
         self.unproven: Result | None = None
@@ -101,12 +101,11 @@ class Ranking:
             self.unproven = self.unproven or self.winner
             self._choose([r for r in self._remaining if not getattr(r.hypothesis, doubted)])
 
-    def _fit_all(self, observations: Observations) -> list[Result]:
-        motion = observations.motion(self._delay)
-        tried = hypotheses(observations, motion)
-        return [Result(*fit_hypothesis(each, observations, motion)) for each in tried]
-
-    def _rank(self, observations: Observations, results: list[Result]) -> None:
+    def _rank(self, observations: Observations, results: list[Result] | None = None) -> None:
+        if results is None:
+            motion = observations.motion(self._delay)
+            tried = hypotheses(observations, motion)
+            results = [Result(*fit_hypothesis(each, observations, motion)) for each in tried]
         # No model of a real sensor is better than a few parts in a thousand.
         self.used, self._floor = observations, 0.003 * spread(observations.wrenches) + 1e-9
         self.results = sorted(results, key=self._score)

@@ -10,7 +10,7 @@ from support import bags, close, simulated, urdfs
 from support.simulated import Tool
 from support.unknown_sensor import NOISE, Sensor, tour
 from support.verbs import json_of, refusal_of, text_of
-from wrench_tools import Payload, Pose, WrenchToolsError, commission, read_recording
+from wrench_tools import Payload, Pose, WrenchToolsError, commission, process, read_recording
 
 TILTED = np.array([3.355, 0, -9.218])
 
@@ -197,3 +197,47 @@ def test_a_bag_gives_the_topic_the_frames_and_the_loaded_link(
     forces = np.genfromtxt(tmp_path / "out.csv", delimiter=",", skip_header=1, usecols=(1, 2, 3))
     assert len(forces) > 1000
     assert np.nanmedian(abs(forces)) < 0.05
+
+
+def test_the_moves_between_the_rests_show_a_base_that_hangs(tmp_path):
+    rng, up = np.random.default_rng(0), np.array([0, 0, 9.81])
+    sensor = Sensor(Tool.random(rng), gravity=up)
+    file = sensor.record(tmp_path / "tour.csv", rng, *tour(rng, swings=False), 50)
+    with pytest.raises(WrenchToolsError, match=r"hang\. Give --gravity 0 0 9\.81"):
+        commission(read_recording(file), mass=sensor.tool.mass)
+    found = commission(read_recording(file), mass=sensor.tool.mass, gravity=up)
+    assert found.input["sign"] == "on_robot"
+
+
+def test_at_rest_the_tree_shows_a_base_that_hangs(tmp_path, rng):
+    tool, up = Tool(1, np.array([0, 0, 0.07]), np.ones(6), np.eye(3)), np.array([0, 0, 9.81])
+    wrenches, R, p = simulated.at_rest(rng, tool, 12, up)
+    bag = bags.Recorder()
+    bag.transforms([0], [np.diag([1, -1, -1])], np.ones((1, 3)), "world", "base", "/tf_static")
+    bag.transforms(np.arange(12), R, p)
+    bag.wrenches(np.arange(12), wrenches)
+    words = "commission", bag.save(tmp_path), "--base base --mass 1 -o", tmp_path / "cell"
+    assert "'base' hangs in its tree. Give --gravity 0 0 9.81" in refusal_of(*words)
+    found = json_of(*words, "--gravity 0 0 9.81")
+    assert found["input"]["sign"] == "on_robot"
+    assert "does not test the sign of tz" in " ".join(found["notes"])
+
+
+def test_with_slow_poses_the_touch_is_above_the_inertia_that_is_left(tmp_path, rng, sensor):
+    path, seconds = tour(rng)
+    file = sensor.record(tmp_path / "tour.csv", rng, path, seconds, 20)
+    found = commission(read_recording(file), mass=sensor.tool.mass, output=tmp_path / "cell")
+    left = process(read_recording(file), tmp_path / "cell" / "cell.yaml")["contact"].wrench.force
+    assert 0.5 < np.linalg.norm(left, axis=1).max() / found.touch_force < 1
+    assert "too slow to remove the tool's inertia" in " ".join(found.notes)
+
+
+def test_jitter_in_the_poses_stamps_hides_neither_the_delay_nor_the_units(tmp_path, rng, sensor):
+    path, seconds = tour(rng)
+    times = np.arange(0, seconds, 0.01)
+    wrenches = sensor.tool.reading(path, times - 0.008) + rng.normal(0, NOISE, (len(times), 6))
+    poses = path(times + rng.normal(0, 0.0005, len(times)))
+    file = simulated.save_posed(tmp_path / "tour.csv", wrenches, *poses, times)
+    found = commission(read_recording(file), mass=sensor.tool.mass)
+    close(found.input["delay"], 0.008, 0.002)
+    close(found.payload.com, sensor.tool.com, 0.001)

@@ -19,11 +19,12 @@ from wrench_tools.recordings.recording import Recording, as_recording
 from wrench_tools.robot.tree import Tree
 from wrench_tools.sensor import calibration, verdict
 from wrench_tools.sensor.decision import Facts, decide, in_si
-from wrench_tools.sensor.diagnosis import Diagnosis
+from wrench_tools.sensor.diagnosis import Diagnosis, numbers
 from wrench_tools.sensor.doctor import diagnose
 from wrench_tools.sensor.exchange import exports
+from wrench_tools.sensor.fit import regressor
 from wrench_tools.sensor.noise import noise_of
-from wrench_tools.sensor.observations import is_stream
+from wrench_tools.sensor.observations import is_stream, observe
 from wrench_tools.sensor.offset import shifted
 from wrench_tools.sensor.readings import Readings
 from wrench_tools.spatial.convention import FORCE_UNITS, SI
@@ -35,6 +36,8 @@ from wrench_tools.stages.torques.loaded_link import heavy_neighbour
 _LAST_REST = 4.0  # s: longer than any rest of a planned tour
 _LEAST_TOUCH = 2.0  # N
 _UNSEEN = 1.5  # m/s² of the tool's acceleration that the joints may not show
+_SLOW_POSES = 0.026  # s: at a longer period, frames/tracker.py gives no acceleration
+_ON_THE_AXIS = 0.005  # m: the weight of such a centre of mass does not load tz
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,11 @@ def commission(
         recording = as_recording(recording, **flags)
     cell_files = CellFiles(output, recording, force=force) if output is not None else None
 
-    examined = _examine(recording, mass, known.pop("delay", None))
+    if isinstance(recording, Recording) and delay is None:
+        examined = examine(recording, mass)
+    else:
+        gatherer = gather(recording, Gatherer(recording.options, raw_delay=known.pop("delay", 0)))
+        examined = examine_once(gatherer, mass)
     facts, readings, notes = _convention(examined, known, mass, is_on_time=delay is not None)
     fit = calibration.calibrate(readings)
     rows, frame = examined.gatherer.last, readings.frame
@@ -104,10 +111,17 @@ def commission(
     inputs = {name: value for name, value in inputs.items() if value}
     if "topic" not in inputs:
         notes.append("A table names no topic or frames. For ROS, give --topic, --frame and --base.")
+    if not (facts["izz_sign"] or scale) and np.hypot(*fit.payload.com[:2]) < _ON_THE_AXIS:
+        notes.append("The tour does not test the sign of tz. Twist the tool by hand to check it.")
     noise = facts["noise"] or float(np.sqrt(3) * fit.rms[0])
     gravity = (readings.gravity.round(4) + 0.0).tolist()
     expected = 4 * noise + 3 * fit.rms[0] + _UNSEEN * fit.payload.mass
-    touch = max(ceil(2 * expected) / 2, _LEAST_TOUCH)
+    if inertia_left := _inertia_left(rows, readings, fit.payload):
+        notes.append(
+            "The poses are too slow to remove the tool's inertia, so a move that is faster than "
+            "the tour is a touch. Give the cell joint_states at 100 Hz, and a robot_description."
+        )
+    touch = max(ceil(2 * (expected + inertia_left)) / 2, _LEAST_TOUCH)
     shared = {"input": inputs, "gravity": gravity, "gravity_frame": base}
     if not rows.source.has_moving_tf:
         shared["pose_source"] = "model"
@@ -118,12 +132,6 @@ def commission(
     return Commissioned(
         frame, base, inputs, gravity, fit.payload, noise, touch, notes, launch, pastes, warnings
     )
-
-
-def _examine(recording: Recording | LiveTour, mass: float | None, delay: float | None) -> Examined:
-    if isinstance(recording, Recording) and delay is None:
-        return examine(recording, mass)
-    return examine_once(gather(recording, Gatherer(recording.options, raw_delay=delay or 0)), mass)
 
 
 def _convention(
@@ -138,25 +146,13 @@ def _convention(
         readings = replace(readings, wrenches=readings.wrenches * scale)
         diagnosis = diagnosis if diagnosis.joints_in_degrees else diagnose(readings, mass)
         known = known | {"scale": None}
-    if diagnosis.rivals and not examined.gatherer.options.base:
-        _refuse_a_second_base(diagnosis, examined.gatherer.last)
-    _refuse_faults(diagnosis, is_on_time=is_on_time)
-    noise = _noise(readings)  # before the shift, which smooths
-    if not is_on_time and diagnosis.delay is None:
-        notes.append("The tour does not show the delay, so it is 0. Faster swings show it.")
-    elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
-        readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
-    in_file = examined.gatherer.last.source.units_in_file
-    known = known | {fact: SI[fact] for fact in in_file}
-    facts = decide(diagnosis, readings, known, mass)
-    wrenches = in_si(readings.wrenches, readings.poses, facts)
-    gravity = np.array(facts["gravity"] or readings.gravity)
-    noise *= FORCE_UNITS[facts["force_unit"]]
-    facts = {**facts, **in_file, "scale": scale or facts["scale"], "noise": noise}
-    return facts, replace(readings, wrenches=wrenches, gravity=gravity), notes
-
-
-def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
+    rows, options = examined.gatherer.last, examined.gatherer.options
+    if diagnosis.rivals and not options.base:
+        _refuse_a_second_base(diagnosis, rows)
+    mount = rows.poses.chain(rows.poses.top(rows.base), rows.base).fixed or IDENTITY
+    if mount[8] < -0.4 and not options.gravity:  # at rest, that looks like the other sign
+        down = numbers([-9.81 * each for each in mount[6:9]])
+        raise WrenchToolsError(f"{rows.base!r} hangs in its tree. Give --gravity {down}")
     if diagnosis.fault or diagnosis.joints_in_degrees:
         raise WrenchToolsError(diagnosis.fault or verdict.IN_DEGREES)
     if diagnosis.swapped:
@@ -166,6 +162,19 @@ def _refuse_faults(diagnosis: Diagnosis, *, is_on_time: bool) -> None:
     if diagnosis.choices[2:] and not is_on_time:
         delays = " or ".join(f"{each.facts['delay']:.3f}" for each in diagnosis.choices[2].options)
         raise WrenchToolsError(f"the tour repeats, so the delay may be {delays} s. Give --delay")
+    noise = _noise(readings)  # before the shift, which smooths
+    if not is_on_time and diagnosis.delay is None:
+        notes.append("The tour does not show the delay, so it is 0. Faster swings show it.")
+    elif not is_on_time and abs(diagnosis.delay or 0) > (diagnosis.delay_margin or 0):
+        readings = shifted(readings, (diagnosis.delay or 0) - readings.delay)
+    in_file = rows.source.units_in_file
+    known = known | {fact: SI[fact] for fact in in_file}
+    facts = decide(diagnosis, readings, known, mass)
+    wrenches = in_si(readings.wrenches, readings.poses, facts)
+    gravity = np.array(facts["gravity"] or readings.gravity)
+    noise *= FORCE_UNITS[facts["force_unit"]]
+    facts = {**facts, **in_file, "scale": scale or facts["scale"], "noise": noise}
+    return facts, replace(readings, wrenches=wrenches, gravity=gravity), notes
 
 
 def _refuse_a_second_base(diagnosis: Diagnosis, rows: SensorRows) -> None:
@@ -200,6 +209,15 @@ def _loaded_link(poses: Poses, frame: str, mass: float, stated: str | None) -> s
         f"the URDF does not tell which link {frame!r} carries. Name the first link beyond the "
         "sensor with --acts-on"
     )
+
+
+def _inertia_left(rows: SensorRows, readings: Readings, tool: Payload) -> float:
+    """Return the tour's peak of inertial force, or 0 if the nodes can remove it from such poses."""
+    states = rows.cell.poses.tallies["joint_states"].published if rows.source.description else 0
+    if min(readings.pose_period, np.ptp(rows.stamps) / 1e9 / (states + 1)) < _SLOW_POSES:
+        return 0.0
+    loads = regressor(observe(readings).motion(), np.zeros(3))[:, :3, :4] @ np.r_[1, tool.com]
+    return tool.mass * float(np.percentile(np.linalg.norm(loads, axis=1), 99))
 
 
 def _noise(readings: Readings) -> float:

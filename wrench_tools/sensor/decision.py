@@ -1,7 +1,8 @@
 """One whole convention from a diagnosis, or else a refusal that names the flag which settles it.
 
 Weight alone cannot tell a unit from a mass, or a negated torque from a mirrored centre of mass.
-A swing can: it puts the centre's place, in metres, into the force.
+A swing can: it puts the centre's place, in metres, into the force. Nor can weight tell a sign
+from a base that hangs, but an acceleration can.
 """
 
 from collections.abc import Mapping
@@ -15,6 +16,7 @@ from wrench_tools.errors import WrenchToolsError
 from wrench_tools.sensor.diagnosis import Diagnosis, Option, numbers
 from wrench_tools.sensor.fit import BIAS, MASS, MOMENT, least_squares, regressor, without_contacts
 from wrench_tools.sensor.observations import Observations, observe
+from wrench_tools.sensor.parts import unexplained
 from wrench_tools.sensor.readings import Readings, at_the_sensor, in_own_axes
 from wrench_tools.sensor.units import FARTHEST, HEAVIEST, may_be_error_of_payload
 from wrench_tools.spatial.arrays import Array
@@ -22,6 +24,8 @@ from wrench_tools.spatial.convention import FORCE_UNITS, SI, SIGNS, TORQUE_UNITS
 
 Facts = Mapping[str, Any]  # by the names of `Diagnosis`
 _MASS_ERROR, _LEVER_ERROR = 1.3, 0.12  # what a data sheet, and a flexible wrist, may be wrong by
+_CLEARLY = 1.2  # a residual must be this much larger
+_SUMMED = 4  # rows: jitter in the poses shrinks the lever, but cancels in such a sum
 _IZZ = 15  # its place in `regressor`
 _CAUSES = (
     "Set the driver's payload to zero. If the torque is about another point, such as the TCP, "
@@ -44,7 +48,7 @@ def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float |
     observations = observe(readings).thinned(1500)
     found = [each for option in options for each in _fitting(option, observations, known)]
     if not found:
-        heavy = f"A tool above {HEAVIEST:g} kg needs --force-unit"
+        heavy = f"A tool above {HEAVIEST:g} kg needs --force-unit. Stamps must be right to 1 ms"
         raise WrenchToolsError(f"no usual units fit the weight and the swings. {_COUNTS}. {heavy}")
     for fact, value in known.items():
         if not (agreeing := [each for each in found if each.facts[fact] == value]):
@@ -74,7 +78,7 @@ def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float |
         )
     if len(found) > 1:
         raise WrenchToolsError(_which(found))
-    return found[0].facts
+    return {**found[0].facts, "izz_sign": izz_sign}
 
 
 def in_si(wrenches: Array, poses: Array, facts: Facts) -> Array:
@@ -100,12 +104,20 @@ def _fitting(option: Option, observations: Observations, known: Facts) -> list[_
         moment = np.cross(in_own_axes(motion.poses, motion.poses[:, 9:]), wrenches[:, :3])
         matrix = np.dstack([matrix, np.hstack([0 * moment, moment])])
     used, _ = without_contacts(matrix, wrenches)
-    fit = least_squares(matrix[used], wrenches[used], series=not observations.still.all())
+    if gravity @ readings.gravity > gravity @ gravity / 2:  # beyond 60°, both ways are options
+        causes = (regressor(motion, each)[used, :3, :4] for each in (gravity, -gravity))
+        stated, reverse = (unexplained(each, wrenches[used, :3]) for each in causes)
+        if stated > _CLEARLY * reverse + 1e-4:
+            raise WrenchToolsError(f"the base seems to hang. Give --gravity {numbers([*-gravity])}")
+    moves = not observations.still.all()
+    starts = np.arange(0, used.sum(), _SUMMED if moves else 1)
+    matrix, wrenches = (np.add.reduceat(each[used], starts) for each in (matrix, wrenches))
+    fit = least_squares(matrix, wrenches, series=moves)
     theta, gradient = fit.theta, np.zeros((1, len(fit.theta)))
     moment = np.linalg.norm(theta[MOMENT]) + 1e-12
     if facts["about"] == "base":
         gradient[0, -1] = 1
-    elif readings.has_position and not observations.still.all():
+    elif readings.has_position and moves:
         gradient[0, -3:] = theta[MOMENT] / moment**2
     measured, margin = (gradient @ theta)[0], 2 * fit.margin(gradient)[0]
     has_bias = np.linalg.norm(theta[BIAS][:3]) > 0.2 * theta[MASS] * np.linalg.norm(gravity)

@@ -12,7 +12,8 @@ from wrench_tools.sensor.readings import LEVEL
 from wrench_tools.spatial.arrays import Array
 
 LONGEST_DELAY = 0.2
-_STEPS = np.array([2e-3, *[1e-3] * 6])  # s and rad
+_STEPS = np.array([0.02, *[1e-3] * 6])  # s and rad
+_COARSE_STEP = 0.05  # s: with shorter steps, jitter in the poses hides the delay's slope
 _PRIORS = np.array([LONGEST_DELAY, *[1.0] * 6])
 
 
@@ -34,13 +35,14 @@ def refine(model: SensorModel, observations: Observations, delay: float = 0.0) -
     free = np.repeat([moves, hypothesis.axes == "sensor", can_tilt], [1, 3, 3])
     if not moves:
         free &= np.repeat([False, hypothesis.mount is not None, hypothesis.tilt], [1, 3, 3])
+    coarse = replace(observations, step=max(observations.step, _COARSE_STEP))
 
     def system(x: Array) -> tuple[Array, Array]:
         mount, tilt = Rotation.from_rotvec(x[1:].reshape(2, 3)).as_matrix()
         nearby = replace(
             model, frame_R_sensor=mount @ model.frame_R_sensor, gravity=tilt @ model.gravity
         )
-        motion = at_x if x[0] == estimate[0] else observations.motion(x[0])
+        motion = at_x if x[0] == estimate[0] else coarse.motion(x[0])
         return nearby.system(observations, motion)
 
     estimate, covariance = np.array([delay, 0, 0, 0, 0, 0, 0]), np.diag(_PRIORS**2)

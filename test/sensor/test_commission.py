@@ -11,6 +11,8 @@ from support.simulated import Tool
 from support.unknown_sensor import NOISE, Sensor, tour
 from support.verbs import json_of, refusal_of, text_of
 from wrench_tools import Payload, Pose, WrenchToolsError, commission, process, read_recording
+from wrench_tools.sensor.decision import decide
+from wrench_tools.sensor.diagnosis import Choice, Diagnosis, Option
 
 TILTED = np.array([3.355, 0, -9.218])
 
@@ -230,6 +232,18 @@ def test_with_slow_poses_the_touch_is_above_the_inertia_that_is_left(tmp_path, r
     left = process(read_recording(file), tmp_path / "cell" / "cell.yaml")["contact"].wrench.force
     assert 0.5 < np.linalg.norm(left, axis=1).max() / found.touch_force < 1
     assert "too slow to remove the tool's inertia" in " ".join(found.notes)
+
+
+def test_swings_that_load_nothing_are_not_taken_for_a_small_torque_unit(rng, sensor):
+    path, seconds = tour(rng)
+    times = np.arange(0, seconds, 0.02)
+    R, p = path(times)
+    weight = sensor.tool.reading(lambda _: (R, p), times) + rng.normal(0, NOISE, (len(times), 6))
+    facts = {"sign": "on_robot", "axes": "sensor", "about": "sensor"}
+    facts |= dict.fromkeys(("scale", "mount_rpy", "gravity"))
+    diagnosis = Diagnosis(choices=[Choice([Option("", facts)], is_settled=True)])
+    with pytest.raises(WrenchToolsError, match="stamps are right to 1 ms"):
+        decide(diagnosis, simulated.readings(times, weight, R, p), {}, sensor.tool.mass)
 
 
 def test_jitter_in_the_poses_stamps_hides_neither_the_delay_nor_the_units(tmp_path, rng, sensor):

@@ -28,6 +28,7 @@ _CLEARLY = 1.2  # a residual must be this much larger
 _SUMMED = 4  # rows: jitter in the poses shrinks the lever, but cancels in such a sum
 _IZZ = 15  # its place in `regressor`
 _CAUSES = (
+    "Check that the poses' stamps are right to 1 ms. "
     "Set the driver's payload to zero. If the torque is about another point, such as the TCP, "
     "name a frame there in --frame. If the base hangs, give --gravity. If the driver"
 )
@@ -48,8 +49,8 @@ def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float |
     observations = observe(readings).thinned(1500)
     found = [each for option in options for each in _fitting(option, observations, known)]
     if not found:
-        heavy = f"A tool above {HEAVIEST:g} kg needs --force-unit. Stamps must be right to 1 ms"
-        raise WrenchToolsError(f"no usual units fit the weight and the swings. {_COUNTS}. {heavy}")
+        rare = f"A tool above {HEAVIEST:g} kg needs --force-unit, and a mix of units --torque-unit"
+        raise WrenchToolsError(f"no usual units fit the weight and the swings. {_COUNTS}. {rare}")
     for fact, value in known.items():
         if not (agreeing := [each for each in found if each.facts[fact] == value]):
             flag = f"--{fact.replace('_', '-')}"
@@ -61,10 +62,8 @@ def decide(diagnosis: Diagnosis, readings: Readings, known: Facts, mass: float |
             f"the readings show only {found[0].mass:.3g} kg, which may be the error of the "
             "driver's payload. Set that payload to zero, and give the tool's --mass"
         )
-    usual = [
-        each for each in found if is_settled and options[0].facts.items() <= each.facts.items()
-    ]
-    found = usual or found
+    usual = [each for each in found if options[0].facts.items() <= each.facts.items()]
+    found = usual if is_settled and usual else found
     found = [each for each in found if SI.items() <= each.facts.items()] or found
     if len(units := {each.facts["torque_unit"] for each in found}) > 1:
         raise WrenchToolsError(f"the torque is in {' or '.join(sorted(units))}. Give --torque-unit")
@@ -124,8 +123,9 @@ def _fitting(option: Option, observations: Observations, known: Facts) -> list[_
     izz_margin = 2 * fit.margin(np.eye(len(theta))[[_IZZ]])[0] + _LEVER_ERROR * abs(theta[_IZZ])
     found = []
     for (force, newtons), (torque, size) in product(FORCE_UNITS.items(), TORQUE_UNITS.items()):
-        if (force, torque) == ("N", "lbf*ft") and "torque_unit" not in known:
-            continue  # a torque about another point is far likelier than this mix of units
+        is_proved = moment > FARTHEST * theta[MASS] or (torque == "lbf*in" and margin < 0.05)
+        if force == "N" and torque != "N*m" and not (is_proved or "torque_unit" in known):
+            continue  # jitter, or a torque about another point, is likelier than this mix of units
         expected = newtons / size if facts["about"] == "base" else size / newtons
         fits = not gradient.any() or abs(measured - expected) < _LEVER_ERROR * expected + margin
         mass = theta[MASS] * newtons

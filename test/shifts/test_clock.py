@@ -212,6 +212,25 @@ def test_a_usual_latency_loses_nothing_in_contact(tmp_path, pose_rate, arrival):
     assert (played.dropped, played.words) == (0, "")
 
 
+@pytest.mark.parametrize(
+    ("late", "pose_rate", "noise", "size"),
+    [(0.03, 100, 1, 1), (0.04, 10, 1, 0.4), (0.08, 10, 0.05, 1)],
+)
+def test_late_poses_are_no_offset(tmp_path, late, pose_rate, noise, size):
+    script = Script(4, lambda t: size * rest_then_swing(t + 1), noise=noise, pose_rate=pose_rate)
+    script.pose_arrivals = script.pose_arrivals + late
+    played = through_process(script, tmp_path)
+    assert (played.dropped, played.words) == (0, "")
+
+
+def test_a_loop_that_is_slower_than_real_time_loses_nothing(tmp_path, monkeypatch):
+    script = Script(1, swing, pose_rate=20)
+    times = (round(3e9 * t) for t in sorted([*script.arrivals, *script.pose_arrivals]))
+    monkeypatch.setattr("wrench_tools.pipeline.pipeline.monotonic_ns", times.__next__)
+    played, _ = piped(script, tmp_path)
+    assert played.dropped == 0, played.words
+
+
 @pytest.mark.parametrize("offset", [0.06, -0.06])
 @pytest.mark.parametrize("contact", [lambda t: push(0), rubbing])
 def test_slow_poses_hide_no_offset(tmp_path, contact, offset):

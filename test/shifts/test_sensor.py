@@ -5,7 +5,7 @@ import pytest
 from scipy.signal import butter, lfilter
 
 from support import DATA, close, require
-from support.script import LEVER, Script, through_pipeline
+from support.script import LEVER, Script, through_pipeline, through_process
 from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, Wrist, push, weight
 from wrench_tools import calibrate, process, read_recording
 
@@ -121,7 +121,7 @@ def test_a_sensor_that_never_sent_anything_but_zeros(tmp_path):
     script.readings[during(script, 0, 0.8)] = 0
     played = through_pipeline(script, tmp_path)
     assert is_right_but_for(played, script, 0, 0.8)
-    assert not played.between(0.25, 0.8).size
+    assert not played.between(0, 0.8).size
 
 
 def test_an_impact_that_passes_through_zero_is_a_contact(tmp_path):
@@ -234,3 +234,39 @@ def test_a_tool_that_lay_on_a_support_at_the_start_gets_its_zero_back(tmp_path):
     script = Script(2, contact=lambda t: -weight(0.3, GRIPPER) * np.clip(6 - 5 * t, 0, 1))
     script.readings, script.bias = script.readings - BIAS, push(0)
     assert is_right_but_for(through_pipeline(script, tmp_path), script, 0, 1.3)
+
+
+@pytest.mark.parametrize(
+    ("noise", "step", "every"), [(0.05, 1e-9, 40), (0.1, 0.5, 1), (0.02, 0.125, 4), (1.5, 0.5, 25)]
+)
+def test_a_zero_in_the_driver_of_a_slow_or_coarse_sensor(tmp_path, noise, step, every):
+    script = Script(3, noise=noise, seed=2)
+    script.readings += push(40)
+    script.bias = BIAS + push(40)
+    zero_the_driver(script, 1.55)
+    script.readings = np.round(script.readings / (step * LEVER)) * step * LEVER
+    hold(script, every)
+    played = through_process(script, tmp_path)
+    assert played.errors.max() < 1 + 5 * noise
+    assert "new zero" in played.words
+
+
+def test_a_steep_load_does_not_hide_the_clipping(tmp_path):
+    def crash(t):
+        return push(20, -10, 400, 2, 3) * np.sin(np.clip(t - 0.5, 0, 0.3) / 0.6 * np.pi) ** 2
+
+    script = Script(1.3, contact=crash, noise=0.002, rate=500)
+    played = clipped(script, tmp_path)
+    assert "saturated" in played.words
+    assert not played.between(1.1).size
+
+
+@pytest.mark.parametrize("step", [1e-9, 0.125])
+def test_a_vibration_without_noise_is_no_clipping_of_the_steady_components(tmp_path, step):
+    def shaken(t):
+        force = np.array([np.sin(140 * t), np.cos(110 * t), 0])
+        return np.r_[force, np.cross((0, 0, 0.1), force)]
+
+    script = Script(2, contact=shaken, noise=0, rate=60)
+    script.readings = np.round(script.readings / (step * LEVER)) * step * LEVER
+    assert is_right_but_for(through_pipeline(script, tmp_path), script, 0, 0)

@@ -159,9 +159,10 @@ class History(ABC):
             raise SampleError(Cause.NO_POSE, f"{self.name} has only just started", may_arrive=True)
         return median_low(after - before for before, after in pairwise(self.stamps[-32:]))
 
-    def usual_step(self) -> int:
+    def usual_step(self, *, of_arrivals: bool = False) -> int:
         """Return the present period, but no more than that of a slow publisher."""
-        steps = [after - before for before, after in pairwise(self.stamps[-16:])]
+        times = self._arrivals if of_arrivals else self.stamps
+        steps = [after - before for before, after in pairwise(times[-16:])]
         return min(median_low(steps or [SLOW_PERIOD]), SLOW_PERIOD)
 
     def max_gap(self) -> int:
@@ -178,7 +179,8 @@ class History(ABC):
         """A sample has waited for `tf_timeout`. By default it waits on while poses come."""
         if not (self._rules.timeout_adapts and self.stamps):
             return False
-        now, timeout = self._clock.now, self.timeout()
+        period = self.usual_step(of_arrivals=True)  # is longer in a slow simulation or replay
+        now, timeout = self._clock.now, max(self.timeout(), period * 9 // 4)
         return now - self._arrivals[-1] < timeout and now - arrived < timeout + self._rules.timeout
 
     def time_for(self, moment: Moment) -> int:

@@ -18,9 +18,7 @@ class Queue:
     def __init__(self, stage: Stage) -> None:
         self.stage, self.tally, self.is_branch = stage, stage.tally, isinstance(stage, Branch)
         self.waiting = stage.waiting
-        self.skipped: deque[tuple[Sample, Sample]] = (
-            deque()
-        )  # one that waits, one withheld after it
+        self.skipped = deque[tuple[Sample, Sample]]()  # one that waits, one withheld after it
         self.later: Sequence[Queue] = ()
         self.needs_copies = False  # a later stage changes the sample while it waits here
         self.context: Context | None = None

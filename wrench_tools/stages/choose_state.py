@@ -13,7 +13,7 @@ from wrench_tools.stages.base.sample import Sample
 from wrench_tools.stages.base.stage import Stage
 from wrench_tools.stages.remove_tool import contact_with
 from wrench_tools.tool.choice import Choice
-from wrench_tools.tool.state import LEVER, ToolState
+from wrench_tools.tool.state import LEVER
 
 _MOST_LEFT, _MOST_SHARE = 3.0, 0.25  # the winner may leave: N, and of what the loser leaves
 _LEAST_WRONG = 0.5  # N: a state that leaves less is not replaced
@@ -23,21 +23,16 @@ _FRAME_WAIT = 2_000_000_000
 
 class ChooseState(Stage):
     name, is_counted = "choice of state", False
+    tries_again = True  # `RemoveTool` needs the same poses, and counts the sample without them
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._choice: Choice | None = None
-        self._passed: Sample | None = None
         self.is_idle = not cell.tool.choice
 
     def on_event(self, event: object) -> None:
         if self.cell.tool.choice:
             self.is_idle = False
-
-    def stop_waiting(self, sample: Sample) -> bool:
-        """`RemoveTool` needs the same poses, and counts the sample if they are missing."""
-        self._passed = sample
-        return True
 
     def run(self, sample: Sample) -> None:
         keeper, time = self.cell.tool, sample.time
@@ -55,8 +50,8 @@ class ChooseState(Stage):
         if choice.input_frame and self._is_of_another_sensor(choice, sample):
             keeper.timeline.change(time, lambda _: choice.others[-1].state)
             self._finish(choice, "the saved state is of another sensor, so it is not used")
-        elif sample is not self._passed and time // _EVERY != self._slot:
-            states = self._states(choice, state)
+        elif sample is not self.given_up and time // _EVERY != self._slot:
+            states = [state, *(choice.replaced(state, each, self.poses) for each in choice.others)]
             self._rows.append([contact_with(each, sample, self.cell) for each in states])
             is_first, self._slot = self._slot is None, time // _EVERY
             if is_first or len(self._rows) == _BLOCK:
@@ -66,13 +61,10 @@ class ChooseState(Stage):
         """A robot that has the input's frame, but not that of the saved state, is another too."""
         if sample.context.convention.about != choice.input_frame:
             return True
-        if sample is not self._passed or sample.time - self._first_time < _FRAME_WAIT:
+        if sample is not self.given_up or sample.time - self._first_time < _FRAME_WAIT:
             return False
         frames = self.poses.frames()
         return choice.input_frame in frames and choice.state.frame not in ("", *frames)
-
-    def _states(self, choice: Choice, state: ToolState) -> list[ToolState]:
-        return [state, *(choice.replaced(state, each, self.poses) for each in choice.others)]
 
     def _judge(self, choice: Choice, time: int, wins_needed: int) -> None:
         sizes = [_size_of_mean(column) for column in zip(*self._rows, strict=True)]

@@ -23,11 +23,12 @@ _REST = 250_000_000  # for this long the arm must have stood, if the stamp has n
 class CheckClock(ClockStage):
     """The pipeline's stage judges the tool's weight. Each output then judges its own turn."""
 
-    name = "clock"
+    name, tries_again = "clock", True
     _offset = 0  # the last one in use
     _doubt: Doubt | None = None
-    _given_up: Sample | None = None
     _contact: Six = (0.0, 0.0, 0.0)  # the last one that passed without its pose
+    _ours: Six = (0.0, 0.0, 0.0)  # the last contact in doubt, at its stamp
+    _noise = 0.0  # the usual step between two of those, in N
 
     def prepare(self, context: Context) -> None:
         super().prepare(context)
@@ -42,10 +43,6 @@ class CheckClock(ClockStage):
             self._use(offset)
         sample.time -= offset
         sample.context = self._context
-
-    def stop_waiting(self, sample: Sample) -> bool:
-        is_first_time, self._given_up = sample is not self._given_up, sample
-        return is_first_time
 
     def details(self) -> dict[str, str]:
         return {"input: delay": f"{self.cell.delay / 1e9:.3f} s"} if self.cell.delay else {}
@@ -69,15 +66,17 @@ class CheckClock(ClockStage):
         """Return the offset for a sample in doubt, or withhold it."""
         if doubt.is_settled or not (self.find_chains() and (self.world_T_input or self._turns())):
             return doubt.offset
-        may_wait = sample is not self._given_up
+        may_wait = sample is not self.given_up
         try:
             ours, in_outputs = self._outcome(sample, sample.stamp - doubt.offset)
         except SampleError as error:
             return self._without_pose(sample, doubt, error, may_wait=may_wait)
         try:
-            theirs, rival = self._outcome(sample, self._guessed_time(sample, doubt))
+            theirs, rival = self._outcome(sample, self.up_to_last_pose(sample.stamp - doubt.guess))
         except SampleError:
             return doubt.offset
+        if step := dist(ours, self._ours):  # a sample that waits comes here again
+            self._ours, self._noise = ours, self._noise + (min(step, 4) - self._noise) / 16
         if dist(in_outputs, rival) < _TOLERANCE:
             return doubt.offset
         doubt.matters = True
@@ -85,7 +84,8 @@ class CheckClock(ClockStage):
             passes = hypot(*ours) < min(hypot(*theirs) / 2, _TOLERANCE)  # free at the stamp alone
         else:  # probably only late, unless the tool is free at the guessed time alone
             is_free_at_guess = hypot(*theirs) < min(hypot(*ours) / 2, 2 * _TOLERANCE)
-            passes = not (is_free_at_guess and may_wait)
+            may_wait &= doubt.until - sample.stamp < _LONGEST_WAIT
+            passes = not (is_free_at_guess and may_wait and hypot(*ours) > 2 * self._noise)
         if passes:
             return doubt.offset
         raise self._withheld(sample, doubt)
@@ -106,7 +106,7 @@ class CheckClock(ClockStage):
             if may_wait and is_young and not (is_near or self._have_poses_stopped()):
                 raise NotYet(error.cause, error.words, 2 * _REST / 1e9)
             return doubt.offset
-        time = self._guessed_time(sample, doubt)
+        time = self.up_to_last_pose(sample.stamp - doubt.guess)
         if sample.stamp - doubt.guess - time > _REST:  # the poses have stopped
             return doubt.offset
         try:
@@ -131,10 +131,6 @@ class CheckClock(ClockStage):
         now = self.cell.poses.clock.now
         return any(h.count_at(now - h.timeout() * 3 // 4) == len(h.stamps) for h in self.histories)
 
-    def _guessed_time(self, sample: Sample, doubt: Doubt) -> int:
-        newest = (history.stamps[-1] for history in self.histories if history.stamps)
-        return min([sample.stamp - doubt.guess, *newest])
-
     def _turns(self) -> list[Chain]:
         """The torques have no check of their own, so statics judges their turn here."""
         is_last_check = self.is_output or self.cell.settings.node == STATICS
@@ -158,7 +154,7 @@ class CheckClock(ClockStage):
         may_settle = (self.world_T_input or not doubt.is_old) and not doubt.is_abandoned
         if may_settle and doubt.until - sample.stamp < _LONGEST_WAIT:
             return NotYet(Cause.CLOCK_OFFSET, self._words(doubt), _LONGEST_WAIT / 1e9)
-        self._given_up = sample
+        self.given_up = sample
         return SampleError(Cause.CLOCK_OFFSET, self._words(doubt))
 
     def _words(self, doubt: Doubt) -> str:

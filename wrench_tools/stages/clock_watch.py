@@ -28,6 +28,7 @@ _EVERY = 19 * _MS  # between two readings that are kept as evidence
 _STEP, _LEAST = round(STEP * 1e9), round(LEAST_DELAY * 1e9)
 _WINDOW, _NEAR, _FAR = 2000 * _MS, 250 * _MS, 1500 * _MS
 _FEWEST_READINGS = 6
+_CLEARLY = 4  # an offset that the arrival does not show must explain this many times what it leaves
 _NO_POSE = (nan,) * 12
 
 
@@ -189,6 +190,8 @@ class WatchClock(ClockStage):
         """Choose by a short motion: first as if the tool is free, then with a steady contact."""
         slow_start = self._forces[max(len(self._forces) - 3 * _FEWEST_READINGS, 0)][0]
         start, end = max(doubt.since, min(stamp - _WINDOW // 2, slow_start)), stamp - 4 * _STEP
+        if 0 < doubt.guess - doubt.offset < _NEAR:  # the stamps cannot fit poses that are still due
+            end = min(end, self.up_to_last_pose(stamp - doubt.offset) + doubt.offset - 3 * _STEP)
         if not (guessed := self._evidence(chain, start, end, doubt.guess, _FAR // 2)):
             return
         stamped = self._evidence(chain, start, end, doubt.offset, 0)
@@ -200,8 +203,9 @@ class WatchClock(ClockStage):
                 self._settle(doubt.offset)  # the stamps are right, and a stream is late
                 return
             misfit = unexplained(*stamped) if stamped and not is_free else own.misfit(0)
-            if rival.bar < rival.spread and not misfit < rival.bar + coarseness(guessed[1]):
-                is_on_time = rival.fits(0) if is_free else unexplained(*guessed) <= rival.close
+            is_on_time = rival.fits(0) if is_free else unexplained(*guessed) <= rival.close
+            is_clear = rival.bar < rival.spread / (1 if is_on_time else _CLEARLY)
+            if is_clear and not misfit < rival.bar + coarseness(guessed[1]):
                 self._latency = 0 if is_on_time else round(rival.delay * 1e3) * _MS
                 self._prove(doubt.guess + self._latency)
                 return
@@ -217,7 +221,7 @@ class WatchClock(ClockStage):
             if is_short or (not (misfit := unexplained(*evidence)) and self.is_proved):
                 return
             fit = Fit(*evidence, reach / 1e9)
-            is_clear = fit.bar < min(misfit, fit.spread / 4)
+            is_clear = fit.bar < min(misfit, fit.spread / _CLEARLY)
             if is_clear and abs(fit.delay) > (LEAST_DELAY / 5 if offset else LEAST_DELAY):
                 self._latency += (delay := round(fit.delay * 1e3) * _MS)
                 self._prove(offset + delay)

@@ -1,11 +1,14 @@
 """Noticing that somebody has zeroed the sensor in its driver, or has undone that."""
 
 from collections import deque
+from contextlib import suppress
 from math import dist, hypot, inf
 
 import numpy as np
 
 from wrench_tools.errors import Cause, NotYet
+from wrench_tools.frames.history import PoseIsDue
+from wrench_tools.sensor.delay import coarseness
 from wrench_tools.sensor.noise import noise_of
 from wrench_tools.spatial.arrays import Array
 from wrench_tools.spatial.flat import Six
@@ -20,6 +23,7 @@ _JUMP, _NEAR = 0.8, 8.0  # N: a smaller jump does not matter, and a larger readi
 _SLACK = 0.2 * np.repeat([1, LEVER], 3)  # beside five times the noise
 _UNKNOWN_NOISE = 0.25 * np.repeat([1, LEVER / 2], 3)
 _WINDOW, _FEWEST_READINGS = 30_000_000, 3  # an impact may pass through zero, but does not stay
+_STEADY = 300_000_000  # after this, a coarse sensor's repeat counts as a new reading
 _LONGEST_JUMP = 20_000_000  # a driver's filter spreads a jump over several readings
 _EVERY = 50_000_000  # between two looks at whether the old zero is back
 _LONGEST_WAIT = 1.0  # seconds
@@ -33,14 +37,13 @@ class FollowDriverZero(Stage):
     again, it comes back. The samples wait while the stage decides.
     """
 
-    name, is_counted = "driver's zero", False
+    name, is_counted, tries_again = "driver's zero", False, True
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
         self._recent: deque[Six] = deque(maxlen=32)
         self._last: Six = (inf,) * 6  # so that the first reading is a jump
         self._usual_step = 0.0
-        self._passed: Sample | None = None
         self._before_jump: Six = self._last
         self._jump_ends = 0
         self._moved_by: Six = ()  # how far the driver has last moved the zero
@@ -62,16 +65,12 @@ class FollowDriverZero(Stage):
         if not is_jumping and step > _JUMP + 4 * self._usual_step:
             self._before_jump, self._jump_ends, is_jumping = self._last, time + _LONGEST_JUMP, True
         may_be_undone = self._moved_by and (is_jumping or time // _EVERY != self._slot)
-        if (may_be_undone or (is_jumping and size < _NEAR)) and sample is not self._passed:
+        if (may_be_undone or (is_jumping and size < _NEAR)) and sample is not self.given_up:
             self._judge(sample, dist(wrench, self._before_jump) if is_jumping else 0)
         if self._recent:
             self._usual_step += (min(step, _NEAR) - self._usual_step) / 16
         self._last, self._slot = wrench, time // _EVERY
         self._recent.append(wrench)
-
-    def stop_waiting(self, sample: Sample) -> bool:
-        self._passed = sample
-        return True
 
     def _judge(self, sample: Sample, jump: float) -> None:
         state = self.cell.tool.timeline.at(sample.time)
@@ -85,18 +84,23 @@ class FollowDriverZero(Stage):
         window = self._window(sample)
         readings = np.array([*self._recent, *(each.wrench for each in window)])
         noise = noise_of(readings) if len(readings) > 4 else _UNKNOWN_NOISE
-        if not all(sample.wrench):  # the edge of a dead band must not pass for noise
-            noise = np.minimum(noise, _UNKNOWN_NOISE)
+        half_step = coarseness(readings[:, :3]) ** 0.5  # a quiet sensor still flickers by a step
+        noise = np.maximum(noise, 2 * half_step * _UNKNOWN_NOISE)
+        is_in_band = (readings == 0).mean(axis=0) > 0.25  # a dead band's edge is no noise
+        noise = np.where(is_in_band, np.minimum(noise, _UNKNOWN_NOISE), noise)
         tolerance = _SLACK + 5 * noise
         is_undone = self._moved_by and (abs(contact + self._moved_by) < tolerance).all()
         is_zero = is_far and (np.abs(sample.wrench) < tolerance).all()
         if not (is_undone or (is_zero and self._no_tool_reads_zero(sample, state, tolerance))):
             return
-        if not _is_complete(window):
+        contacts: list[Array] = []
+        if _is_complete(window):
+            with suppress(PoseIsDue):  # a slow sensor's window outlasts the usual wait for a pose
+                contacts = [self._contact(each, state) for each in window]
+        if not contacts:
             raise NotYet(Cause.NEW_ZERO, "the sensor may have a new zero", _LONGEST_WAIT)
-        contacts = np.array([self._contact(each, state) for each in window])
         if (np.ptp(contacts, axis=0) < 2 * tolerance).all():
-            moved_by = offset(contacts.mean(axis=0))
+            moved_by = offset(np.mean(contacts, axis=0))
             self._take_zero(sample, state, moved_by)
             self._moved_by = () if is_undone else moved_by
 
@@ -106,7 +110,7 @@ class FollowDriverZero(Stage):
         for each in self.waiting:
             if _is_complete(window):
                 break
-            if each.wrench != window[-1].wrench:
+            if each.wrench != window[-1].wrench or each.time - window[-1].time > _STEADY:
                 window.append(each)
         return window
 

@@ -49,12 +49,14 @@ class WatchRepeats(Stage):
             self._recent.append((sample.time, sample.measured, self._count))
             self._why_frozen = ""
             if hypot(*sample.measured) < NOTHING and _misses_the_weight(sample):
-                is_a_jump = hypot(*before.measured[:3]) > _INTO_DEAD_BAND
+                is_a_jump = len(self._recent) == 1 or hypot(*before.measured[:3]) > _INTO_DEAD_BAND
                 self._why_frozen = "the tool's weight must show" if is_a_jump else ""
                 self._withhold_if_frozen(sample)
             return
         if not self._repeats:
-            self._first_repeat()
+            self._is_past_judged = False
+            self._last_load = self._new.load
+            self._period = self._slow_period()
         self._repeats += 1
         if self._is_past_judged and not self._why_frozen and sample.load == self._last_load:
             self._new, self._new_wrench = sample, sample.wrench  # a steady sensor at rest
@@ -91,11 +93,6 @@ class WatchRepeats(Stage):
         spacing = (time - first_time) / max(count - first_count, 1)
         return sample.time - time or self._repeats * spacing
 
-    def _first_repeat(self) -> None:
-        self._is_past_judged = False
-        self._last_load = self._new.load
-        self._period = self._slow_period()
-
     def _slow_period(self) -> int:
         """Return the time between the last readings, if the driver sent each several times."""
         recent = self._recent
@@ -130,13 +127,9 @@ class WatchRepeats(Stage):
 
     def _judge_the_past(self, sample: Sample) -> str:
         times, readings, _ = zip(*self._recent, strict=True)
-        if not any(sample.reading):  # these may be the zeros of a dead band
-            if not _misses_the_weight(sample):
-                return ""
-            if len(readings) == 1:
-                return "the tool's weight must show"
-            if not all(readings[-2]):
-                return ""
+        was_outside_band = len(readings) > 1 and all(readings[-2])
+        if not (any(sample.reading) or (was_outside_band and _misses_the_weight(sample))):
+            return ""  # these may be the zeros of a dead band
         return "it was noisy until then" if chances_of_a_repeat(times, readings).min() < 1 else ""
 
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 from operator import eq
 
+import numpy as np
+
 from wrench_tools.errors import Cause, SampleError
 from wrench_tools.sensor.noise import HISTORY, chances_of_a_repeat
 from wrench_tools.sensor.readings import COMPONENTS
@@ -17,6 +19,7 @@ from wrench_tools.stages.repeats import FROZEN_AFTER
 
 _NO_ACCIDENT = 1e-9  # the chance that noise repeats itself so often
 _FEWEST_REPEATS = 3
+_IN_STEP = 30  # condition number: a vibration moves forces and torques together, and noise does not
 SMALLEST_RANGES = (10.0,) * 3 + (0.1,) * 3
 
 
@@ -46,7 +49,8 @@ class _Run:
     since: int
     repeats: int = 0
     is_extreme: bool = False
-    chance: float | None = None
+    chance: float = 1.0
+    next_look: int = 0  # a steep load hides the noise for a while
 
 
 class CheckComponents(Stage):
@@ -95,19 +99,23 @@ class CheckComponents(Stage):
                 latest = islice(reversed(self._recent), 64)
                 run.is_extreme = all(each[k] / value <= 1 for _, each in latest)
             is_long = run.repeats > _FEWEST_REPEATS and time - run.since > FROZEN_AFTER
-            if run.chance is None and (run.is_extreme or is_long):
-                run.chance = self._chance_of_a_repeat(k, value)
-                if run.chance == 1 and len(self._recent) < 32:  # too early to tell
-                    run.chance = None
-            if run.chance and run.chance**run.repeats < _NO_ACCIDENT:
+            if run.chance == 1 and run.repeats >= run.next_look and (run.is_extreme or is_long):
+                run.chance = self._chance_of_a_repeat(k, value, run)
+                run.next_look = 2 * run.repeats
+            if run.chance**run.repeats < _NO_ACCIDENT:
                 if run.is_extreme:
                     self._ends.add((k, value))
                 else:
                     self._frozen = COMPONENTS[k]
 
-    def _chance_of_a_repeat(self, k: int, value: float) -> float:
-        """If a component has never had another value, the two beside it stand for it."""
-        others = [each for each in self._recent if each[1][k] != value]
-        chances = chances_of_a_repeat(*zip(*(others or self._recent), strict=True))
-        beside = [chances[j] for j in range(6) if j // 3 == k // 3 and j != k]
-        return float(chances[k] if others else max(beside) if max(beside) < 0.1 else 1)
+    def _chance_of_a_repeat(self, k: int, value: float, run: _Run) -> float:
+        """If a component's past has shown no noise, the others in this run stand for it."""
+        if not run.next_look and (past := [each for each in self._recent if each[1][k] != value]):
+            return float(chances_of_a_repeat(*zip(*past, strict=True))[k])
+        times, wrenches = zip(*list(self._recent)[-run.repeats :], strict=True)
+        chances = chances_of_a_repeat(times, wrenches)
+        beside = max(chances[j] for j in range(6) if j // 3 == k // 3 and j != k)
+        if beside >= 0.1:
+            return 1.0
+        bends = np.diff(np.array(wrenches)[:, chances < 1], 2, axis=0)
+        return float(beside) if np.linalg.cond(np.corrcoef(bends.T)) < _IN_STEP else 1.0

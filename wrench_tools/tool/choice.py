@@ -49,7 +49,7 @@ def after_tool_change(
     if not (old.payload and new.payload):
         return None
     if new.tare or new.drift:
-        other = Candidate(_without_zero(new), f"the bias of {new.file!r} replaces the tare")
+        other = Candidate(without_zero(new), f"the bias of {new.file!r} replaces the tare")
     else:
         try:
             kept = old._replace(tare=ZERO).with_tool(new, poses)
@@ -63,7 +63,7 @@ def after_restart(saved: ToolState, configured: ToolState, input_frame: str) -> 
     """A sensor that was switched off may have lost its zero, and a gripper its part."""
     others = [Candidate(configured, "the configured state replaces the saved one")]
     if saved.tare or saved.drift:
-        others.insert(0, Candidate(_without_zero(saved), "the saved state holds without its tare"))
+        others.insert(0, Candidate(without_zero(saved), "the saved state holds without its tare"))
     if saved.part:
         empty = saved._replace(part=None).without_unused_frame()
         others.insert(0, Candidate(empty, "the saved state holds without its part"))
@@ -71,5 +71,5 @@ def after_restart(saved: ToolState, configured: ToolState, input_frame: str) -> 
     return Choice(saved, others, Cause.SAVED_STATE, 0, words, input_frame)
 
 
-def _without_zero(state: ToolState) -> ToolState:
+def without_zero(state: ToolState) -> ToolState:
     return state._replace(tare=None, drift=None).without_unused_frame()

@@ -74,10 +74,8 @@ class DriftTracker:
         self._doubt = np.maximum(np.minimum(self._doubt, size) - step, 0)
         points = dict(zip(*drift, strict=True)) if drift else {}
         points = {time: wrench for time, wrench in points.items() if time < ramp_starts}
-        points[ramp_starts], points[ramp_starts + BLOCK] = (
-            offset(estimate.ravel()),
-            offset(new.ravel()),
-        )
+        points[ramp_starts] = offset(estimate.ravel())
+        points[ramp_starts + BLOCK] = offset(new.ravel())
         return Drift(tuple(points)[-_POINTS:], tuple(points.values())[-_POINTS:])
 
 

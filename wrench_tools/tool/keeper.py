@@ -1,12 +1,12 @@
 """The one place where a pipeline's tool state changes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from wrench_tools.config.settings import Settings
 from wrench_tools.errors import Cause, NotYet, WrenchToolsError
 from wrench_tools.frames.source import PoseSource
 from wrench_tools.spatial import flat
-from wrench_tools.tool.choice import Choice, after_restart, after_tool_change
+from wrench_tools.tool.choice import Choice, after_restart, after_tool_change, without_zero
 from wrench_tools.tool.state import ZERO, Body, Offset, ToolState, offset
 from wrench_tools.tool.text import ToolMessage
 from wrench_tools.tool.timeline import Entry, Timeline
@@ -66,7 +66,7 @@ class ToolKeeper:
         if self.is_following:
             raise WrenchToolsError("this node follows wrench_transformer: set payload_file there")
         old = self.state
-        self._change_now(lambda state: state.with_tool(new, self._poses))
+        self.timeline.change(self.now, lambda state: state.with_tool(new, self._poses))
         self._own_tool = new
         self.choice = after_tool_change(old, self.state, self.now, self._poses)
 
@@ -91,7 +91,7 @@ class ToolKeeper:
         """Go back to the payload's own bias. A follower has only the estimate's tare to clear."""
         self.tare_estimate(None, self.now)
         if not self.is_following:
-            self._change_now(lambda s: s._replace(tare=None, drift=None).without_unused_frame())
+            self.timeline.change(self.now, without_zero)
             self.choice = None
 
     def tare_estimate(self, torques: tuple[float, ...] | None, since: int) -> None:
@@ -122,9 +122,6 @@ class ToolKeeper:
         last = self.timeline.states[-1].estimate_tare
         self.timeline.replace([(t, state._replace(estimate_tare=before)) for t, state in entries])
         self.tare_estimate(last, since)
-
-    def _change_now(self, change: Callable[[ToolState], ToolState]) -> None:
-        self.timeline.change(self.now, change)
 
     def future_warning(self) -> str:
         if not self.now or (ahead := self.timeline.starts[-1] - self.now) < _FAR_AHEAD:

@@ -43,6 +43,9 @@ class ClockStage(Stage):
         force = map(mul, sample.reading, self._factors)
         return list(map(sub, flat.turn(self._turn, *force) if self._turn else force, self._zero))
 
+    def up_to_last_pose(self, time: int) -> int:
+        return min([time, *(history.stamps[-1] for history in self.histories if history.stamps)])
+
     def _find_chains(self, state: ToolState) -> None:
         given, settings, chain = self.given.convention, self.cell.settings, self.poses.chain
         own = [each for each in settings.outputs if each.name == self.name and self.is_output]

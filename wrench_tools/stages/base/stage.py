@@ -18,6 +18,8 @@ class Stage(ABC):
     name: str
     is_idle = False  # samples pass an idle stage untouched
     is_counted = True  # whether the diagnostics show its counts, and a drop here is a loss
+    tries_again = False  # a sample that has waited in vain runs once more, as `given_up`
+    given_up: Sample | None = None
 
     def __init__(self, cell: Cell) -> None:
         self.cell, self.poses = cell, cell.poses.source
@@ -43,7 +45,8 @@ class Stage(ABC):
 
     def stop_waiting(self, sample: Sample) -> bool:
         """The sample has waited long enough. Return True if it can now run without that pose."""
-        return False
+        is_first_time, self.given_up = sample is not self.given_up, sample
+        return is_first_time and self.tries_again
 
     def warnings(self) -> Notices:
         """Return what looks wrong at present, although samples pass. Empty words are left out."""

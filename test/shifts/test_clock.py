@@ -223,12 +223,16 @@ def test_late_poses_are_no_offset(tmp_path, late, pose_rate, noise, size):
     assert (played.dropped, played.words) == (0, "")
 
 
-def test_a_loop_that_is_slower_than_real_time_loses_nothing(tmp_path, monkeypatch):
-    script = Script(1, swing, pose_rate=20)
-    times = (round(3e9 * t) for t in sorted([*script.arrivals, *script.pose_arrivals]))
+@pytest.mark.parametrize(("slowness", "every"), [(3, 1), (1, 25)])
+def test_a_slow_loop_or_sensor_outlasts_the_wait_for_a_pose(tmp_path, monkeypatch, slowness, every):
+    script = Script(1.5, pose_rate=20)
+    script.readings[200:] = script.noise[200:]  # the driver is zeroed
+    script.readings = script.readings[np.arange(len(script.times)) // every * every]
+    times = (round(slowness * 1e9 * t) for t in sorted([*script.arrivals, *script.pose_arrivals]))
     monkeypatch.setattr("wrench_tools.pipeline.pipeline.monotonic_ns", times.__next__)
     played, _ = piped(script, tmp_path)
     assert played.dropped == 0, played.words
+    assert played.errors.max() < 1
 
 
 @pytest.mark.parametrize("offset", [0.06, -0.06])

@@ -237,7 +237,7 @@ def test_a_tool_that_lay_on_a_support_at_the_start_gets_its_zero_back(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("noise", "step", "every"), [(0.05, 1e-9, 40), (0.1, 0.5, 1), (0.02, 0.125, 4), (1.5, 0.5, 25)]
+    ("noise", "step", "every"), [(0.1, 0.5, 1), (0.02, 0.125, 4), (1.5, 0.5, 25)]
 )
 def test_a_zero_in_the_driver_of_a_slow_or_coarse_sensor(tmp_path, noise, step, every):
     script = Script(3, noise=noise, seed=2)

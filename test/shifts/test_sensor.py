@@ -7,7 +7,7 @@ from scipy.signal import butter, lfilter
 from support import DATA, close, require
 from support.script import LEVER, Script, through_pipeline, through_process
 from support.wrist import BIAS, BOX, BOX_IN_TCP, GRIPPER, Wrist, push, weight
-from wrench_tools import calibrate, process, read_recording
+from wrench_tools import Payload, calibrate, process, read_recording
 
 TOUCH = {"force": 500.0}
 
@@ -270,3 +270,15 @@ def test_a_vibration_without_noise_is_no_clipping_of_the_steady_components(tmp_p
     script = Script(2, contact=shaken, noise=0, rate=60)
     script.readings = np.round(script.readings / (step * LEVER)) * step * LEVER
     assert is_right_but_for(through_pipeline(script, tmp_path), script, 0, 0)
+
+
+@pytest.mark.parametrize("seconds_late", [0.02, 0.5])
+def test_a_dead_bands_zeros_pass_once_the_release_is_declared(tmp_path, seconds_late):
+    wrist = Wrist(tmp_path, noise=0.02, payload_file="", input={"weight": "removed"})
+    wrist.bodies, wrist.zero = [(2.0, (0, 0, 0))], push(0)
+    wrist.pipeline.hold(Payload("tool", 2.0, (0, 0, 0)))
+    close(wrist.run(0.3)[-1], 0, 0.1)
+    wrist.bodies, wrist.noise = [], 0
+    assert wrist.run(seconds_late)[-1] is None
+    wrist.pipeline.release()
+    close(wrist.run(0.5), 0)

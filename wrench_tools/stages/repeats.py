@@ -58,6 +58,12 @@ class WatchRepeats(Stage):
             self._last_load = self._new.load
             self._period = self._slow_period()
         self._repeats += 1
+        if (
+            self._why_frozen
+            and hypot(*sample.measured) < NOTHING
+            and not _misses_the_weight(sample)
+        ):
+            self._why_frozen = ""  # the release of a part can be declared late
         if self._is_past_judged and not self._why_frozen and sample.load == self._last_load:
             self._new, self._new_wrench = sample, sample.wrench  # a steady sensor at rest
             return

@@ -117,6 +117,7 @@ def recorded(shift, tools, folder):
 def test_statics_that_starts_late_is_right_from_its_first_sample(shift):
     shift.zero = BIAS + push(0, 0, 4)
     shift.start("transformer")
+    shift.catch_up(shift.wrenches)
     assert shift.tare(shift.wrenches).success
     shift.bodies = [GRIPPER, BOX]
     for shift.angle in (0.3, 1.3):

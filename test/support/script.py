@@ -158,8 +158,17 @@ def _play_live(script, rig, source, changes):
     ready = rig.collect(Bool, f"{TRANSFORMER}/ready", LATCHED)
     lateness = _send(rig, _messages(script, rig, source))
     seen = len(rig.statuses[TRANSFORMER])
-    rig.until(lambda: len(rig.statuses[TRANSFORMER]) > seen)
+
+    def has_ended():
+        counts, said = rig.counts(TRANSFORMER), rig.statuses[TRANSFORMER][seen:]
+        is_waiting = any(count for key, count in counts.items() if key.endswith(": waiting"))
+        has_all = counts["input: received"] == len(script.times)
+        return said and not is_waiting and (has_all or "no input" in said[-1].message)
+
+    rig.until(has_ended)
     counts = rig.counts(TRANSFORMER)
+    if counts["input: received"] < len(script.times):
+        lateness = np.inf  # DDS has lost samples
     rig.until(lambda: len(heard) >= counts["tool: published"])
     dropped = sum(count for key, count in counts.items() if key.endswith(": dropped"))
     words = node.log + " ".join(each.message for each in rig.statuses[TRANSFORMER])

@@ -59,7 +59,9 @@ def piped(script, folder, **changes):
 
 @pytest.mark.parametrize("offset", [-1, 0.3, -0.06])
 def test_an_offset_is_found_and_applied(play, offset):
-    played = play(shifted(offset, 3, lambda t: swing(max(t - 1, 0))))
+    """The move starts softly, as an arm's does. At a step in speed, the error of the first samples
+    follows the jitter of their arrival, so only the tests with set arrivals have such a step."""
+    played = play(shifted(offset, 3, lambda t: 0.7 - 0.7 * cos(2.5 * max(t - 1, 0))))
     assert played.errors.max() < 1
     assert len(played.between(0.5, 1)) == 100
     assert len(played.between(2, 2.9)) == 180

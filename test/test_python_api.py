@@ -147,12 +147,12 @@ def test_a_sample_that_waits_keeps_the_tool_of_its_own_time(urdf, tmp_path):
     config = {"target_frames": ["flange"], "tf_timeout": 60, "payload_file": tmp_path / "tool.yaml"}
     pipeline = Pipeline(config, urdf=urdf)
     pipeline.add_joint_state(MS, {"turn": 0})
-    pipeline.add_wrench(2 * MS, "flange", Wrench())
+    pipeline.add_wrench(2 * MS, "flange", Wrench((0, 0, -10)))
     Payload("flange", 2, (0, 0, 0), Wrench((1, 0, 0))).save(tmp_path / "tool.yaml")
     pipeline.set_parameters({"payload_file": tmp_path / "tool.yaml"})
-    pipeline.add_wrench(3 * MS, "flange", Wrench())
+    pipeline.add_wrench(3 * MS, "flange", Wrench((0, 0, -10)))
     forces = [each.wrench.force for each in pipeline.add_joint_state(4 * MS, {"turn": 0})]
-    close(forces, [(0, 0, 19.62), (-1, 0, 19.62)])
+    close(forces, [(0, 0, 9.62), (-1, 0, 9.62)])
 
 
 def test_a_row_at_the_time_0_gets_its_own_joint_positions(tmp_path):

@@ -104,6 +104,8 @@ def test_the_nodes_start_last_and_one_is_killed_and_restarted(stream, rig):
 
 def test_the_description_is_broken_and_then_another(stream, rig):
     stream.start()
+    said = rig.statuses[TRANSFORMER]  # its "no input" of the start stays on show for a moment
+    rig.until(lambda: said and "no input" not in said[-1].message, stream.step)
     rig.latch("robot_description", "<robot")
     stream.complaints("robot_description is refused", nodes=[STATICS])
     stream.has_sensor = False
